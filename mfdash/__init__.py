@@ -1,0 +1,24 @@
+"""mfdash: a recommender workbench. Start with `read`, then `fit`."""
+
+from importlib import import_module
+from typing import Any
+
+from mfdash.errors import InputError
+
+# Imported on first use, so that `mfdash --help` does not wait for pandas and numba.
+_HOMES = {
+    "Dataset": "mfdash.data.dataset",
+    "Recommender": "mfdash.api.recommender",
+    "fit": "mfdash.api.training",
+    "load": "mfdash.api.recommender",
+    "read": "mfdash.data.read",
+    "train": "mfdash.api.training",
+}
+
+__all__ = ["InputError", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mfdash' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,1 @@
+"""What a fitted model can tell: lists, reasons, factors and metrics."""

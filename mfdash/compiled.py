@@ -1,0 +1,38 @@
+"""The decorator for every numba kernel, and the few primitives that kernels in different files share."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+
+# numba's cache watches only a kernel's own file. Naming each kernel after this file makes it watch the primitives too,
+# so a kernel may call what is here or in its own file, and nothing else.
+_STAMP = f"{zlib.crc32(Path(__file__).read_bytes()):08x}"
+# All of fastmath but the promise that nothing is infinite or NaN: divergence checks and top-N lists rely on those.
+_FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a serial function that releases the GIL. `mfdash.parallel` spreads it over the cores."""
+    function.__qualname__ += _STAMP
+    return numba.njit(nogil=True, cache=True, fastmath=_FASTMATH, error_model="numpy")(function)
+
+
+@kernel
+def dot(left: np.ndarray, right: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for at in range(len(left)):
+        total += left[at] * right[at]
+    return total
+
+
+@kernel
+def scramble(counter: int) -> np.uint64:
+    """64 random bits that depend on the counter alone (SplitMix64), and so not on which thread asks."""
+    bits = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))

@@ -1,0 +1,132 @@
+"""Who touched what, as arrays."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+Kind = Literal["ratings", "events"]
+
+
+@dataclass(frozen=True, eq=False)
+class Tags:
+    """The genres of items or the attributes of users: which owner has which tag. Empty where there are none."""
+
+    names: pd.Index = field(default_factory=lambda: pd.Index([], dtype="str"))  # "Comedy", or "age: 25 to 34"
+    owner: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    tag: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def matrix(self, owners: int) -> sparse.csr_array:
+        """0 or 1, for each owner and tag."""
+        ones = np.ones(len(self.owner), np.float32)
+        return sparse.csr_array((ones, (self.owner, self.tag)), shape=(owners, len(self)))
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """One row for each user and item that met, ordered by user and then by time.
+
+    The vocabularies may hold ids without rows: those known only from a side file, or whose rows are held out.
+    """
+
+    kind: Kind
+    users: pd.Index
+    items: pd.Index
+    user: np.ndarray  # int32 positions in `users`
+    item: np.ndarray  # int32 positions in `items`
+    value: np.ndarray  # float32: a rating, NaN for "seen but not rated", or the positive count of events
+    time: np.ndarray | None = None  # int64 seconds since 1970, UTC
+    weight: np.ndarray | None = None  # float32 confidence in each row
+    titles: pd.Index | None = None  # one for each item; its id where it has no title
+    user_tags: Tags = field(default_factory=Tags)
+    item_tags: Tags = field(default_factory=Tags)
+    name: str = "data"
+
+    def __len__(self) -> int:
+        return len(self.user)
+
+    def __repr__(self) -> str:
+        users, items = np.count_nonzero(self.user_counts), np.count_nonzero(self.item_counts)
+        return f"<Dataset {self.name!r}: {len(self):,} {self.kind}, {users:,} users, {items:,} items>"
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        """The rows picked by a mask or by rising positions, under the same vocabularies."""
+        columns = {name: getattr(self, name) for name in ("user", "item", "value", "time", "weight")}
+        return replace(self, **{name: column[rows] for name, column in columns.items() if column is not None})
+
+    def rated(self) -> "Dataset":
+        """The rows that have a value."""
+        unrated = np.isnan(self.value)
+        return self.take(~unrated) if unrated.any() else self
+
+    def rows_of(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The row numbers of these users, one user after another, and where each user's begin. UNKNOWN has none."""
+        counts = np.append(self.user_counts, 0)[users] if (users < 0).any() else self.user_counts[users]
+        indptr = np.concatenate([[0], np.cumsum(counts)])
+        return np.repeat(self.indptr[users] - indptr[:-1], counts) + np.arange(indptr[-1]), indptr
+
+    def matrix(self, values: np.ndarray | None = None) -> sparse.csr_array:
+        """Users by items, holding one value a row, or ones. It shares our arrays: never sort or change it in place."""
+        values = np.ones(len(self), np.float32) if values is None else values
+        return sparse.csr_array((values, self.item, self.indptr.astype(np.int32)), (len(self.users), len(self.items)))
+
+    @property
+    def labels(self) -> pd.Index:
+        """What to call each item: its title, or else its id."""
+        return self.items if self.titles is None else self.titles
+
+    @cached_property
+    def indptr(self) -> np.ndarray:
+        """User u's rows run from indptr[u] to indptr[u + 1]."""
+        return np.searchsorted(self.user, np.arange(len(self.users) + 1, dtype=np.int32))
+
+    @cached_property
+    def user_counts(self) -> np.ndarray:
+        return np.diff(self.indptr)
+
+    @cached_property
+    def item_counts(self) -> np.ndarray:
+        return np.bincount(self.item, minlength=len(self.items))
+
+    @cached_property
+    def last_times(self) -> np.ndarray | None:
+        """Each user's last time, then one more for UNKNOWN. Users without rows get the last time of all."""
+        if self.time is None:
+            return None
+        latest = self.time.max()
+        return np.append(np.where(self.user_counts > 0, self.time[self.indptr[1:] - 1], latest), latest)
+
+    @cached_property
+    def digest(self) -> str:
+        """A fingerprint of all that a model could learn from or show."""
+        digest = hashlib.sha256(self.kind.encode())
+        tags = (self.user_tags, self.item_tags)
+        for text in (self.users, self.items, self.labels, *(one.names for one in tags)):
+            digest.update("\0".join(text.to_list()).encode() + b"\1")
+        rows = (self.user, self.item, self.value, self.time, self.weight)
+        for array in (*rows, *(one.owner for one in tags), *(one.tag for one in tags)):
+            digest.update(b"\1" if array is None else np.ascontiguousarray(array).data)
+        return digest.hexdigest()[:24]
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """user, item, value[, time][, weight], with ids as text."""
+        columns = {"user": self.users[self.user], "item": self.items[self.item], "value": exact(self.value)}
+        if self.time is not None:
+            columns["time"] = self.time.astype("datetime64[s]")
+        if self.weight is not None:
+            columns["weight"] = exact(self.weight)
+        return pd.DataFrame(columns)
+
+
+def exact(values: np.ndarray) -> np.ndarray:
+    """float32 values as the decimals that they were read from: 4.6, not 4.599999904."""
+    places, distinct = pd.factorize(values, use_na_sentinel=False)
+    return distinct.astype(str).astype(np.float64)[places]

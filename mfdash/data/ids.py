@@ -1,0 +1,20 @@
+"""Ids are text everywhere. Arrays hold their positions in a vocabulary, and UNKNOWN for the rest."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+UNKNOWN = -1  # weight tables end with a row for unknown ids, which this position finds
+
+
+def as_text(ids: Any) -> pd.Index:
+    """One id or many, as text: 7, 7.0 and " 7" are all "7", while "007" stays itself."""
+    given = pd.Index([ids] if np.isscalar(ids) else ids)
+    return given.astype("str").str.strip().str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
+
+
+def encode(vocabulary: pd.Index, ids: Any) -> np.ndarray:
+    """The position of each id in the vocabulary, or UNKNOWN."""
+    places, distinct = pd.factorize(pd.Index([ids] if np.isscalar(ids) else ids), use_na_sentinel=False)
+    return vocabulary.get_indexer(as_text(distinct)).astype(np.int32)[places]

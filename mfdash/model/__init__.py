@@ -1,0 +1,1 @@
+"""Settings, and the fitted weights with their scoring rules."""

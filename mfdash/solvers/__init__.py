@@ -1,0 +1,1 @@
+"""Generators that fit weights, one epoch at a time."""

@@ -1,0 +1,1 @@
+"""The epoch loop, tuning, evaluation and comparison."""

@@ -1,0 +1,65 @@
+"""The one epoch loop: progress, validation, early stopping, divergence and cancelling, for every solver."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Generic
+
+from mfdash import parallel
+from mfdash.errors import InputError
+from mfdash.solvers.epoch import Epoch, Weights
+from mfdash.training.monitor import Monitor, Point
+
+BLOW_UP = 10  # an error this many times the first epoch's has diverged
+
+
+class DivergedError(InputError):
+    def __init__(self) -> None:
+        super().__init__("Training diverged: the error grew without bound. Use a smaller step size (learning_rate).")
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Weights]):
+    weights: Weights
+    epochs: int  # those behind these weights
+    loss: float | None  # on the validation rows
+
+
+def drain(
+    epochs: Iterator[Epoch[Weights]],
+    total: int,
+    monitor: Monitor,
+    judge: Callable[[Epoch[Weights]], float] | None = None,
+    patience: int | None = None,
+    draw: bool = True,
+) -> Outcome[Weights]:
+    """Run a solver to its last epoch, or with `patience` to the one that `judge` gives the lowest loss.
+
+    Stopping keeps the weights so far. Divergence keeps the best epoch, or raises where none was kept.
+    """
+    best: Outcome[Weights] | None = None
+    points = monitor.log.points
+    trial = points[-1].trial + 1 if points else 0
+    ceiling = math.inf
+    with parallel.serial_blas():
+        for number, epoch in enumerate(epochs, 1):
+            loss = judge(epoch) if judge and epoch.error < ceiling else None
+            if not epoch.error < ceiling or not math.isfinite(loss or 0):
+                break
+            if number == 1:
+                ceiling = BLOW_UP * epoch.error + 1e-3
+            if draw:
+                points.append(Point(monitor.stage, trial, number, epoch.error, loss))
+            monitor.advance(number / total)
+            finished = number == total or monitor.stopped
+            if patience is None or loss is None:
+                best = Outcome(epoch.weights(), number, loss) if finished else None
+            elif best is None or loss < (best.loss or 0):
+                best = Outcome(epoch.weights(), number, loss)
+            elif number - best.epochs >= patience:
+                break
+            if finished:
+                break
+    if best is None:
+        raise DivergedError
+    return best
