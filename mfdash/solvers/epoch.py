@@ -17,7 +17,7 @@ Weights = TypeVar("Weights")
 class Epoch(Generic[Weights]):
     # Builds a copy of the weights, only if asked. Valid until the solver is resumed.
     weights: Callable[[], Weights]
-    # RMSE on the training rows, in the ratings' units (for interest, any measure of the loss). Not finite on divergence.
+    # RMSE on the training rows (for interest, any measure of the loss). Not finite on divergence.
     error: float
     # Predictions for the validation rows, from a solver that has them more cheaply than through `weights`.
     probe: np.ndarray | None = None
