@@ -1,0 +1,154 @@
+"""Times in any common spelling, as seconds since 1970 (UTC). The spelling is settled over the whole column."""
+
+import warnings
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.tseries.api import guess_datetime_format
+
+from mfdash.data.dataset import Dataset
+from mfdash.data.question import Question
+from mfdash.errors import InputError
+
+MISSING = np.iinfo(np.int64).min  # NaT, as an integer
+DAY = 86_400
+_EXCEL_1970 = 25_569
+_EXCEL_RANGE = (20_000, 60_000)  # 1954 to 2064
+_EPOCH_FROM = 1e8  # 1973. Smaller numbers that are no dates count steps, such as 1, 2, 3
+_CALENDAR = (-5_364_662_400, 7_258_118_400)  # 1800 to 2200: beyond lie placeholders such as 9999-12-31
+_YEAR_LAST = r"^(\d{1,2})[./ -](\d{1,2})(?:[./ -]|, )(\d{4}|\d{2})(,? |T|$)"
+_FORMATS_TRIED, _ODD_ONES_TRIED = 6, 2000
+
+
+def as_seconds(values: Any, like: Dataset | None = None) -> np.ndarray:
+    """int64 seconds, MISSING for blanks. What a few values leave open is read as the times of `like` were."""
+    given = pd.Series([values] if np.ndim(values) == 0 else values).reset_index(drop=True)
+    steps = like is not None and like.time is not None and np.abs(like.time).max() < _EPOCH_FROM
+    seconds, _ = parse(given, getattr(like, "day_first", None), steps)
+    unread = given[seconds == MISSING].dropna().astype("str").str.strip()
+    if (unread != "").any():
+        raise InputError(f"Could not read {unread[unread != ''].iloc[0][:40]!r} as a time. Write it as 2024-01-31.")
+    return seconds
+
+
+def parse(values: pd.Series, day_first: bool | None = None, steps: bool = False) -> tuple[np.ndarray, bool | None]:
+    """Seconds, MISSING for whatever is no time; and whether days came before months, where that arose."""
+    if values.dtype.kind in "iuf":
+        seconds = _from_numbers(values.to_numpy(np.float64, na_value=np.nan), steps)
+    elif values.dtype.kind == "M":
+        seconds = _from_dates(values)
+    else:
+        seconds, day_first = _from_text(values.astype("str"), day_first, steps)
+    return np.where((seconds >= _CALENDAR[0]) & (seconds < _CALENDAR[1]), seconds, MISSING), day_first
+
+
+def _from_numbers(numbers: np.ndarray, steps: bool) -> np.ndarray:
+    known = np.isfinite(numbers)
+    sample = numbers[:: 1 + len(numbers) // 100_000]
+    sample = sample[np.isfinite(sample) & (sample > 0)]
+    low, middle, high = np.quantile(sample, [0.01, 0.5, 0.99], method="nearest") if len(sample) else (0, 0, 0)
+    if steps and high < _EPOCH_FROM:
+        seconds = numbers
+    elif (dates := _from_digits(numbers, low, high)) is not None:
+        return dates
+    elif _EXCEL_RANGE[0] <= low and high <= _EXCEL_RANGE[1]:
+        seconds, known = np.round((numbers - _EXCEL_1970) * DAY), known & (numbers > 0)
+    elif middle >= _EPOCH_FROM:
+        seconds, known = numbers.copy(), known & (numbers != 0) & (numbers != -1)
+        for _ in ("milliseconds", "microseconds", "nanoseconds"):
+            np.divide(seconds, 1000, out=seconds, where=np.abs(seconds) >= 1e11)
+    else:
+        seconds = numbers
+    return np.where(known & (np.abs(seconds) < 1e15), np.floor(seconds), MISSING).astype(np.int64)
+
+
+def _from_digits(numbers: np.ndarray, low: float, high: float) -> np.ndarray | None:
+    """Dates written as one number: 2024, 202401, 20240131, and so on down to the second."""
+    for digits, pattern in ((0, "%Y"), (2, "%Y%m"), (4, "%Y%m%d"), (8, "%Y%m%d%H%M"), (10, "%Y%m%d%H%M%S")):
+        if low >= 1900 * 10**digits and high < 2100 * 10**digits:
+            places, distinct = pd.factorize(np.nan_to_num(numbers).clip(0, 1e15).astype(np.int64))
+            seconds = _from_dates(pd.Series(distinct).astype("str"), pattern)[places]
+            if np.count_nonzero(seconds != MISSING) >= 0.95 * np.count_nonzero(numbers > 0):
+                return seconds
+    return None
+
+
+def _from_dates(values: pd.Series, pattern: str | None = None) -> np.ndarray:
+    dates = pd.to_datetime(values, format=pattern, utc=True, errors="coerce")
+    return dates.dt.tz_localize(None).to_numpy().astype("datetime64[s]").view(np.int64).copy()
+
+
+def _from_text(text: pd.Series, day_first: bool | None, steps: bool) -> tuple[np.ndarray, bool | None]:
+    cells = pa.array(text)
+    for kind in (pa.int64(), pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        with suppress(pa.ArrowInvalid):  # a clean column takes one cast
+            cells[:100].cast(kind)
+            return parse(cells.cast(kind).to_pandas(), day_first, steps)
+    places, distinct = pd.factorize(text)
+    spelled = pd.Series(distinct).str.strip()
+    is_number = spelled.str.fullmatch(r"-?\d+([.,]\d+)?([eE]\+?\d+)?").to_numpy()
+    seconds = np.full(len(spelled) + 1, MISSING)
+    if is_number.mean() > 0.5 or not is_number.any():
+        numbers = spelled[is_number].str.replace(",", ".").astype("float64[pyarrow]").to_numpy(np.float64)
+    else:  # a stray number among dates must be a date by itself, not a count of steps
+        numbers = spelled[is_number].str.replace(",", ".").astype(np.float64).to_numpy()
+        numbers = np.where(numbers < _EXCEL_RANGE[0], np.nan, numbers)
+    seconds[:-1][is_number] = _from_numbers(numbers, steps)
+    dates, day_first = _year_first(spelled[~is_number], day_first)
+    seconds[:-1][~is_number] = _from_words(dates)
+    return seconds[places], day_first
+
+
+def _year_first(dates: pd.Series, day_first: bool | None) -> tuple[pd.Series, bool | None]:
+    """31/01/2024 and 1/31/24 as 2024-01-31."""
+    year_last = dates.str.contains(_YEAR_LAST.replace("(", "(?:").replace("(?:?:", "(?:"))
+    if not year_last.any():
+        return dates, day_first
+    found = _day_comes_first(dates[year_last], day_first)
+    turned = dates.str.replace(_YEAR_LAST, r"\3-\2-\1 " if found else r"\3-\1-\2 ", regex=True).str.strip()
+    turned = turned.str.replace(r"^([0-6]\d-\d+-)", r"20\1", regex=True)
+    return turned.str.replace(r"^([7-9]\d-\d+-)", r"19\1", regex=True), found
+
+
+def _day_comes_first(dates: pd.Series, said: bool | None) -> bool | None:
+    above_twelve = r"(?:1[3-9]|2\d|3[01])\D"
+    days, months = dates[dates.str.match(above_twelve)], dates[dates.str.match(r"\d+\D" + above_twelve)]
+    if bool(len(days)) != bool(len(months)):
+        return bool(len(days))
+    if said is not None:
+        return said
+    choices = {"the day comes first": True, "the month comes first": False}
+    if len(days):
+        question = f"The dates disagree: {days.iloc[0]} starts with its day, and {months.iloc[0]} with its month."
+        raise Question(f"{question} Which is right?", "day_first", choices)
+    if dates.str.match(r"\d+\.").all():  # nobody writes the month first with dots
+        return True
+    open_dates = dates[~dates.str.match("|".join(rf"0?{n}\D0?{n}\D" for n in range(1, 13)))]
+    if len(open_dates):
+        raise Question(f"In {open_dates.iloc[0]}, does the day or the month come first?", "day_first", choices)
+    return None
+
+
+def _from_words(dates: pd.Series) -> np.ndarray:
+    dates = dates.str.replace(r"^(\d{4})年(\d+)月(\d+)日 ?", r"\1-\2-\3 ", regex=True).str.strip()
+    dates = dates.str.replace(r"^([A-Z][a-z]{2,8})$", r"\1 2000", regex=True)  # bare months still give an order
+    dates = dates.where(dates.str.contains(r"\d{4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d"))  # a time of day is not today's
+    seconds = _from_dates(dates, "ISO8601")
+    untried = (seconds == MISSING) & dates.notna().to_numpy()
+    with warnings.catch_warnings(action="ignore"):
+        for _ in range(_FORMATS_TRIED):
+            if not untried.any():
+                return seconds
+            example = np.flatnonzero(untried)[np.count_nonzero(untried) // 2]
+            if pattern := guess_datetime_format(dates.iloc[example]):
+                seconds[untried] = _from_dates(dates[untried], pattern)
+                untried &= seconds == MISSING
+        # One at a time is slow, so it goes on only for as long as it finds dates.
+        for rows in np.array_split(np.flatnonzero(untried), 1 + np.count_nonzero(untried) // _ODD_ONES_TRIED):
+            seconds[rows] = _from_dates(dates.iloc[rows], "mixed")
+            if (seconds[rows] == MISSING).all():
+                break
+    return seconds
