@@ -1,15 +1,43 @@
-"""The list for someone of whom nothing is known."""
+"""What stands in for interest where there is no history: what the crowd likes, leaning to people of the same kind."""
 
 import numpy as np
 
-from mfdash.model.fitted import Model
+from mfdash.analysis.memo import per_model
+from mfdash.model.fitted import Liking, Model
+
+PEERS_FOR_HALF_WEIGHT = 30  # an attribute that this many users have is believed by half
 
 
+@per_model
 def popularity(model: Model) -> np.ndarray:
-    """The share of users who touched each item; for ratings, times the square of the share of them who liked it."""
+    """The share of users who touched each item and, where they rated it, liked it."""
+    return _shares(model, np.flatnonzero(model.data.user_counts))
+
+
+@per_model
+def lift(model: Model, tag: int) -> np.ndarray:
+    """How much larger that share is among the users who have this attribute."""
     data = model.data
-    share = data.item_counts / max(1, np.count_nonzero(data.user_counts))
-    if model.liking is not None:
-        likes = np.bincount(data.item[data.value > model.liking.cut], minlength=len(data.items))
-        share = share * ((likes + 1) / (data.item_counts + 2)) ** 2
-    return share.astype(np.float32)
+    peers = data.user_tags.owner[data.user_tags.tag == tag]
+    peers = peers[data.user_counts[peers] > 0]
+    return (_shares(model, peers) - popularity(model)) * np.float32(len(peers) / (len(peers) + PEERS_FOR_HALF_WEIGHT))
+
+
+def crowd_interest(model: Model, tags: np.ndarray) -> np.ndarray:
+    return sum((lift(model, int(tag)) for tag in tags), popularity(model))
+
+
+@per_model
+def liked_above(model: Model) -> float:
+    """Values above this count as liked. Every event does."""
+    if model.data.kind == "events":
+        return -np.inf
+    return (model.liking or Liking.of(model.data, model.settings.liked)).cut
+
+
+def _shares(model: Model, users: np.ndarray) -> np.ndarray:
+    data = model.data
+    member = np.zeros(len(data.users), bool)
+    member[users] = True
+    counted = member[data.user] & ~(data.value <= liked_above(model))
+    return (np.bincount(data.item[counted], minlength=len(data.items)) / max(1, len(users))).astype(np.float32)

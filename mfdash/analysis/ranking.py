@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mfdash.analysis.memo import per_model
 from mfdash.analysis.topn import Catalogue, Odds, Skip, top_n
 from mfdash.model.fitted import Model
 
@@ -34,6 +35,12 @@ class Tastes:
         return cls(seen, interest, offset, factors, model.rating.user_noise(users), None if times is None else times[0])
 
 
+@per_model
+def _whole_catalogue(model: Model) -> Catalogue:
+    assert model.interest is not None
+    return Catalogue.of(model.interest.item_vectors, model.data.item_counts > 0)
+
+
 class Ranker:
     """Keeps a model's catalogue ready. `allowed` masks the items; by default, those that anyone touched."""
 
@@ -44,6 +51,8 @@ class Ranker:
     @cached_property
     def _interest_catalogue(self) -> Catalogue:
         assert self.model.interest is not None
+        if np.array_equal(self.allowed, self.model.data.item_counts > 0):
+            return _whole_catalogue(self.model)
         return Catalogue.of(self.model.interest.item_vectors, self.allowed)
 
     def lists(self, users: np.ndarray, n: int, skip_seen: bool = True) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,74 @@
+"""Items as points on a plane."""
+
+import numpy as np
+
+from mfdash import parallel
+from mfdash.analysis.factors import readable
+from mfdash.analysis.memo import per_model
+from mfdash.analysis.person import Person
+from mfdash.analysis.popular import liked_above
+from mfdash.analysis.similar import directions
+from mfdash.data.dataset import Dataset
+from mfdash.model.fitted import Model
+
+LANDMARKS = 1000
+ANCHORS = 3
+
+
+@per_model
+def embedding(model: Model) -> np.ndarray:
+    """t-SNE of the most popular items. Each of the rest is set among its nearest few of those, so size costs little."""
+    from sklearn.manifold import TSNE
+
+    vectors, counts = directions(model), model.data.item_counts
+    landmarks = np.argsort(-counts, kind="stable")[: min(LANDMARKS, np.count_nonzero(counts))]
+    anchors = vectors[landmarks]
+    if len(landmarks) <= ANCHORS or not np.ptp(anchors, axis=0).any() or anchors.shape[1] < 2:
+        return np.pad(vectors, ((0, 0), (0, 1)))[:, :2]
+    tsne = TSNE(perplexity=min(25, len(landmarks) / 4), max_iter=400, angle=0.7, random_state=0)
+    spots = tsne.fit_transform(anchors)
+
+    def settle(start: int, stop: int) -> np.ndarray:
+        cosines = vectors[start:stop] @ anchors.T
+        nearest = np.argpartition(-cosines, ANCHORS, axis=1)[:, :ANCHORS]
+        return np.vecmat(np.float32(_softmax(20 * np.take_along_axis(cosines, nearest, 1))), spots[nearest])
+
+    points = np.vstack(parallel.over(parallel.blocks(len(vectors), 2048), settle))
+    points += np.random.default_rng(0).normal(0, 0.015 * spots.std(), points.shape)  # or twins would hide each other
+    points[landmarks] = spots
+    return points
+
+
+def _softmax(rows: np.ndarray) -> np.ndarray:
+    weights = np.exp(rows - rows.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def favourites(model: Model, person: Person) -> np.ndarray:
+    """The items that a person liked, or all of theirs if they liked none."""
+    liked = person.history.item[~(person.history.value <= liked_above(model))]
+    return liked if len(liked) else person.history.item
+
+
+def place_in_embedding(model: Model, person: Person) -> np.ndarray:
+    """Among the items that point most nearly the way that their favourites do."""
+    vectors, items = directions(model), favourites(model, person)
+    central = items[np.argsort(-(vectors[items] @ vectors[items].mean(axis=0)))[:7]]
+    return np.median(embedding(model)[central], axis=0)
+
+
+def place_on_factors(model: Model, space: str, person: Person) -> np.ndarray:
+    """Their score on each readable factor, drawn to the items' scale."""
+    found = readable(model, space)
+    vector = person.vector(model)[1:] if space == "rating" else person.interest
+    assert vector is not None
+    return found.scores(vector) * np.sqrt(np.average(found.loadings**2, axis=0, weights=model.data.item_counts))
+
+
+def main_genres(data: Dataset, most: int) -> np.ndarray:
+    """For each item, the rarest of its genres among the `most` commonest, which says most about it; or -1."""
+    tags, main = data.item_tags, np.full(len(data.items), -1)
+    reach = np.bincount(tags.tag, data.item_counts[tags.owner], len(tags))
+    for tag in np.argsort(-reach, kind="stable")[:most]:
+        main[tags.owner[tags.tag == tag]] = tag
+    return main

@@ -1,0 +1,61 @@
+"""Neighbours by cosine, and the best users for an item."""
+
+import numpy as np
+
+from mfdash import parallel
+from mfdash.analysis.memo import per_model
+from mfdash.model.fitted import Model
+from mfdash.model.interest import RidgeInterest
+
+LEADING = 64  # of `ridge-svd`'s factors: the later ones tell single items apart, and say little about kinship
+
+
+@per_model
+def interest_space(model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """Users' and items' interest vectors; under `ridge-svd`, their leading factors."""
+    interest, users = model.interest, np.arange(len(model.data.users))
+    assert interest is not None
+    if isinstance(interest, RidgeInterest):
+        added = interest.damping[:, None] * interest.basis[:, :LEADING]
+        return parallel.product(interest.emphasis.histories(model.data, users), added), interest.item_vectors[
+            :, :LEADING
+        ]
+    return interest.user_factors[users], interest.item_vectors
+
+
+def directions(model: Model, of: str = "items") -> np.ndarray:
+    """The unit vectors whose cosine is the similarity: a row for each id, of zeros for an id without rows."""
+    return _directions(model, of)
+
+
+@per_model
+def _directions(model: Model, of: str) -> np.ndarray:
+    counts, side = (model.data.user_counts, 0) if of == "users" else (model.data.item_counts, 1)
+    spaces = []
+    if model.interest is not None:
+        spaces.append(interest_space(model)[side])
+    if model.rating is not None:
+        spaces.append((model.rating.users, model.rating.items)[side].factors[:-1])
+    return _unit(np.hstack([_unit(space) for space in spaces]) * (counts > 0)[:, None])
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return (vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)).astype(np.float32)
+
+
+def neighbours(
+    model: Model, position: int, n: int, allowed: np.ndarray, of: str = "items"
+) -> tuple[np.ndarray, np.ndarray]:
+    """The n allowed items or users most like this one, and their cosines."""
+    vectors = directions(model, of)
+    others = allowed & (np.arange(len(allowed)) != position)
+    return best(np.clip(vectors @ vectors[position], -1, 1), others, n)
+
+
+def best(scores: np.ndarray, allowed: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the n highest allowed scores, and those scores."""
+    places = np.flatnonzero(allowed)
+    if len(places) > n > 0:
+        places = places[scores[places] >= np.partition(scores[places], -n)[-n]]
+    places = places[np.argsort(-scores[places], kind="stable")[:n]]
+    return places, scores[places]

@@ -1,0 +1,64 @@
+"""Lists as DataFrames, with ids, titles, and where asked, predictions and reasons."""
+
+import numpy as np
+import pandas as pd
+
+from mfdash.analysis.filters import Filters
+from mfdash.analysis.lists import Lists, person_list, user_lists
+from mfdash.analysis.person import Person
+from mfdash.analysis.ranking import Ranker
+from mfdash.analysis.reasons import person_reasons, user_reasons
+from mfdash.data.ids import encode
+from mfdash.model.fitted import Model
+
+INTERVAL = ("prediction", "low", "high")
+
+
+def user_table(
+    ranker: Ranker, names: pd.Index, n: int, filters: Filters, predictions: bool = False, reasons: bool = False
+) -> pd.DataFrame:
+    model, users = ranker.model, encode(ranker.model.data.users, names)
+    lists = user_lists(ranker, users, n, filters)
+    table, (row, place) = _table(ranker, names, lists), np.nonzero(lists.items >= 0)
+    if predictions and model.rating is not None:
+        figures = model.rating.interval(users[row], lists.items[row, place], model.times(users[row]))
+        table = table.assign(**dict(zip(INTERVAL, figures, strict=True)))
+    if reasons:
+        table["reason"] = user_reasons(model, users, lists.items)
+    notes = pd.array(["", f"no history: {_crowd(model)}", f"unknown user: {_crowd(model)}"], "str")
+    return table.assign(
+        note=notes.take((np.append(model.data.user_counts, 0)[users] == 0).astype(int)[row] + (users < 0)[row])
+    )
+
+
+def person_table(
+    ranker: Ranker,
+    name: str,
+    person: Person,
+    n: int,
+    filters: Filters,
+    predictions: bool = False,
+    reasons: bool = False,
+) -> pd.DataFrame:
+    model, lists = ranker.model, person_list(ranker, person, n, filters)
+    table, items = _table(ranker, pd.Index([name]), lists), lists.items[lists.items >= 0]
+    if predictions and model.rating is not None:
+        table = table.assign(**dict(zip(INTERVAL, person.interval(model, items), strict=True)))
+    if reasons:
+        table["reason"] = person_reasons(model, person, items)
+    return table.assign(note="" if len(person.history) else f"no history: {_crowd(model)}")
+
+
+def _table(ranker: Ranker, names: pd.Index, lists: Lists) -> pd.DataFrame:
+    """`attrs["empty"]` says why, for each user whose list is empty."""
+    data, (row, place) = ranker.model.data, np.nonzero(lists.items >= 0)
+    item = lists.items[row, place]
+    columns = {"item": data.items[item], "title": data.labels[item], "score": lists.scores[row, place]}
+    table = pd.DataFrame({"user": names[row], "rank": place + 1} | columns)
+    why = "They already have every item that qualifies." if ranker.allowed.any() else "No item passes the filters."
+    table.attrs["empty"] = dict.fromkeys(names[lists.items[:, 0] < 0], why)
+    return table
+
+
+def _crowd(model: Model) -> str:
+    return "popular and well-liked items" if model.data.kind == "ratings" else "popular items"

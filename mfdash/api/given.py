@@ -1,0 +1,117 @@
+"""What callers hand to a Recommender, checked and turned into positions."""
+
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mfdash.analysis.filters import find_tags
+from mfdash.analysis.history import History
+from mfdash.data.dataset import Dataset
+from mfdash.data.ids import UNKNOWN, as_text, encode
+from mfdash.errors import InputError
+from mfdash.model.fitted import Model
+
+
+def length(n: Any, most: int) -> int:
+    if not isinstance(n, numbers.Integral) or n < 1:
+        raise InputError(f"n must be a whole number from 1 up, not {n!r}.")
+    return min(int(n), most)
+
+
+def columns(table: Any, noun: str, *needed: str) -> None:
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"{noun} must be a DataFrame with the columns {' and '.join(needed)}.")
+    if missing := [name for name in needed if name not in table]:
+        raise InputError(f"{noun} has no column called {missing[0]}. It has {', '.join(map(str, table.columns))}.")
+
+
+def position(vocabulary: pd.Index, one: Any, noun: str) -> int:
+    if not np.isscalar(one):
+        raise InputError(f"Give the id of one {noun}, not {type(one).__name__}.")
+    return int(encode(vocabulary, one)[0])
+
+
+def item_position(data: Dataset, item: Any) -> int:
+    """By id, or else by its whole title."""
+    place = position(data.items, item, "item")
+    titled = np.flatnonzero(data.labels == as_text(item)[0]) if place == UNKNOWN else []
+    return int(titled[np.argmax(data.item_counts[titled])]) if len(titled) else place
+
+
+def known_item(data: Dataset, item: Any) -> int:
+    if (place := item_position(data, item)) == UNKNOWN:
+        raise InputError(f"There is no item with the id or title {as_text(item)[0]!r}.")
+    return place
+
+
+def times(model: Model, table: pd.DataFrame, otherwise: np.ndarray | None) -> np.ndarray | None:
+    """A table's time column, where the model has any use for one. Blanks take their place in `otherwise`."""
+    if otherwise is None or "time" not in table:
+        return otherwise
+    from mfdash.data.times import MISSING, as_seconds
+
+    seconds = as_seconds(table["time"], like=model.data)
+    return np.where(seconds == MISSING, otherwise, seconds)
+
+
+def values(model: Model, given: Any) -> np.ndarray:
+    """Ratings, NaN where blank; or counts of events, 1 where blank."""
+    try:
+        read = pd.to_numeric(pd.Series(given)).to_numpy(np.float32, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Values must be numbers. {error}.") from error
+    if model.data.kind == "events":
+        if (read <= 0).any() or np.isinf(read).any():
+            raise InputError("Counts of events must be above 0.")
+        return np.nan_to_num(read, nan=1)
+    if model.rating is not None:
+        low, high = model.rating.lowest, model.rating.highest
+        # The training rows may not reach the ends of their scale, so only what lies far beyond them is refused.
+        if len(odd := read[np.abs(read - (low + high) / 2) > max(high - low, 1)]):
+            raise InputError(f"A rating of {odd[0]:g} is off this model's scale, which runs from {low:g} to {high:g}.")
+    return read
+
+
+def history(model: Model, given: Any) -> tuple[History, int]:
+    """A newcomer's history, from a table of item[, value][, time], a mapping of items to values, or plain items.
+
+    Also returns how many of its items the model does not know.
+    """
+    if isinstance(given, Mapping):
+        given = pd.DataFrame({"item": list(given), "value": list(given.values())})
+    elif not isinstance(given, pd.DataFrame):
+        given = pd.DataFrame({"item": [] if given is None else as_text(given)})
+    if given.empty:
+        return History.of(model.data, UNKNOWN), 0
+    columns(given, "The history", "item")
+    named = next((name for name in ("value", "rating", "count") if name in given), None)
+    rows = pd.DataFrame({"item": encode(model.data.items, given["item"])})
+    rows["value"] = values(model, given[named] if named else np.full(len(rows), np.nan))
+    if model.interest is None and model.rating is not None and rows["value"].isna().all():
+        rows["value"] = np.float32(model.rating.highest)  # a model of ratings alone can learn nothing from a bare pick
+    time = times(model, given, model.times(np.full(len(rows), UNKNOWN))) if "time" in given else None
+    rows["time"] = 0 if time is None else time
+    known = rows[np.append(model.data.item_counts, 0)[rows["item"]] > 0].sort_values("time", kind="stable")
+    if model.data.kind == "events":
+        known["value"] = known.groupby("item")["value"].transform("sum")
+    merged = known.drop_duplicates("item", keep="last")
+    item, value, when = (merged[name].to_numpy() for name in ("item", "value", "time"))
+    return History(item, value, None if time is None else when), len(rows) - len(known)
+
+
+def changes(model: Model, given: Mapping[Any, float | None]) -> dict[int, float | None]:
+    if not isinstance(given, Mapping):
+        raise InputError("Changes must be a dict from items to their new values, with None to remove one.")
+    read = values(model, list(given.values())).tolist()
+    pairs = zip(given.items(), read, strict=True)
+    return {known_item(model.data, item): None if said is None else value for (item, said), value in pairs}
+
+
+def attributes(data: Dataset, given: Any) -> np.ndarray:
+    """From names such as "age: 25 to 34", or a mapping such as {"age": "25 to 34"}."""
+    if isinstance(given, Mapping):
+        given = [f"{name}: {value}" for name, value in given.items()]
+    return find_tags(data.user_tags.names, [] if given is None else given, "attribute")
