@@ -1,0 +1,122 @@
+"""Sixteen float32 values as one, for kernels: `load`, `store`, `splat`, `total`, and + - *.
+
+LLVM maps them to whatever vector instructions the machine has. Its own vectoriser does badly on rows as short as a
+factor vector: it checks for aliasing, unrolls past the row's end, and leaves the remainder to scalar code.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INT = ir.IntType(32)
+
+
+def table(rows: int, columns: int) -> np.ndarray:
+    """Zeros, widened to whole lanes, with every row starting on a cache line."""
+    width = -(-columns // LANES) * LANES
+    spare = np.zeros(rows * width + LANES, np.float32)
+    start = -spare.ctypes.data // spare.itemsize % LANES
+    return spare[start : start + rows * width].reshape(rows, width)
+
+
+class _Lanes(types.Type):
+    pass
+
+
+_LANES = _Lanes("Lanes")
+_TABLE = types.float32[:, ::1]
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _address(context: Any, builder: Any, rows: Any, row: Any, column: Any, *_: Any) -> Any:
+    array = context.make_array(_TABLE)(context, builder, rows)
+    offset = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
+    return builder.bitcast(builder.gep(array.data, [offset], inbounds=True), _VECTOR.as_pointer())
+
+
+def _shuffle(builder: Any, vector: Any, places: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(places)), places))
+
+
+@intrinsic
+def load(_: Any, rows: Any, row: Any, column: Any) -> Any:
+    """rows[row, column : column + LANES], unchecked."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, *arguments), align=4)
+
+    return _LANES(_TABLE, types.intp, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, rows: Any, row: Any, column: Any, values: Any) -> Any:
+    """rows[row, column : column + LANES] = values, unchecked."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        builder.store(arguments[-1], _address(context, builder, *arguments), align=4)
+
+    return types.void(_TABLE, types.intp, types.intp, _LANES), emit
+
+
+@intrinsic
+def prefetch(_: Any, rows: Any, row: Any, column: Any) -> Any:
+    """Start bringing into the cache what `load` will soon be asked for."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        address = builder.bitcast(_address(context, builder, *arguments), cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        for_reading, nearest_cache, as_data = _INT(0), _INT(3), _INT(1)
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [address, for_reading, nearest_cache, as_data])
+
+    return types.void(_TABLE, types.intp, types.intp), emit
+
+
+@intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """One number in every lane."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        first = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), arguments[0], _INT(0))
+        return _shuffle(builder, first, [0] * LANES)
+
+    return _LANES(types.float32), emit
+
+
+@intrinsic
+def total(_: Any, values: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        vector = arguments[0]
+        while (count := vector.type.count) > 1:
+            places = list(range(count))
+            halves = (_shuffle(builder, vector, half) for half in (places[: count // 2], places[count // 2 :]))
+            vector = builder.fadd(*halves)
+        return builder.extract_element(vector, _INT(0))
+
+    return types.float32(_LANES), emit
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    @type_callable(operation)
+    def typed(_: Any) -> Any:
+        return lambda left, right: _LANES if left == right == _LANES else None
+
+    @lower_builtin(operation, _Lanes, _Lanes)
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments, flags=("contract",))
+
+
+_define(operator.add, "fadd")
+_define(operator.iadd, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
