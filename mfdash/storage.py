@@ -1,39 +1,48 @@
-"""Dataclasses to and from one zip of JSON and NumPy arrays, without pickle.
+"""Dataclasses to and from one zip of JSON and NumPy arrays, without pickle. docs/format.md describes it.
 
-The reader is led by the type that the caller expects, never by names in the file.
+The reader is led by the type that the caller expects, never by names in the file, and takes no size on trust.
 """
 
 import dataclasses
 import json
+import math
 import os
 import types
 import typing
 import uuid
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import psutil
 import pyarrow as pa
 
 from mfdash.errors import InputError
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+LARGEST_MANIFEST = 64 * 2**20
+ELSEWHERE = {"type": "elsewhere"}
 
 Record = TypeVar("Record")
 Place = str | os.PathLike[str]
 
+_hints = cache(typing.get_type_hints)
+
 
 @contextmanager
-def replacing(path: Place) -> Iterator[IO[bytes]]:
+def replacing(path: Place, make_folder: bool = False) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is whole and on disk."""
     target = Path(path)
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    draft = target.parent / f".{uuid.uuid4().hex}.part"
     try:
+        if make_folder:
+            target.parent.mkdir(0o700, parents=True, exist_ok=True)
         with draft.open("wb") as file:
             yield file
             file.flush()
@@ -42,7 +51,8 @@ def replacing(path: Place) -> Iterator[IO[bytes]]:
     except OSError as error:
         raise InputError(f"Could not write {target.name}: {error.strerror}.") from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def save(record: Any, path: Place) -> None:
@@ -50,76 +60,153 @@ def save(record: Any, path: Place) -> None:
         write(record, file)
 
 
-def write(record: Any, file: IO[bytes]) -> None:
+def write(record: Any, file: IO[bytes], elsewhere: Any = None) -> None:
+    """`elsewhere` is a part of the record that is saved in another file, and so is only marked in this one."""
     with zipfile.ZipFile(file, "w") as archive:
         kind = type(record).__name__
-        manifest = {
-            "format": "mfdash",
-            "version": FORMAT_VERSION,
-            "kind": kind,
-            "content": _pack(record, kind, archive),
-        }
-        archive.writestr(MANIFEST, json.dumps(manifest))
+        content = _Writer(archive, elsewhere).pack(record, kind)
+        manifest = json.dumps({"format": "mfdash", "version": FORMAT_VERSION, "kind": kind, "content": content})
+        if len(manifest) > LARGEST_MANIFEST:
+            raise InputError(f"This {kind.lower()} has too long a record of training to be saved. Use fewer epochs.")
+        archive.writestr(zipfile.ZipInfo(MANIFEST), manifest)
 
 
-def load(source: Place | IO[bytes], kind: type[Record]) -> Record:
-    name = Path(source).name if isinstance(source, str | os.PathLike) else "The file"
-    try:
-        with zipfile.ZipFile(source) as archive:
-            manifest = json.loads(archive.read(MANIFEST))
-            if manifest["version"] > FORMAT_VERSION:
-                raise InputError(f"{name} was saved by a newer mfdash (format {manifest['version']}). Upgrade mfdash.")
-            if manifest["kind"] != kind.__name__:
-                raise InputError(f"{name} does not hold a saved {kind.__name__.lower()}.")
-            return _unpack(manifest["content"], kind, archive)
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"Could not open {name}: {error.strerror}.") from error
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError, EOFError) as error:
-        raise InputError(f"{name} is damaged, cut off or not an mfdash file.") from error
+def load(
+    source: Place | IO[bytes],
+    kind: type[Record],
+    name: str | None = None,
+    check: Callable[[Record], None] | None = None,
+    elsewhere: Any = None,
+    skip: Collection[str] = (),
+) -> Record:
+    """`check` raises a ValueError if the parts don't fit together. Fields named in `skip` keep their defaults."""
+    name = name or (Path(source).name if isinstance(source, str | os.PathLike) else "The file")
+    damaged = InputError(f"{name} is damaged, cut off or not an mfdash file.")
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(Path(source).open("rb")) if isinstance(source, str | os.PathLike) else source
+        except OSError as error:
+            raise InputError(f"Could not open {name}: {error.strerror}.") from error
+        try:
+            reader = _Reader(stack, file, name, elsewhere, skip)
+            record = reader.unpack(reader.content(kind), kind)
+            if check:
+                check(record)
+        except _Refusal as refusal:
+            raise InputError(str(refusal)) from None
+        except Exception as error:  # zipfile, json, NumPy and Arrow have a dozen ways to report nonsense
+            raise damaged from error
+    return record
 
 
-def _pack(value: Any, name: str, archive: zipfile.ZipFile) -> Any:
-    if dataclasses.is_dataclass(value):
-        parts = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        return {"type": type(value).__name__} | _pack(parts, name, archive)
-    if isinstance(value, pd.Index):
-        text = pa.array(value.to_list(), pa.large_string())
-        _, ends, utf8 = text.buffers()
-        parts = {"offsets": np.frombuffer(ends, np.int64, len(text) + 1), "utf8": np.frombuffer(utf8, np.uint8)}
-        return _pack(parts, name, archive)
-    if isinstance(value, np.ndarray):
-        with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-            np.lib.format.write_array(member, value, allow_pickle=False)
-        return f"{name}.npy"
-    if isinstance(value, dict):
-        return {key: _pack(part, f"{name}/{key}", archive) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return [_pack(part, f"{name}/{place}", archive) for place, part in enumerate(value)]
-    return value.item() if isinstance(value, np.generic) else value
+class _Refusal(Exception):
+    pass
 
 
-def _unpack(packed: Any, kind: Any, archive: zipfile.ZipFile) -> Any:
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if packed is None:
-        return None
-    if origin in (types.UnionType, typing.Union):
-        named = [one for one in arguments if dataclasses.is_dataclass(one) and one.__name__ == packed["type"]]  # type: ignore[union-attr]
-        return _unpack(packed, (named or arguments)[0], archive)
-    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
-        hints = typing.get_type_hints(kind)
-        return kind(**{key: _unpack(part, hints[key], archive) for key, part in packed.items() if key != "type"})
-    if kind is pd.Index:
-        ends, utf8 = (_unpack(packed[part], np.ndarray, archive) for part in ("offsets", "utf8"))
+@dataclasses.dataclass
+class _Writer:
+    archive: zipfile.ZipFile
+    elsewhere: Any
+
+    def pack(self, value: Any, name: str) -> Any:
+        if dataclasses.is_dataclass(value):
+            if value is self.elsewhere:
+                return ELSEWHERE
+            parts = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
+            return {"type": type(value).__name__} | self.pack(parts, name)
+        if isinstance(value, pd.Index):
+            text = pa.array(value.to_list(), pa.large_string())
+            _, ends, utf8 = text.buffers()
+            parts = {"offsets": np.frombuffer(ends, np.int64, len(text) + 1), "utf8": np.frombuffer(utf8, np.uint8)}
+            return self.pack(parts, name)
+        if isinstance(value, np.ndarray):
+            with self.archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, value, version=(1, 0), allow_pickle=False)
+            return f"{name}.npy"
+        if isinstance(value, dict):
+            return {key: self.pack(part, f"{name}/{key}") for key, part in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.pack(part, f"{name}/{place}") for place, part in enumerate(value)]
+        return value.item() if isinstance(value, np.generic) else value
+
+
+class _Reader:
+    def __init__(self, stack: ExitStack, file: IO[bytes], name: str, elsewhere: Any, skip: Collection[str]) -> None:
+        self._name, self._elsewhere, self._skip = name, elsewhere, skip
+        self._unread = file.seek(0, os.SEEK_END)
+        if self._unread > LARGEST_MANIFEST and self._unread > (free := psutil.virtual_memory().available):
+            raise _Refusal(f"{name} is too large: it needs {self._unread / 1e9:.1f} GB, and {free / 1e9:.1f} are free.")
+        self._archive = stack.enter_context(zipfile.ZipFile(file))
+
+    def content(self, kind: type) -> Any:
+        if self._archive.getinfo(MANIFEST).file_size > LARGEST_MANIFEST:
+            raise _Refusal(f"{self._name} is too large: its manifest is over {LARGEST_MANIFEST // 2**20} MB.")
+        with self._open(MANIFEST) as member:
+            manifest = json.loads(member.read())
+        _require(manifest["format"] == "mfdash" and manifest["version"] >= 1)
+        if (version := int(manifest["version"])) > FORMAT_VERSION:
+            raise _Refusal(f"{self._name} was saved by a newer mfdash (format {version}). Upgrade mfdash to open it.")
+        if manifest["kind"] != kind.__name__:
+            raise _Refusal(f"{self._name} does not hold a saved {kind.__name__.lower()}.")
+        return manifest["content"]
+
+    def unpack(self, packed: Any, kind: Any) -> Any:
+        origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+        if origin in (types.UnionType, typing.Union):
+            return self.unpack(packed, next(one for one in arguments if _suits(packed, one)))
+        if packed == ELSEWHERE and type(self._elsewhere) is kind:
+            return self._elsewhere
+        _require(_suits(packed, kind))
+        if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+            names = packed.keys() - {"type", *self._skip}
+            return kind(**{name: self.unpack(packed[name], _hints(kind)[name]) for name in names})
+        if kind is pd.Index:
+            return self._text(self._array(packed["offsets"]), self._array(packed["utf8"]))
+        if kind is np.ndarray:
+            return self._array(packed)
+        if origin is dict:
+            return {key: self.unpack(part, arguments[1]) for key, part in packed.items()}
+        if origin in (list, tuple):
+            kinds = arguments[:1] * len(packed) if origin is list or arguments[-1] is ... else arguments
+            return origin(self.unpack(part, one) for part, one in zip(packed, kinds, strict=True))
+        return packed
+
+    def _open(self, name: str) -> IO[bytes]:
+        """Nothing is compressed or read twice, so all that is read fits in the size of the file."""
+        member = self._archive.getinfo(name)
+        if member.compress_type != zipfile.ZIP_STORED:
+            raise _Refusal(f"{self._name} has been compressed by another program. Use the file that mfdash saved.")
+        self._unread -= member.file_size
+        _require(self._unread >= 0)
+        return self._archive.open(member)
+
+    def _array(self, name: str) -> np.ndarray:
+        with self._open(name) as member:
+            _require(np.lib.format.read_magic(member) == (1, 0))
+            shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+            _require(dtype.kind in "biuf" and dtype.isnative)
+            _require(member.tell() + math.prod(shape) * dtype.itemsize == self._archive.getinfo(name).file_size)
+            member.seek(0)
+            return np.lib.format.read_array(member, allow_pickle=False)
+
+    def _text(self, ends: np.ndarray, utf8: np.ndarray) -> pd.Index:
+        _require(ends.dtype == np.int64 and ends.ndim == 1 and len(ends) > 0)
         text = pa.LargeStringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(utf8))
         text.validate(full=True)
         return pd.Index(pd.array(text, dtype="str"))
-    if kind is np.ndarray:
-        with archive.open(packed) as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
-    if origin is dict:
-        return {key: _unpack(part, arguments[1], archive) for key, part in packed.items()}
-    if origin in (list, tuple):
-        return origin(_unpack(part, arguments[0], archive) for part in packed)
-    return packed
+
+
+def _suits(packed: Any, kind: Any) -> bool:
+    """Whether a value from the manifest has the outward form of this type."""
+    origin = typing.get_origin(kind) or kind
+    if origin is typing.Literal:
+        return packed in typing.get_args(kind)
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+        return isinstance(packed, dict) and packed.get("type") == kind.__name__
+    forms = {pd.Index: dict, np.ndarray: str, tuple: list, float: int | float, Any: object}
+    return isinstance(packed, forms.get(origin, origin))
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError("The file does not follow the format.")

@@ -1,0 +1,15 @@
+"""The dashboard. Start it with `mfdash`, or with `streamlit run app.py`."""
+
+import streamlit as st
+
+from mfdash.ui import frame, server
+
+
+def main() -> None:
+    frame.draw()
+
+
+app = st.App(main, **server.options())
+
+if __name__ == "__main__":  # Streamlit's AppTest runs this file as a plain script
+    main()

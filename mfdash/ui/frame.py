@@ -1,0 +1,88 @@
+"""What surrounds every page: navigation, the choice of data set and model, jobs under way, and errors."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from mfdash.errors import InputError
+from mfdash.ui import jobs, server, state, text
+from mfdash.workspace.cards import Card
+from mfdash.workspace.host import host
+
+ASSETS = Path(__file__).parent / "assets"
+PAGES = {
+    "home": "home",
+    "data": "table",
+    "train": "model_training",
+    "compare": "leaderboard",
+    "recommend": "recommend",
+    "inspect": "scatter_plot",
+    "search": "radar",
+    "workspace": "folder_open",
+}
+SHARED_PAGES = ("home", "train", "recommend", "inspect")
+# Streamlit dims whatever is being redrawn, which makes a page that updates twice a second flicker.
+STYLE = """<style>
+[data-stale="true"] { opacity: 1 !important; }
+[data-testid="stMainBlockContainer"] { max-width: 82rem; }
+</style>"""
+
+
+def pages() -> list[str]:
+    names = SHARED_PAGES if state.read_only() else PAGES
+    return [name for name in names if (ASSETS.parents[2] / f"pages/{name}.py").exists()]
+
+
+def draw() -> None:
+    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
+    st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
+    st.html(STYLE)
+    try:
+        visit = state.refresh()
+    except InputError as problem:
+        st.navigation([st.Page("pages/home.py")], position="hidden")
+        text.error(problem)
+        st.button("Go to my own workspace", on_click=state.leave_share)
+        return
+    names = pages()
+    page = st.navigation(
+        [st.Page(f"pages/{name}.py", title=name.title(), icon=f":material/{PAGES[name]}:") for name in names]
+    )
+    st.set_page_config(page_title=f"{page.title} · mfdash")
+    with st.sidebar:
+        _sidebar(visit)
+    try:
+        with text.errors():
+            page.run()
+    finally:
+        server.first_page.set()
+
+
+def _sidebar(visit: state.Visit) -> None:
+    if visit.share:
+        st.info("You are looking at a shared run. It is read-only.", icon=":material/link:")
+        st.button("Go to my own workspace", on_click=state.leave_share, width="stretch")
+        return
+    if visit.data:
+        _chooser("Data set", [card for card in state.workspace().cards() if not card.is_run], visit.data)
+    if visit.run:
+        _chooser("Model", state.runs()[::-1], visit.run)
+    jobs.overview()
+    if not visit.lasting:
+        st.caption(":material/timer: This browser keeps no cookie for us, so your work lasts for this visit only.")
+    elif hours := host().hosting.expire_hours:
+        span = f"{hours / 24:g} days" if hours >= 48 and not hours % 24 else f"{hours:g} hour{'s' * (hours != 1)}"
+        st.caption(f":material/timer: This server deletes your work once you have been away for {span}.")
+
+
+def _chooser(label: str, cards: list[Card], current: Card) -> None:
+    names = {card.id: card.name for card in [*cards, current]}
+    key = f"_choose-{current.id}-{hash(tuple(names.items()))}"  # a new widget whenever the choice is made elsewhere
+    st.selectbox(
+        label,
+        names,
+        index=list(names).index(current.id),
+        format_func=names.__getitem__,
+        key=key,
+        on_change=lambda: state.choose(st.session_state[key]),
+    )

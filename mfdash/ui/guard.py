@@ -1,0 +1,64 @@
+"""Stands before every request: refuses those from elsewhere, and gives each browser the key to its workspace."""
+
+from urllib.parse import urlsplit
+
+import streamlit as st
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from mfdash.ui.state import COOKIE
+from mfdash.workspace.host import host
+from mfdash.workspace.shares import KEY, new_key
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow; every visit renews it
+
+
+class Guard:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        request = HTTPConnection(scope)
+        if refusal := self._refusal(request):
+            answer = WebSocketClose(1008) if scope["type"] == "websocket" else PlainTextResponse(refusal, 403)
+            return await answer(scope, receive, send)
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers["Referrer-Policy"] = "same-origin"  # a shared link's address is its secret
+                if not host().hosting.local and "text/html" in request.headers.get("accept", ""):
+                    headers.append("Set-Cookie", _cookie(request))
+                    headers["Cache-Control"] = "private, no-cache"
+            await send(message)
+
+        return await self._app(scope, receive, send_guarded)
+
+    def _refusal(self, request: HTTPConnection) -> str | None:
+        name, origin = request.headers.get("host", ""), request.headers.get("origin")
+        if host().hosting.local and _hostname(f"//{name}") not in LOOPBACK:
+            return "This mfdash answers on localhost only. To serve others, start it with --host."
+        if origin is None or origin.partition("://")[2] == name or not st.get_option("server.enableCORS"):
+            return None
+        # Streamlit would let in any page on localhost, and look up the machine's public address to judge the rest.
+        return None if origin in st.get_option("server.corsAllowedOrigins") else "Other sites may not use this server."
+
+
+def _hostname(address: str) -> str | None:
+    try:
+        return urlsplit(address).hostname
+    except ValueError:
+        return None
+
+
+def _cookie(request: HTTPConnection) -> str:
+    key = request.cookies.get(COOKIE, "")
+    secure = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
+    value = key if KEY.fullmatch(key) else new_key()
+    return f"{COOKIE}={value}; Max-Age={COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax" + "; Secure" * secure

@@ -1,0 +1,106 @@
+"""Starting background jobs and showing how far they are. A job belongs to the workspace, not to a page."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from mfdash.data.dataset import Dataset
+from mfdash.model.settings import Settings
+from mfdash.training.monitor import Monitor
+from mfdash.training.run import Split
+from mfdash.ui import state, text
+from mfdash.workspace import kernels
+from mfdash.workspace.host import host
+from mfdash.workspace.queue import Job
+
+TRAIN = "train"
+COMPILING = "Compiling the fast code for this machine. This happens once, and takes a minute or two"
+
+
+def start(kind: str, title: str, work: Callable[[Monitor], Any], about: str = "", compiled: bool = True) -> Job:
+    """Run `work(monitor)` in the background. It must make no `st` or `state` call.
+
+    One job of a kind runs at a time. `about` is the id of the data set or run that it works on. A job that needs no
+    kernels, such as a download, says `compiled=False` and does not wait for them.
+    """
+
+    def once_compiled(monitor: Monitor) -> Any:
+        while compiled and kernels.compiling.is_set():
+            monitor.stage = COMPILING
+            if monitor.stop.wait(0.1):
+                return None
+        return work(monitor)
+
+    return host().start(state.desk(), kind, title, once_compiled, about)
+
+
+def latest(kind: str, about: str | None = None) -> Job | None:
+    """The last job of this kind, running or not, unless it was about something else."""
+    job = state.desk().jobs.get(kind)
+    return job if job and about in (None, job.about) else None
+
+
+def forget(kind: str) -> None:
+    """Drop a finished job, with its result or its message."""
+    if (job := latest(kind)) and not job.active:
+        state.desk().jobs.pop(kind, None)
+
+
+def train(settings: Settings, split: Split | None = None, data: Dataset | None = None, name: str | None = None) -> Job:
+    """Train on the current data set, or on an edited copy of it, and keep the run. The job's result is its Card."""
+    state.limits().check(settings)
+    workspace, current = state.workspace(), state.require_data()
+
+    def work(monitor: Monitor) -> Any:
+        from mfdash.training.evaluate import train
+
+        run = train(current if data is None else data, settings, split, monitor)
+        return workspace.add_run(run, name, under=current)
+
+    return start(TRAIN, f"Training {name or settings.model or 'the default model'}", work, about=current.digest)
+
+
+def progress(job: Job, draw: Callable[[Job], None] | None = None, key: str = "page", every: float = 0.4) -> None:
+    """The stage, the time left and Stop, then whatever `draw` adds, kept fresh. The page reruns when the job ends."""
+    was_active = job.active
+
+    @st.fragment(run_every=every if was_active else None)
+    def watch() -> None:
+        if was_active and not job.active:
+            st.rerun()
+        with st.container():
+            if was_active:
+                _bar(job, f"stop-{key}-{id(job)}")
+            elif job.error:
+                text.error(job.error)
+        if draw:
+            draw(job)
+
+    watch()
+
+
+def _bar(job: Job, key: str) -> None:
+    monitor = job.monitor
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(min(monitor.fraction, 1.0), text.literal(_status(job)))
+        st.button(
+            "Stop", key=key, icon=":material/stop:", disabled=monitor.stopped, on_click=host().queue.stop, args=[job]
+        )
+
+
+def _status(job: Job) -> str:
+    if place := host().queue.place(job):
+        return f"Waiting for a free turn: you are number {place} in the queue"
+    if job.monitor.stopped:
+        return "Stopping, and keeping what is done"
+    left = job.monitor.seconds_left
+    return job.monitor.stage + ("" if left is None else f" · about {text.duration(max(round(left), 1))} left")
+
+
+def overview() -> None:
+    """Every job under way, for the sidebar, so that each can be seen and stopped from any page."""
+    for job in state.desk().active_jobs():
+        with st.container(border=True, gap="xsmall"):
+            st.caption(text.literal(job.title))
+            progress(job, key="sidebar", every=1)

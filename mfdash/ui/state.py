@@ -1,0 +1,187 @@
+"""Who is visiting, and what their pages show. The work itself lives in their workspace, so a reload loses nothing."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from mfdash.api.recommender import Recommender
+from mfdash.data.dataset import Dataset
+from mfdash.errors import InputError
+from mfdash.model.fitted import Model
+from mfdash.training.run import Run
+from mfdash.workspace.cards import Card
+from mfdash.workspace.host import Desk, host
+from mfdash.workspace.hosting import Limits
+from mfdash.workspace.shares import KEY, Share, new_key
+from mfdash.workspace.store import Workspace
+
+if TYPE_CHECKING:
+    from mfdash.data.report import Report
+
+Value = TypeVar("Value")
+
+COOKIE = "mfdash_workspace"
+DEAD_LINK = "This link does not work. It may have been revoked, or its run deleted."
+
+
+@dataclass(frozen=True)
+class Visit:
+    """Fixed at the top of each page, so that a job ending midway cannot mix one data set with another's model."""
+
+    name: str
+    lasting: bool
+    share: Share | None
+    data: Card | None = None
+    run: Card | None = None
+
+
+def refresh() -> Visit:
+    """Work out who this is, and which data set and run are current."""
+    cookie = st.context.cookies.get(COOKIE)
+    lasting = isinstance(cookie, str) and bool(KEY.fullmatch(cookie))
+    key = str(cookie) if lasting else st.session_state.setdefault("_key", new_key())
+    name, share = host().name_for(key, lasting), None
+    if token := st.query_params.get("share") or st.session_state.get("_share"):
+        st.session_state["_share"] = token
+        if st.query_params.get("share") != token:  # a page switch clears it, and a reload needs it
+            st.query_params["share"] = token
+        if (share := host().shares.find(token)) is None:
+            raise InputError(DEAD_LINK)
+    chosen = _desk(name, share).workspace.chosen()
+    st.session_state["_visit"] = Visit(name, lasting or host().hosting.local, share, *chosen)
+    return st.session_state["_visit"]
+
+
+def visit() -> Visit:
+    return st.session_state.get("_visit") or refresh()
+
+
+def leave_share() -> None:
+    st.session_state.pop("_share", None)
+    st.query_params.pop("share", None)
+
+
+def _desk(name: str, share: Share | None) -> Desk:
+    context = get_script_run_ctx()
+    session = context.session_id if context else ""
+    if share is None:
+        return host().desk(name, session)
+    if host().shares.find(share.token) is None:
+        raise InputError(DEAD_LINK)
+    return host().shared_desk(share, session)
+
+
+def desk() -> Desk:
+    return _desk(visit().name, visit().share)
+
+
+def workspace() -> Workspace:
+    """Unlike the rest of this module, it may be used inside a job: fetch it before the job starts."""
+    return desk().workspace
+
+
+def read_only() -> bool:
+    """True on a shared link, where nothing can be saved and no job started."""
+    return visit().share is not None
+
+
+def shows_users() -> bool:
+    """False on a shared link that must not reveal any user's id or history."""
+    share = visit().share
+    return share is None or share.shows_users
+
+
+def local() -> bool:
+    """True if the visitor is the person who runs the server, and so may name its paths."""
+    return host().hosting.local and not read_only()
+
+
+def limits() -> Limits:
+    return host().hosting.limits
+
+
+def upload_limit() -> int:
+    """In bytes."""
+    return st.get_option("server.maxUploadSize") * 2**20
+
+
+def data() -> Dataset | None:
+    card = visit().data
+    return None if card is None else workspace().data(card.id)
+
+
+def add_data(data: Dataset, report: "Report | None" = None) -> None:
+    """Keep a data set, with the report of how it was read, and make it current."""
+    card = workspace().add_data(data)
+    if report is not None:
+        workspace().attach(card.id, "report", report)
+    refresh()
+
+
+def report() -> "Report | None":
+    """How the current data set was read. It quotes lines of the file, so a shared link never shows it."""
+    from mfdash.data.report import Report
+
+    card = visit().data
+    return None if card is None or read_only() else workspace().attached(card.id, "report", Report)
+
+
+def runs() -> list[Card]:
+    """The current data set's runs, the oldest first. `workspace().outline(card.id)` has their scores and curves."""
+    data = visit().data
+    return [card for card in reversed(workspace().cards()) if data and card.is_run and card.data_id == data.id]
+
+
+def run() -> Run | None:
+    card = visit().run
+    return None if card is None else workspace().run(card.id)
+
+
+def choose(id: str) -> None:
+    workspace().choose(id)
+    refresh()
+
+
+def require_data() -> Dataset:
+    """The current data set. Without one, the page says so and ends here."""
+    if (current := data()) is None:
+        from mfdash.ui import empty
+
+        empty.no_data()
+        st.stop()
+    return current
+
+
+def require_run() -> Run:
+    """The current run. Without one, the page says so and ends here."""
+    require_data()
+    if (current := run()) is None:
+        from mfdash.ui import empty
+
+        empty.no_model()
+        st.stop()
+    return current
+
+
+def require_model() -> Model:
+    return require_run().model
+
+
+def memo(key: Hashable, make: Callable[[], Value]) -> Value:
+    """Something derived from the current run, made once. Only the last few dozen are kept."""
+    card = visit().run
+    return make() if card is None else workspace().derived(card.id, key, make)
+
+
+def data_memo(key: Hashable, make: Callable[[], Value]) -> Value:
+    """The same, for something derived from the current data set."""
+    card = visit().data
+    return make() if card is None else workspace().derived(card.id, key, make)
+
+
+def recommender() -> Recommender:
+    model = require_model()
+    return memo(Recommender, lambda: Recommender(model))

@@ -1,0 +1,55 @@
+"""Model files in and out of the workspace."""
+
+import io
+import re
+from pathlib import Path
+from typing import IO
+
+import streamlit as st
+
+from mfdash import storage
+from mfdash.model import files
+from mfdash.ui import state, text
+from mfdash.workspace.cards import Card
+
+
+def model_download(run: Card) -> None:
+    workspace = state.workspace()
+
+    def content() -> io.BytesIO:
+        storage.write(workspace.run(run.id).model, file := io.BytesIO())
+        return file
+
+    name = re.sub(r"[^\w+]+", "-", run.name).strip("-") or "model"
+    st.download_button(
+        "Download the model",
+        content,
+        f"{name}.mfdash",
+        "application/zip",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+    st.caption("One file for `mfdash.load`, the command line or another dashboard. It holds users' ids and histories.")
+
+
+def model_upload() -> None:
+    st.write("Open a file from `mfdash train FILE --out MODEL` or `model.save(...)`. Its data comes with it.")
+    turn = st.session_state.setdefault("models-opened", 0)  # a new uploader lets go of the last file
+    with text.errors():
+        if upload := st.file_uploader("Model file", key=f"model-{turn}", label_visibility="collapsed"):
+            _open(upload, upload.name)
+    if state.local():
+        with st.form("model-path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+            path = st.text_input("Or its path on this computer", key=f"path-{turn}", placeholder="films.mfdash")
+            submitted = st.form_submit_button("Open the file")
+        if submitted and (path := path.strip(" \"'")):
+            with text.errors():
+                _open(Path(path).expanduser(), Path(path).name)
+
+
+def _open(source: Path | IO[bytes], name: str) -> None:
+    with st.spinner("Opening the model"):
+        card = state.workspace().add_model(files.load(source, name), name.removesuffix(".mfdash"))
+    st.session_state["models-opened"] += 1
+    st.toast(f"Opened {text.literal(card.name)}.", icon=":material/check:")
+    st.rerun()

@@ -1,0 +1,1 @@
+"""Where work is kept: workspaces on disk, their jobs, and the host that serves them."""

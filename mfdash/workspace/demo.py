@@ -1,0 +1,30 @@
+"""The trained model that greets visitors. It is kept once, and lent to every workspace."""
+
+import shutil
+from pathlib import Path
+
+from mfdash.model import files
+from mfdash.model.settings import Settings
+from mfdash.workspace.store import Loan, Workspace
+
+
+def from_file(folder: Path, path: str) -> Loan:
+    model = files.load(Path(path).expanduser())
+    shutil.rmtree(folder, ignore_errors=True)
+    workspace = Workspace(folder)
+    return Loan(workspace, workspace.add_model(model, f"{model.settings.model} (demo)").id)
+
+
+def kept_sample(folder: Path) -> Loan | None:
+    """The sample's run, if an earlier start has trained it."""
+    workspace = Workspace(folder)
+    run = workspace.chosen()[1]
+    return Loan(workspace, run.id) if run else None
+
+
+def train_sample(folder: Path) -> Loan:
+    from mfdash.data.sample import generate
+    from mfdash.training.evaluate import train
+
+    run, workspace = train(generate().data, Settings()), Workspace(folder)
+    return Loan(workspace, workspace.add_run(run, f"{run.model.settings.model} (demo)").id)

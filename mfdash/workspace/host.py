@@ -1,0 +1,157 @@
+"""One server's workspaces: who gets which, their jobs, the demo, and tidying up after visitors."""
+
+import hashlib
+import os
+import shutil
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from mfdash.errors import InputError
+from mfdash.training.monitor import Monitor
+from mfdash.workspace import demo
+from mfdash.workspace.hosting import SAMPLE, Hosting
+from mfdash.workspace.queue import Job, Queue
+from mfdash.workspace.shares import Share, Shares
+from mfdash.workspace.store import Loan, Workspace
+
+LOCAL = "local"
+GONE_SECONDS = 15  # after the last tab closes: long enough for a reload
+IDLE_SECONDS = 900  # with a tab still open
+VISIT_SECONDS = 3600  # how long the folder of a visitor without a cookie outlasts their last tab
+
+
+@dataclass(eq=False)
+class Desk:
+    """A workspace in use, with the latest job of each kind."""
+
+    name: str
+    workspace: Workspace
+    jobs: dict[str, Job] = field(default_factory=dict)
+    sessions: set[str] = field(default_factory=set)
+    seen: float = field(default_factory=time.time)
+
+    def active_jobs(self) -> list[Job]:
+        return [job for job in list(self.jobs.values()) if job.active]
+
+
+class Host:
+    def __init__(self, hosting: Hosting) -> None:
+        self.hosting = hosting
+        self.queue = Queue(hosting.limits.max_running)
+        self.shares = Shares(hosting.home / "shares")
+        self.demo: Loan | None = None
+        self._lock = threading.RLock()
+        self._desks: dict[str, Desk] = {}
+        if hosting.demo == SAMPLE:
+            self.demo = demo.kept_sample(hosting.home / "demo" / "sample")
+        elif hosting.demo:
+            self.demo = demo.from_file(hosting.home / "demo" / "model", hosting.demo)
+
+    @property
+    def demo_pending(self) -> bool:
+        return self.hosting.demo == SAMPLE and self.demo is None
+
+    def train_demo(self) -> None:
+        if self.demo_pending:
+            self.demo = demo.train_sample(self.hosting.home / "demo" / "sample")
+
+    def name_for(self, key: str, lasting: bool) -> str:
+        """The folder for a visitor's key. It is named by a hash, so that the disk holds no key."""
+        if self.hosting.local:
+            return LOCAL
+        return f"{'visitors' if lasting else 'visits'}/{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+
+    def desk(self, name: str, session: str) -> Desk:
+        with self._lock:
+            desk = self._desk(name, session)
+            desk.workspace.loan = self.demo
+            self._touch(name)
+            return desk
+
+    def shared_desk(self, share: Share, session: str) -> Desk:
+        """A read-only workspace that holds the shared run and nothing else."""
+        with self._lock:
+            loan = Loan(self._desk(share.workspace, session).workspace, share.run)
+            name = f"shares/{share.token}"
+            self._desks.setdefault(name, Desk(name, Workspace(None))).workspace.loan = loan
+            return self._desk(name, session)
+
+    def start(self, desk: Desk, kind: str, title: str, work: Callable[[Monitor], Any], about: str = "") -> Job:
+        """Queue a job, unless the same one is already under way."""
+        if desk.workspace.folder is None:
+            raise InputError("This link is read-only.")
+        with self._lock:
+            if (job := desk.jobs.get(kind)) and job.active:
+                if job.about != about:
+                    raise InputError(f"“{job.title}” is still under way. Let it finish, or stop it first.")
+                return job
+            if len(desk.active_jobs()) >= (most := self.hosting.limits.max_jobs):
+                raise InputError(f"This server allows {most:.0f} at a time of your jobs. Let one finish, or stop it.")
+            job = desk.jobs[kind] = Job(desk.name, title, work, about)
+            self.queue.submit(job)
+            return job
+
+    def delete(self, desk: Desk, id: str) -> None:
+        """Remove a data set or run, with its links and jobs."""
+        for kind, job in list(desk.jobs.items()):
+            if job.about.startswith(id):
+                if job.active:
+                    raise InputError(f"“{job.title}” is still working on it. Stop that first.")
+                del desk.jobs[kind]
+        self.shares.revoke(desk.name, id)
+        desk.workspace.delete(id)
+
+    def tidy(self, connected: Callable[[str], bool]) -> bool:
+        """Forget visitors who have left and delete what has expired. Says whether any memory was let go."""
+        freed = False
+        with self._lock:
+            for name, desk in list(self._desks.items()):
+                desk.sessions = set(filter(connected, desk.sessions))
+                idle = time.time() - desk.seen
+                if desk.active_jobs():
+                    desk.seen = time.time()
+                elif not desk.sessions and idle > GONE_SECONDS:
+                    self._desks.pop(name).workspace.release()
+                    desk.jobs.clear()
+                    freed = True
+                elif idle > IDLE_SECONDS:
+                    desk.workspace.release()
+            self._expire("visits", VISIT_SECONDS)
+            if self.hosting.expire_hours:
+                self._expire("visitors", self.hosting.expire_hours * 3600)
+        return freed
+
+    def _desk(self, name: str, session: str) -> Desk:
+        if name not in self._desks:
+            self._desks[name] = Desk(name, Workspace(self.hosting.home / name, self.hosting.limits.max_disk_mb * 1e6))
+        desk = self._desks[name]
+        desk.sessions.add(session)
+        desk.seen = time.time()
+        return desk
+
+    def _touch(self, name: str) -> None:
+        with suppress(OSError):  # there is no folder until something is saved
+            os.utime(self.hosting.home / name)
+
+    def _expire(self, group: str, seconds: float) -> None:
+        for folder in (self.hosting.home / group).glob("*/"):
+            name = f"{group}/{folder.name}"
+            if name in self._desks:
+                self._touch(name)
+            elif time.time() - folder.stat().st_mtime > seconds:
+                self.shares.revoke(name)
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+_hosts = cache(Host)
+_hosts_lock = threading.Lock()
+
+
+def host() -> Host:
+    with _hosts_lock:
+        return _hosts(Hosting.from_environment())

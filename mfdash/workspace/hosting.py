@@ -1,0 +1,61 @@
+"""What the person who runs the server may set. Each setting is an environment variable: MFDASH_ and its name."""
+
+import os
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import platformdirs
+
+from mfdash.errors import InputError
+from mfdash.model.settings import Settings
+
+SAMPLE = "sample"  # as the demo: train the built-in sample at start-up
+
+
+@dataclass(frozen=True)
+class Limits:
+    """They bind visitors, and never the one user of a local server."""
+
+    max_factors: float = 1024
+    max_epochs: float = 2000
+    max_disk_mb: float = 5000  # for each visitor
+    max_jobs: float = 3  # running or waiting, for each visitor
+    max_running: float = 2  # for all visitors together
+
+    def check(self, settings: Settings) -> None:
+        for name, limit in (("factors", self.max_factors), ("epochs", self.max_epochs)):
+            if (getattr(settings, name) or 0) > limit:
+                raise InputError(f"This server allows up to {limit:,.0f} {name}. Run mfdash yourself for more.")
+
+
+UNLIMITED = Limits(*[float("inf")] * len(fields(Limits)))
+
+
+@dataclass(frozen=True)
+class Hosting:
+    home: Path
+    local: bool = False
+    demo: str | None = None  # a model's path, or SAMPLE
+    expire_hours: float | None = None
+    limits: Limits = Limits()
+
+    @classmethod
+    def from_environment(cls) -> "Hosting":
+        local = os.environ.get("MFDASH_LOCAL") == "1"
+        limits = {one.name: value for one in fields(Limits) if (value := _number(one.name))}
+        return cls(
+            home=Path(os.environ.get("MFDASH_HOME") or platformdirs.user_data_dir("mfdash", appauthor=False)),
+            local=local,
+            demo=os.environ.get("MFDASH_DEMO") or None,
+            expire_hours=None if local else _number("expire_hours"),
+            limits=UNLIMITED if local else Limits(**limits),
+        )
+
+
+def _number(name: str) -> float | None:
+    variable = f"MFDASH_{name.upper()}"
+    if not (text := os.environ.get(variable, "").strip()):
+        return None
+    if not text.replace(".", "", 1).isdecimal() or not float(text):
+        raise InputError(f"{variable} must be a number above 0, not {text!r}.")
+    return float(text)

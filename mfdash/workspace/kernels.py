@@ -1,0 +1,49 @@
+"""Gets the kernels ready while the server runs. Compiling holds the GIL, so it is left to a child process."""
+
+import atexit
+import subprocess
+import sys
+import threading
+from typing import Any
+
+compiling = threading.Event()
+
+_CHILD = "from mfdash.training.warmup import warm_up; warm_up()"
+
+
+class _NotCached(BaseException):
+    pass
+
+
+def prepare() -> None:
+    """Load every kernel from the cache. At the first that is missing, have a child fill the cache, and start over."""
+    from numba.core import event
+
+    from mfdash.training.warmup import warm_up
+
+    thread = threading.current_thread()
+
+    class Alarm(event.Listener):
+        def on_start(self, _: Any) -> None:
+            if threading.current_thread() is thread:
+                raise _NotCached
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    try:
+        with event.install_listener("numba:compile", Alarm()):
+            warm_up()
+    except _NotCached:
+        compiling.set()
+        try:
+            _compile_elsewhere()
+        finally:
+            compiling.clear()
+        warm_up()
+
+
+def _compile_elsewhere() -> None:
+    code = f"import sys; sys.path[:] = {sys.path!r}; {_CHILD}"  # a checkout is on our path, but may not be installed
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.DEVNULL) as child:
+        atexit.register(child.terminate)

@@ -1,0 +1,91 @@
+"""Background jobs, and the fair queue in which they wait for a turn."""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from mfdash.errors import InputError
+from mfdash.training.monitor import Monitor
+
+UNEXPECTED = "Something went wrong on our side. Nothing that was saved is lost, and the server's log has the details."
+
+
+def explain(error: BaseException) -> str:
+    """What to tell the user. Whatever they cannot mend goes to the log instead."""
+    if isinstance(error, InputError):
+        return str(error)
+    logging.getLogger("mfdash").error("Unexpected error", exc_info=error)
+    return "There is not enough memory for this." if isinstance(error, MemoryError) else UNEXPECTED
+
+
+@dataclass(eq=False)
+class Job:
+    owner: Hashable
+    title: str
+    work: Callable[[Monitor], Any] | None  # dropped once it has run, with all that it held
+    about: str = ""  # the id of the data set or run that it works on
+    monitor: Monitor = field(default_factory=Monitor)
+    status: Literal["waiting", "running", "done", "failed", "cancelled"] = "waiting"
+    result: Any = None
+    error: str | None = None
+
+    @property
+    def active(self) -> bool:
+        return self.status in ("waiting", "running")
+
+
+class Queue:
+    """Runs a few jobs at a time. Owners take turns, so nobody's second job goes before another's first."""
+
+    def __init__(self, slots: float) -> None:
+        self._slots = slots
+        self._lock = threading.RLock()
+        self._waiting: list[Job] = []
+        self._running: list[Job] = []
+
+    def submit(self, job: Job) -> None:
+        with self._lock:
+            self._waiting.append(job)
+            self._fill()
+
+    def place(self, job: Job) -> int:
+        """1 for the next to start; 0 for a job that is not waiting."""
+        with self._lock:
+            return self._line().index(job) + 1 if job in self._waiting else 0
+
+    def stop(self, job: Job) -> None:
+        with self._lock:
+            job.monitor.stop.set()
+            if job in self._waiting:
+                self._waiting.remove(job)
+                job.status, job.work = "cancelled", None
+
+    def _line(self) -> list[Job]:
+        ahead = Counter(job.owner for job in self._running)
+        turn = {}
+        for job in self._waiting:
+            turn[job] = ahead[job.owner]
+            ahead[job.owner] += 1
+        return sorted(self._waiting, key=turn.__getitem__)
+
+    def _fill(self) -> None:
+        while self._waiting and len(self._running) < self._slots:
+            job = self._line()[0]
+            self._waiting.remove(job)
+            self._running.append(job)
+            job.status = "running"
+            threading.Thread(target=self._run, args=[job], name="mfdash-job", daemon=True).start()
+
+    def _run(self, job: Job) -> None:
+        assert job.work is not None
+        try:
+            job.result = job.work(job.monitor)
+        except Exception as error:
+            job.error = explain(error)
+        with self._lock:
+            job.status, job.work = "done" if job.error is None else "failed", None
+            self._running.remove(job)
+            self._fill()

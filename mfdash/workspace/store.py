@@ -1,0 +1,236 @@
+"""A workspace: one folder of data sets and runs. docs/format.md describes the files."""
+
+import re
+import secrets
+import threading
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from mfdash import storage
+from mfdash.data.dataset import Dataset
+from mfdash.errors import InputError
+from mfdash.model import files
+from mfdash.model.fitted import Model
+from mfdash.training.monitor import Log
+from mfdash.training.run import Run, Split
+from mfdash.workspace.cards import Card, Choice
+from mfdash.workspace.memo import Memo
+
+Record = TypeVar("Record")
+
+LONGEST_NAME = 120
+_BODY = re.compile(r"([0-9a-f]{24}(-[0-9a-f]{8})?)\.mfdash")
+
+
+@dataclass(frozen=True)
+class Loan:
+    """One run of another workspace, with its data set, which this one may read: the demo, or a shared run."""
+
+    lender: "Workspace"
+    run: str
+
+    def covers(self, id: str) -> bool:
+        return id in (self.run, self.run.partition("-")[0])
+
+
+class Workspace:
+    """Safe to use from several threads. Without a folder it is read-only, and holds nothing but its loan."""
+
+    def __init__(self, folder: Path | None, quota: float = float("inf"), loan: Loan | None = None) -> None:
+        self.folder = folder
+        self.quota = quota
+        self.loan = loan
+        self._writing = threading.RLock()
+        self._choice: Choice | None = None
+        self._small = Memo(1024)
+        self._data = Memo(1)
+        self._runs = Memo(2)
+        self._derived = Memo(2)
+
+    def cards(self) -> list[Card]:
+        """Every data set and run, the newest first."""
+        ids = [match[1] for file in self._files() if (match := _BODY.fullmatch(file.name))]
+        cards = [self._card(id) for id in ids]
+        if self.loan:
+            cards += [card for card in self.loan.lender.cards() if self.loan.covers(card.id) and card.id not in ids]
+        return sorted(cards, key=lambda card: (self.owns(card.id), card.created), reverse=True)
+
+    def owns(self, id: str) -> bool:
+        return self.folder is not None and self._path(id).exists()
+
+    def used(self) -> int:
+        """Bytes on disk."""
+        with self._writing:
+            return sum(file.stat().st_size for file in self._files())
+
+    def chosen(self) -> tuple[Card | None, Card | None]:
+        """The current data set and run. Where none was chosen, or it is gone, the newest."""
+        if self._choice is None:
+            self._choice = self._read("chosen", Choice) or Choice()
+        cards = self.cards()
+        data = _pick([card for card in cards if not card.is_run], self._choice.data)
+        runs = [card for card in cards if card.is_run and data and card.data_id == data.id]
+        return data, _pick(runs, self._choice.run)
+
+    def choose(self, id: str) -> None:
+        """Make a data set current, or a run and its data set."""
+        self._choice = Choice(id.partition("-")[0], id if "-" in id else None)
+        with suppress(InputError):  # a full disk must not stop anyone from looking around
+            self._write(self._choice, "chosen")
+
+    def data(self, id: str) -> Dataset:
+        if lender := self._lender(id):
+            return lender.data(id)
+        name = self._card(id).name
+        return self._data.get((id, name), lambda: replace(self._load(id, Dataset, check=files.check_data), name=name))
+
+    def run(self, id: str) -> Run:
+        if lender := self._lender(id):
+            return lender.run(id)
+        return self._runs.get(
+            id, lambda: self._load(id, Run, check=_check_run, elsewhere=self.data(id.partition("-")[0]))
+        )
+
+    def outline(self, id: str) -> Run:
+        """A run without its model's weights: all that comparing needs, at a fraction of the memory."""
+        if lender := self._lender(id):
+            return lender.outline(id)
+        data_id = id.partition("-")[0]
+        outlines = self.derived(data_id, "outlines", lambda: Memo(256))
+        return outlines.get(id, lambda: self._load(id, Run, elsewhere=self.data(data_id), skip=("rating", "interest")))
+
+    def derived(self, id: str, key: Hashable, make: Callable[[], Record]) -> Record:
+        """Something worked out from a data set or run, kept in memory while that one is in use."""
+        return self._derived.get(id, lambda: Memo(48)).get(key, make)
+
+    def add_data(self, data: Dataset, choose: bool = True) -> Card:
+        """Keep a data set. The same rows again are the same data set, with its runs."""
+        with self._writing:
+            if not self.owns(data.digest):
+                self._add(data, Card(data.digest, self._unused(data.name, None), _describe_data(data)))
+            card = self._card(data.digest)
+            if card.name == data.name:
+                self._data.get((card.id, card.name), lambda: data)
+            if choose:
+                self.choose(card.id)
+            return card
+
+    def add_run(self, run: Run, name: str | None = None, under: Dataset | None = None, choose: bool = True) -> Card:
+        """Keep a run. One that learned from an edited copy of a data set can be listed `under` the original."""
+        data = run.model.data if under is None else under
+        with self._writing:
+            model = run.model.settings.model
+            id = f"{self.add_data(data, choose=False).id}-{secrets.token_hex(4)}"
+            card = Card(id, self._unused(name or model or "model", data.digest), _describe_run(run), model)
+            card = self._add(run, card, elsewhere=run.model.data if run.model.data.digest == data.digest else None)
+            if choose and (current := self.chosen()[0]) and current.id == data.digest:
+                self._runs.get(id, lambda: run)
+                self.choose(id)
+            return card
+
+    def add_model(self, model: Model, name: str) -> Card:
+        """Keep a model that was trained elsewhere, as a run that has no curves."""
+        run = Run(model, model.settings, Split(model.settings.holdout or "random"), Log(), seconds=0.0)
+        card = self.add_run(run, name)
+        self.choose(card.id)
+        return card
+
+    def attach(self, id: str, label: str, record: Any) -> None:
+        """Keep any dataclass beside a data set or run, until that one is deleted."""
+        self._write(record, f"{id}.{label}")
+
+    def attached(self, id: str, label: str, kind: type[Record]) -> Record | None:
+        own = self._read(f"{id}.{label}", kind)
+        return lender.attached(id, label, kind) if own is None and (lender := self._lender(id)) else own
+
+    def rename(self, id: str, name: str) -> None:
+        if not (name := " ".join(name.split())[:LONGEST_NAME]):
+            raise InputError("A name can't be empty.")
+        with self._writing:
+            if self.owns(id):
+                self._write(replace(self._card(id), name=name), f"{id}.card", counted=False)
+                self._runs.clear()
+
+    def delete(self, id: str) -> None:
+        """Remove a run, or a data set and all its runs. Runs go first, so that none outlives its data."""
+        with self._writing:
+            doomed = [file for file in self._files() if file.name.startswith((f"{id}.", f"{id}-"))]
+            for file in sorted(doomed, key=lambda file: ("-" not in file.name[:25], not _BODY.fullmatch(file.name))):
+                file.unlink(missing_ok=True)
+        self.release()
+
+    def release(self) -> None:
+        """Free all memory. Everything is read again when it is next asked for."""
+        for memo in (self._small, self._data, self._runs, self._derived):
+            memo.clear()
+
+    def _files(self) -> list[Path]:
+        return list(self.folder.glob("*.mfdash")) if self.folder else []
+
+    def _path(self, name: str) -> Path:
+        if self.folder is None:
+            raise InputError("This link is read-only.")
+        return self.folder / f"{name}.mfdash"
+
+    def _lender(self, id: str) -> "Workspace | None":
+        return self.loan.lender if self.loan and self.loan.covers(id) and not self.owns(id) else None
+
+    def _card(self, id: str) -> Card:
+        card = self._read(f"{id}.card", Card)
+        return card if card and card.id == id else Card(id, f"Recovered {id[-6:]}", "Its name was lost", created=0.0)
+
+    def _read(self, name: str, kind: type[Record]) -> Record | None:
+        """A small record, or None if it is missing or damaged."""
+        try:
+            path = self._path(name)
+            stat = path.stat()
+            return self._small.get((name, stat.st_ino, stat.st_mtime_ns), lambda: storage.load(path, kind))
+        except (InputError, OSError):
+            return None
+
+    def _load(self, id: str, kind: type[Record], **options: Any) -> Record:
+        return storage.load(self._path(id), kind, f"The saved copy of “{self._card(id).name}”", **options)
+
+    def _write(self, record: Any, name: str, elsewhere: Any = None, counted: bool = True) -> int:
+        with self._writing, storage.replacing(self._path(name), make_folder=True) as file:
+            storage.write(record, file, elsewhere)
+            if counted and self.used() + file.tell() > self.quota:
+                raise InputError(
+                    f"This would take your workspace past this server's limit of {self.quota / 1e6:,.0f} MB. "
+                    "Delete something on the Workspace page first."
+                )
+            return file.tell()
+
+    def _add(self, record: Any, card: Card, elsewhere: Any = None) -> Card:
+        card = replace(card, size=self._write(record, card.id, elsewhere))
+        self._write(card, f"{card.id}.card", counted=False)
+        return card
+
+    def _unused(self, name: str, data_id: str | None) -> str:
+        """The name, numbered if another data set, or another run of this data set, has it."""
+        peers = [card for card in self.cards() if (card.data_id if card.is_run else None) == data_id]
+        taken = {card.name for card in peers if card.is_run or self.owns(card.id)}
+        name = name[:LONGEST_NAME]
+        return next(one for one in (name, *(f"{name} ({n + 2})" for n in range(len(taken)))) if one not in taken)
+
+
+def _check_run(run: Run) -> None:
+    files.check_model(run.model)
+
+
+def _pick(cards: list[Card], id: str | None) -> Card | None:
+    return next((card for card in cards if card.id == id), cards[0] if cards else None)
+
+
+def _describe_data(data: Dataset) -> str:
+    users, items = (data.user_counts > 0).sum(), (data.item_counts > 0).sum()
+    return f"{len(data):,} {data.kind} · {users:,} users · {items:,} items"
+
+
+def _describe_run(run: Run) -> str:
+    figures = run.scores.figures if run.scores else run.model.metrics
+    parts = [f"{label} {figures[key]:.3f}" for key, label in (("rmse", "RMSE"), ("ndcg", "NDCG@10")) if key in figures]
+    return " · ".join(parts + ["stopped early"] * run.stopped) or "not tested"
