@@ -8,9 +8,10 @@ from typing import Any
 import numba
 import numpy as np
 
-# numba's cache watches only a kernel's own file. Naming each kernel after this file makes it watch the primitives too,
-# so a kernel may call what is here or in its own file, and nothing else.
-_STAMP = f"{zlib.crc32(Path(__file__).read_bytes()):08x}"
+# numba's cache watches only a kernel's own file. Naming each kernel after the shared files makes it watch them too,
+# so a kernel may call what is here, in lanes.py or in its own file, and nothing else.
+_SHARED = (Path(__file__), Path(__file__).with_name("lanes.py"))
+_STAMP = f"{zlib.crc32(b''.join(file.read_bytes() for file in _SHARED)):08x}"
 # All of fastmath but the promise that nothing is infinite or NaN: divergence checks and top-N lists rely on those.
 _FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -48,6 +48,7 @@ class Dataset:
     user_tags: Tags = field(default_factory=Tags)
     item_tags: Tags = field(default_factory=Tags)
     name: str = "data"
+    day_first: bool | None = None  # how the file wrote dates such as 01/02/2024, so that later ones are read alike
 
     def __len__(self) -> int:
         return len(self.user)
@@ -58,7 +59,7 @@ class Dataset:
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """The rows picked by a mask or by rising positions, under the same vocabularies."""
-        columns = {name: getattr(self, name) for name in ("user", "item", "value", "time", "weight")}
+        columns: dict[str, Any] = {name: getattr(self, name) for name in ("user", "item", "value", "time", "weight")}
         return replace(self, **{name: column[rows] for name, column in columns.items() if column is not None})
 
     def rated(self) -> "Dataset":

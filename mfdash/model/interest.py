@@ -16,6 +16,7 @@ class Emphasis:
 
     count_power: float = 0.0  # of log2(1 + count / the user's median count)
     memory: float = 0.0  # an item counts half after this many later touches; 0 never forgets
+    weighted: bool = True  # whether the data's own weight column counts
 
     def weights(self, indptr: np.ndarray, value: np.ndarray, time: np.ndarray | None) -> np.ndarray:
         """For histories laid end to end, each in order of time."""
@@ -37,7 +38,7 @@ class Emphasis:
         """w_uj, with a row for each of these users."""
         rows, indptr = data.rows_of(users)
         weights = self.weights(indptr, data.value[rows], None if data.time is None else data.time[rows])
-        if data.weight is not None:
+        if self.weighted and data.weight is not None:
             weights *= data.weight[rows]
         return sparse.csr_array((weights, data.item[rows], indptr), (len(users), len(data.items)))
 

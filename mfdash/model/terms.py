@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from mfdash.data.dataset import Dataset
@@ -55,7 +56,12 @@ class BiasGroup:
         span = int(data.time.max()) - start + 1
         width = width or -(-span // PERIODS)
         group = cls(name, owner, start, width, -(-span // width), np.empty(0), np.empty(0))
-        cells, places = np.unique(group._keys(data.user, data.item, data.time), return_inverse=True)
+        keys = group._keys(data.user, data.item, data.time)
+        if owner == "user":  # rows come ordered by user and time, so there is nothing to sort
+            first = np.concatenate([[True], keys[1:] != keys[:-1]])
+            cells, places = keys[first], np.cumsum(first, dtype=np.int32) - 1
+        else:
+            places, cells = pd.factorize(keys, sort=True)
         return replace(group, cells=cells, weights=np.zeros(len(cells) + 1, np.float32)), places.astype(np.int32)
 
     def stretch(self, time: np.ndarray) -> np.ndarray:

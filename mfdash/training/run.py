@@ -16,6 +16,7 @@ class Split:
     holdout: str
     cut: int | None = None  # seconds since 1970; where given, the test rows are all those from then on
     share: float = 0.2
+    liked: float | None = None  # the lowest rating that is a hit; by default, any above the mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class Run:
     split: Split
     log: Log
     seconds: float  # to tune and fit the model that was tested
-    scores: Scores | None = None  # None if it was stopped first, or there were too few rows to test on
+    scores: Scores | None = None  # None if there were too few rows to test on
     baselines: dict[str, Scores] = field(default_factory=dict)  # "biases" (for ratings) and "popularity"
     rows: dict[str, int] = field(default_factory=dict)  # training, validation, test, unseen users, unseen items
     stopped: bool = False

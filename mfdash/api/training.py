@@ -1,0 +1,55 @@
+"""`fit` and `train`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from mfdash.api.recommender import Recommender
+from mfdash.data.dataset import Dataset
+from mfdash.data.times import as_seconds
+from mfdash.errors import InputError
+from mfdash.model.settings import Settings
+from mfdash.training import evaluate
+from mfdash.training import fit as fitting
+from mfdash.training.monitor import Monitor
+from mfdash.training.run import Run, Split
+
+
+@dataclass(frozen=True)
+class Result:
+    """What `train` returns."""
+
+    run: Run
+
+    @cached_property
+    def model(self) -> Recommender:
+        """Refitted on all rows."""
+        return Recommender(self.run.model)
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """On the test rows."""
+        return self.run.model.metrics
+
+
+def fit(data: Dataset, model: str | None = None, *, monitor: Monitor | None = None, **settings: Any) -> Recommender:
+    """Learn from every row. Settings that are not given are chosen on a validation slice."""
+    return Recommender(fitting.fit(checked(data), Settings.of(model=model, **settings), monitor))
+
+
+def train(
+    data: Dataset, model: str | None = None, *, cut: Any = None, monitor: Monitor | None = None, **settings: Any
+) -> Result:
+    """Like `fit`, but first judge the model on test rows: those of `holdout`, or all from the date `cut` on."""
+    asked = Settings.of(model=model, **settings)
+    return Result(evaluate.train(data, asked, split_at(data, asked, cut), monitor))
+
+
+def split_at(data: Dataset, settings: Settings, cut: Any) -> Split:
+    return evaluate.split_for(checked(data), settings, None if cut is None else int(as_seconds([cut], like=data)[0]))
+
+
+def checked(data: Any) -> Dataset:
+    if not isinstance(data, Dataset):
+        raise InputError(f"Expected the result of mfdash.read(...), not a {type(data).__name__}.")
+    return data

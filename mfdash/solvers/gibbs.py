@@ -1,0 +1,80 @@
+"""`bayes`: the rating model by Gibbs sampling, with learned priors and a learned confidence in each user and item.
+
+r_ui ~ Normal(mean + b_u + b_i + bias groups(t) + p_u . q_i,  1 / (alpha tau_u tau_i w_ui))
+[b_u, p_u] ~ Normal(features_u x weights,  1 / lambda)         and the same for items
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mfdash import parallel
+from mfdash.data.dataset import Dataset
+from mfdash.model.rating import RatingWeights, pair_products
+from mfdash.model.settings import Settings
+from mfdash.solvers.epoch import Epoch
+from mfdash.solvers.gibbs_chain import Chain
+from mfdash.solvers.gibbs_layout import Layout
+from mfdash.solvers.gibbs_mean import ChainMean
+
+BURN_IN = 0.2  # the share of the sweeps over which their weight in the mean rises to 1
+LONGEST_WINDOW = 10  # sweeps whose factors may be averaged as they stand
+COLLAPSED_CHAINS = 2
+
+
+def worth_collapsing(layout: Layout) -> bool:
+    """Collapsing costs about four times as much a sweep. It pays where rows are thin, and is cheap on small data."""
+    ratings = len(layout.values)
+    return ratings < 200_000 or (ratings < 2_000_000 and ratings < 12 * (len(layout.users.ids) + len(layout.items.ids)))
+
+
+def solve(data: Dataset, settings: Settings, validation: Dataset | None = None) -> Iterator[Epoch[RatingWeights]]:
+    assert settings.epochs
+    layout = Layout.of(data, settings)
+    collapsed = worth_collapsing(layout)
+    chains = [Chain(layout, settings, collapsed, number) for number in range(COLLAPSED_CHAINS if collapsed else 1)]
+    mean = ChainMean(layout, chains)
+    probe = None if validation is None else _Probe(layout, validation)
+    lowest, highest = float(np.nanmin(data.value)), float(np.nanmax(data.value))
+    window = int(np.clip(settings.epochs // 10, 1, LONGEST_WINDOW))
+    probe_sum, probe_weight = 0.0, 0.0
+
+    def advance(number: int) -> np.ndarray | float:
+        chains[number].sweep()
+        mean.add(number, weight)
+        return 0.0 if probe is None else probe.predict(chains[number])
+
+    for sweep in range(1, settings.epochs + 1):
+        weight = min(1.0, sweep / (BURN_IN * settings.epochs)) ** 3
+        probe_sum += weight * sum(parallel.each(advance, range(len(chains))))  # type: ignore[assignment]
+        probe_weight += weight * len(chains)
+        if sweep % window == 0:
+            mean.fold()
+        yield Epoch(
+            lambda: mean.weights(lowest, highest),
+            layout.scale * chains[0].error,
+            None if probe is None else np.clip(layout.mean + layout.scale / probe_weight * probe_sum, lowest, highest),
+        )
+
+
+class _Probe:
+    """Predicts fixed rows from a chain's present state, in standard units."""
+
+    def __init__(self, layout: Layout, rows: Dataset) -> None:
+        users, self.user = np.unique(rows.user, return_inverse=True)
+        items, self.item = np.unique(rows.item, return_inverse=True)
+        self.user_lookup, self.item_lookup = layout.users.lookup[users], layout.items.lookup[items]
+        self.cells = []
+        for arranged in layout.groups:
+            assert rows.time is not None
+            places = arranged.group.find(rows.user, rows.item, rows.time)
+            self.cells.append((np.flatnonzero(places >= 0), np.argsort(arranged.places)[places[places >= 0]]))
+
+    def predict(self, chain: Chain) -> np.ndarray:
+        users, items = self.user_lookup @ chain.users.table, self.item_lookup @ chain.items.table
+        total = users[:, 0][self.user] + items[:, 0][self.item]
+        users[:, 0] = 0
+        total += pair_products(users, items, self.user, self.item)
+        for (rows, cells), biases in zip(self.cells, chain.biases, strict=True):
+            total[rows] += biases[cells]
+        return total

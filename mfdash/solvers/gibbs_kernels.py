@@ -1,0 +1,240 @@
+"""The conditional draws of the Gibbs sampler.
+
+A side's `table` has a row for each user (or item), then one for each feature. Column 0 is the bias. `prior` holds
+features x weights for each user, and is kept in step as the weights move. Noise comes from `key` and the position of
+the weight, so the result never depends on which thread drew it.
+"""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from mfdash.compiled import kernel, scramble
+
+_QUANTILES = np.array([NormalDist().inv_cdf((step + 0.5) / 4096) for step in range(4096)], np.float32)
+MOST_CONFIDENCE = 3.0  # keeps a constant rater from dominating
+
+
+@kernel
+def normal(counter: int) -> np.float32:
+    return _QUANTILES[scramble(counter) >> np.uint64(52)]
+
+
+@kernel
+def step(slope: float, precision: float, relax: float, noise: float) -> np.float32:
+    """A move to a fresh draw from a Gaussian with this log-density slope here. `relax` overshoots the mean, which
+    leaves the distribution as it is and crosses narrow valleys sooner (Adler, 1981)."""
+    one = np.float32(1)
+    return np.float32(((one + relax) * slope + noise * np.sqrt((one - relax * relax) * precision)) / precision)
+
+
+@kernel
+def reweigh(
+    start: int,
+    stop: int,
+    ratings: tuple,
+    incoming: np.ndarray,
+    other_tau: np.ndarray,
+    alpha: float,
+    gammas: np.ndarray,
+    rate: float,
+    tau: np.ndarray,
+    residual: np.ndarray,
+    confidence: np.ndarray,
+) -> tuple[float, float]:
+    """Bring the residuals into this side's order, draw each row's tau from its standard gamma (if there are any), and
+    set each rating's confidence. Returns the sum of squared residuals: weighted by all but alpha, and plain."""
+    indptr, other, source, weight = ratings
+    weighted, plain = 0.0, 0.0
+    for row in range(start, stop):
+        squares, unweighted = np.float32(0), np.float32(0)
+        for at in range(indptr[row], indptr[row + 1]):
+            error, trust = incoming[source[at]], other_tau[other[at]] * weight[at]
+            residual[at], confidence[at] = error, trust
+            squares += trust * error * error
+            unweighted += error * error
+        if len(gammas):
+            tau[row] = min(gammas[row] / (rate + alpha * squares / 2), MOST_CONFIDENCE)
+        scale = np.float32(alpha * tau[row])
+        for at in range(indptr[row], indptr[row + 1]):
+            confidence[at] *= scale
+        weighted += tau[row] * squares
+        plain += unweighted
+    return weighted, plain
+
+
+@kernel
+def draw_collapsed(
+    first: int,
+    ratings: tuple,
+    features: tuple,
+    residual: np.ndarray,
+    confidence: np.ndarray,
+    partners: np.ndarray,
+    table: np.ndarray,
+    prior: np.ndarray,
+    precision: np.ndarray,
+    feature_precision: np.ndarray,
+    relax: float,
+    key: int,
+) -> None:
+    """Column by column: draw the feature weights with the rows' own parts integrated out, then the rows.
+
+    The tables come transposed, a row a column."""
+    indptr, other = ratings[0], ratings[1]
+    feature_indptr, owners, values, families = features
+    rows = len(indptr) - 1
+    partner = np.ones(len(other), np.float32)
+    curvature, slope = np.empty(rows, np.float32), np.empty(rows, np.float32)
+    evidence = np.empty((rows, 3), np.float32)  # what a row says of its prior mean: precision, slope; and how it moved
+    for column in range(first, len(table)):
+        own, mean, tightness, theirs = table[column], prior[column], precision[column], partners[column]
+        seed = key + column * table.shape[1]
+        if column:
+            for at in range(len(other)):
+                partner[at] = theirs[other[at]]
+        for row in range(rows):
+            h, g = np.float32(0), np.float32(0)
+            for at in range(indptr[row], indptr[row + 1]):
+                weighted = confidence[at] * partner[at]
+                h += weighted * partner[at]
+                g += weighted * residual[at]
+            curvature[row], slope[row] = h, g
+            share = tightness / (h + tightness)
+            evidence[row, 0], evidence[row, 1] = share * h, share * (g + h * (own[row] - mean[row]))
+            evidence[row, 2] = 0
+        for feature in range(len(families)):
+            h = feature_precision[column, families[feature]]
+            g = -h * own[rows + feature]
+            for at in range(feature_indptr[feature], feature_indptr[feature + 1]):
+                owner, value = owners[at], values[at]
+                h += value * value * evidence[owner, 0]
+                g += value * (evidence[owner, 1] - evidence[owner, 0] * evidence[owner, 2])
+            move = step(g, h, relax, normal(seed + rows + feature))
+            own[rows + feature] += move
+            for at in range(feature_indptr[feature], feature_indptr[feature + 1]):
+                evidence[owners[at], 2] += move * values[at]
+        for row in range(rows):
+            total, moved = curvature[row] + tightness, evidence[row, 2]
+            # The row first follows its prior mean, so that it is a draw under the new weights when it is relaxed.
+            follow = moved * tightness / total
+            slope[row] = follow + step(
+                slope[row] + tightness * (mean[row] - own[row]), total, relax, normal(seed + row)
+            )
+            mean[row] += moved
+            own[row] += slope[row]
+        for row in range(rows):
+            move = slope[row]
+            for at in range(indptr[row], indptr[row + 1]):
+                residual[at] -= move * partner[at]
+
+
+@kernel
+def draw_rows(
+    start: int,
+    stop: int,
+    first: int,
+    ratings: tuple,
+    residual: np.ndarray,
+    confidence: np.ndarray,
+    partners: np.ndarray,
+    table: np.ndarray,
+    prior: np.ndarray,
+    precision: np.ndarray,
+    relax: float,
+    key: int,
+) -> None:
+    """Row by row: copy the partners' vectors into one tile that stays in the cache, and draw every column on it."""
+    indptr, other = ratings[0], ratings[1]
+    width = table.shape[1]
+    space = np.empty(width * np.int64(indptr[stop] - indptr[stop - 1]), np.float32)  # the last row is the longest
+    for row in range(start, stop):
+        low, high = indptr[row], indptr[row + 1]
+        errors, trust, theirs = residual[low:high], confidence[low:high], other[low:high]
+        count = len(errors)
+        tile = space[: width * count].reshape(width, count)
+        for at in range(count):
+            tile[0, at] = 1
+            for column in range(1, width):
+                tile[column, at] = partners[theirs[at], column]
+        for column in range(first, width):
+            h = precision[column]
+            g = h * (prior[row, column] - table[row, column])
+            for at in range(count):
+                weighted = trust[at] * tile[column, at]
+                h += weighted * tile[column, at]
+                g += weighted * errors[at]
+            move = step(g, h, relax, normal(key + row * width + column))
+            table[row, column] += move
+            for at in range(count):
+                errors[at] -= move * tile[column, at]
+
+
+@kernel
+def draw_features(
+    first: int,
+    features: tuple,
+    table: np.ndarray,
+    prior: np.ndarray,
+    precision: np.ndarray,
+    feature_precision: np.ndarray,
+    relax: float,
+    key: int,
+) -> None:
+    """Draw the feature weights given the rows, all columns at once."""
+    indptr, owners, values, families = features
+    rows, width = prior.shape
+    own_part = table[:rows] - prior
+    sums, moves = np.empty(width, np.float32), np.zeros(width, np.float32)
+    for feature in range(len(families)):
+        sums[:] = 0
+        squares = np.float32(0)
+        for at in range(indptr[feature], indptr[feature + 1]):
+            owner, value = owners[at], values[at]
+            squares += value * value
+            for column in range(width):
+                sums[column] += value * own_part[owner, column]
+        for column in range(first, width):
+            tightness = feature_precision[column, families[feature]]
+            g = precision[column] * sums[column] - tightness * table[rows + feature, column]
+            noise = normal(key + feature * width + column)
+            moves[column] = step(g, precision[column] * squares + tightness, relax, noise)
+            table[rows + feature, column] += moves[column]
+        for at in range(indptr[feature], indptr[feature + 1]):
+            owner, value = owners[at], values[at]
+            for column in range(width):
+                own_part[owner, column] -= value * moves[column]
+    for row in range(rows):
+        for column in range(width):
+            prior[row, column] = table[row, column] - own_part[row, column]
+
+
+@kernel
+def draw_biases(
+    start: int,
+    stop: int,
+    cells: np.ndarray,
+    residual: np.ndarray,
+    confidence: np.ndarray,
+    biases: np.ndarray,
+    precision: float,
+    relax: float,
+    key: int,
+) -> float:
+    """Draw the biases of the cells of these ratings, which no other ratings may share. Returns their sum of squares."""
+    cells, residual, confidence = cells[start:stop], residual[start:stop], confidence[start:stop]
+    low = cells.min()
+    biases = biases[low : cells.max() + 1]
+    curvature, slope = np.zeros(len(biases), np.float32), np.zeros(len(biases), np.float32)
+    for at in range(len(cells)):
+        curvature[cells[at] - low] += confidence[at]
+        slope[cells[at] - low] += confidence[at] * residual[at]
+    squares = 0.0
+    for cell in range(len(biases)):
+        noise = normal(key + np.int64(low) + cell)
+        slope[cell] = step(slope[cell] - precision * biases[cell], curvature[cell] + precision, relax, noise)
+        biases[cell] += slope[cell]
+        squares += biases[cell] * biases[cell]
+    for at in range(len(cells)):
+        residual[at] -= slope[cells[at] - low]
+    return squares

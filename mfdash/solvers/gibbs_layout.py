@@ -1,0 +1,149 @@
+"""Ratings and features, arranged for the Gibbs sampler. Nothing here changes while it runs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mfdash import parallel
+from mfdash.data.dataset import Dataset, Tags
+from mfdash.model.settings import Settings
+from mfdash.model.terms import DAY, BiasGroup, touch_features
+
+FAMILIES = ("activity", "implicit", "attributes")  # the features of one family share a precision
+BIAS_GROUPS = (
+    ("day", "all", DAY),
+    ("item's period", "item", None),
+    ("user's month", "user", 30 * DAY),
+    ("user's day", "user", DAY),
+    ("user's ten minutes", "user", 600),
+    ("user's minute", "user", 60),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class SideLayout:
+    """The users, or the items. Only those with ratings get a row in the chain's table; their features follow them.
+
+    Rows and features go by rising count, which makes the lengths of the kernels' short loops predictable.
+    """
+
+    ids: np.ndarray  # of the rows
+    mass: np.ndarray  # each row's summed weight
+    ratings: tuple  # indptr; the partner's row; the rating's place in the other side's order; its weight
+    features: tuple  # by feature: indptr, the rows that have it, its values; and each feature's family
+    lookup: sparse.csr_array  # table -> a vector for every id and for the unknown one: its row, or else its features
+    tables: dict[str, np.ndarray]  # by family, where the table has each feature
+    bounds: list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class GroupLayout:
+    group: BiasGroup
+    cells: np.ndarray  # of each rating, numbered as they first appear in the users' order
+    places: np.ndarray  # of each such cell, in the group's weights
+    bounds: list[int]  # blocks of ratings that share no cell
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    users: SideLayout
+    items: SideLayout
+    groups: list[GroupLayout]
+    values: np.ndarray  # standardised, in the users' order
+    mean: float
+    scale: float
+
+    @classmethod
+    def of(cls, data: Dataset, settings: Settings) -> "Layout":
+        rated = data.rated()
+        users, items = (_by_rising(counts) for counts in (rated.user_counts, rated.item_counts))
+        order, user_indptr = rated.rows_of(users)
+        item_row = _positions(items, len(data.items))[rated.item[order]]
+        by_item = sparse.csr_array((np.arange(len(order), dtype=np.uint32), item_row, user_indptr)).tocsc()
+        weight = np.ones(len(order), np.float32)
+        if settings.confidence and rated.weight is not None:
+            weight = rated.weight[order] / np.float32(rated.weight.mean(dtype=np.float64) or 1)
+        user_ratings = (user_indptr, item_row, _positions(by_item.data, len(order)), weight)
+        item_ratings = (by_item.indptr, by_item.indices, by_item.data, weight[by_item.data])
+        touches = data.matrix()
+        user_side = _side(users, user_ratings, touches, data.user_tags, settings)
+        item_side = _side(items, item_ratings, touches.T.tocsr(), data.item_tags, settings)
+
+        groups = []
+        for name, owner, width in BIAS_GROUPS if settings.time else ():
+            group, places = BiasGroup.over(rated, name, owner, width)
+            if owner == "user" and groups and len(group.cells) == len(groups[-1].group.cells):
+                continue  # times too coarse to tell this group from the last
+            cells, places = pd.factorize(places[order])
+            bounds = user_indptr[user_side.bounds].tolist() if owner == "user" else [0, len(order)]
+            groups.append(
+                GroupLayout(replace(group, weights=group.weights[:0]), cells.astype(np.uint32), places, bounds)
+            )
+
+        values = rated.value[order].astype(np.float64)
+        mean = float(values.mean()) if settings.biases else 0.0
+        scale = float(values.std()) or 1.0
+        # Rounding makes one file give the very same chain at any scale.
+        standard = (np.round((values - mean) / scale * 4096) / 4096).astype(np.float32)
+        return cls(user_side, item_side, groups, standard, mean, scale)
+
+
+def _by_rising(counts: np.ndarray) -> np.ndarray:
+    """The positions with a count, from the lowest count up."""
+    return np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
+
+
+def _positions(order: np.ndarray, size: int) -> np.ndarray:
+    positions = np.zeros(size, np.int32)
+    positions[order] = np.arange(len(order), dtype=np.int32)
+    return positions
+
+
+def _unsigned(*indexes: np.ndarray) -> list[np.ndarray]:
+    """numba checks every signed index for being negative, which keeps loops from being vectorised."""
+    return [index.view(np.uint32) if index.itemsize == 4 else index.astype(np.uint32) for index in indexes]
+
+
+def _side(ids: np.ndarray, ratings: tuple, touches: sparse.csr_array, tags: Tags, settings: Settings) -> SideLayout:
+    count = touches.shape[0] + 1  # the last is the unknown id, with no touches and no tags
+    touches = sparse.csr_array(
+        (touches.data, touches.indices, np.append(touches.indptr, touches.indptr[-1:])), (count, touches.shape[1])
+    )
+    activity = np.log1p(np.diff(touches.indptr))
+    # Where all counts are alike, a count of zero is far outside the data: go no further than 3 deviations.
+    activity = np.maximum((activity - activity[ids].mean()) / max(activity[ids].std(), 0.25), -3)
+    families = {
+        "activity": sparse.csr_array(
+            np.column_stack([np.ones(count), activity, (activity**2 - 1) / 2]), dtype=np.float32
+        )
+    }
+    if settings.implicit:
+        families["implicit"] = touch_features(touches)
+    if settings.attributes and len(tags):
+        families["attributes"] = tags.matrix(count)
+    family = np.concatenate(
+        [np.full(block.shape[1], FAMILIES.index(name), np.uint32) for name, block in families.items()]
+    )
+    features = sparse.hstack(list(families.values()), "csr")
+
+    in_chain = features[ids]
+    used = _by_rising(np.bincount(in_chain.indices, minlength=len(family)))
+    columns = in_chain.tocsc()[:, used]
+    unrated = np.setdiff1d(np.arange(count), ids)
+    stacked = sparse.block_diag([sparse.eye_array(len(ids), dtype=np.float32), features[unrated][:, used]], "csr")
+    lookup = sparse.csr_array(stacked)[_positions(np.concatenate([ids, unrated]), count)]
+    places = np.full(len(family), -1)
+    places[used] = len(ids) + np.arange(len(used))
+
+    indptr, weight = ratings[0], ratings[3]
+    return SideLayout(
+        ids,
+        np.add.reduceat(weight, indptr[:-1]),
+        (*_unsigned(*ratings[:3]), weight),
+        (*_unsigned(columns.indptr, columns.indices), columns.data, family[used]),
+        lookup,
+        {name: places[family == FAMILIES.index(name)] for name in families},
+        parallel.balanced(indptr),
+    )

@@ -1,0 +1,139 @@
+"""`ridge-svd`: EASE (Steck, 2019) as a factor model. With X the touches, and k_i = (n_i + 2)^-damping:
+
+diag(n_u^-0.25) X diag(k) = U S V'        d = s^2 / (s^2 + penalty s_1 s_100)
+p_u = sum_j w_uj k_j V_j                  q_i = d V_i (n_i + 2)^boost / (k_i (1 - sum_f d_f V_if^2))
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import sparse
+
+from mfdash import parallel
+from mfdash.compiled import kernel
+from mfdash.data.dataset import Dataset
+from mfdash.model.interest import Emphasis, RidgeInterest
+
+COLUMNS_A_BLOCK = 64
+POWER_STEPS = 4
+EXACT_SIDE = 2000  # up to this many users or items, the whole Gram matrix is decomposed
+
+
+@dataclass(frozen=True)
+class Recipe:
+    rank: int = 128
+    penalty: float = 0.3
+    damping: float = 0.25
+    boost: float = 0.0
+    emphasis: Emphasis = field(default_factory=Emphasis)
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """One decomposition, which serves every rank, penalty, boost and emphasis."""
+
+    basis: np.ndarray  # V
+    strengths: np.ndarray  # s^2, falling
+    popularity: np.ndarray  # n_i + 2
+
+    def interest(self, recipe: Recipe) -> RidgeInterest:
+        basis, strengths = np.ascontiguousarray(self.basis[:, : recipe.rank]), self.strengths
+        ridge = recipe.penalty * np.sqrt(strengths[0] * strengths[:100][-1])
+        shrinkage = (strengths / (strengths + ridge))[: recipe.rank].astype(np.float32)
+        leverage = np.einsum("if,if,f->i", basis, basis, shrinkage)
+        scale = self.popularity ** (recipe.boost + recipe.damping) / np.maximum(1 - leverage, 1e-3)
+        return RidgeInterest(basis, shrinkage, self.popularity**-recipe.damping, scale, recipe.emphasis)
+
+
+def affordable_rank(data: Dataset) -> int:
+    """The highest rank to choose unasked: the item vectors stay within 96 MB, or 6 bytes a row on large data."""
+    numbers = max(24_000_000, 1.5 * len(data))
+    return int(np.clip(2 ** int(np.log2(numbers / len(data.items))), 16, 1024))
+
+
+def decompose(
+    data: Dataset, rank: int, damping: float, seed: int, go_on: Callable[[float], bool] = lambda done: True
+) -> Spectrum:
+    """At least the leading `rank` directions, where there are so many. If `go_on` says no, they are left rough."""
+    popularity = (data.item_counts + 2).astype(np.float32)
+    user_scale = np.maximum(data.user_counts, 1).astype(np.float32) ** -0.25
+    scaled = data.matrix(user_scale[data.user] * (popularity**-damping)[data.item])
+    by_item = np.count_nonzero(data.item_counts) <= np.count_nonzero(data.user_counts)
+    tall = scaled if by_item else scaled.T.tocsr()
+    used = (data.item_counts if by_item else data.user_counts) > 0
+    columns = (np.cumsum(used, dtype=np.int32) - 1)[tall.indices]
+    compact = sparse.csr_array((tall.data, columns, tall.indptr), (tall.shape[0], int(used.sum())))
+
+    strengths, vectors = _leading(compact, max(rank, 100), np.random.default_rng(seed), go_on)
+    if not by_item:
+        return Spectrum(parallel.product(compact, vectors / np.sqrt(strengths)), strengths, popularity)
+    basis = np.zeros((len(used), len(strengths)), np.float32)
+    basis[used] = vectors
+    return Spectrum(basis, strengths, popularity)
+
+
+def _leading(
+    matrix: sparse.csr_array, rank: int, rng: np.random.Generator, go_on: Callable[[float], bool]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The largest eigenvalues of matrix' matrix, and their vectors."""
+    side, width = matrix.shape[1], rank + max(32, rank // 8)
+    space = None
+    if side <= max(EXACT_SIDE, 2 * width):
+        small = _gram_times(matrix, np.eye(side, dtype=np.float32))
+    else:
+        space = rng.standard_normal((side, width), np.float32)
+        for step in range(POWER_STEPS):
+            space = _orthonormal(_gram_times(matrix, space))
+            if not go_on((step + 1) / (POWER_STEPS + 1)):
+                break
+        small = _inner(space, _gram_times(matrix, space))
+    with parallel.serial_blas():
+        values, vectors = np.linalg.eigh(small)
+    keep = np.flatnonzero(values > 1e-5 * values[-1])[::-1][:rank]
+    return values[keep], vectors[:, keep] if space is None else parallel.product(space, vectors[:, keep])
+
+
+def _inner(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """left' right."""
+    return parallel.product(left.T, right, -(-left.shape[1] // 4))
+
+
+def _orthonormal(space: np.ndarray) -> np.ndarray:
+    """By Cholesky, which is all matrix products. The small ridge lets through data of lower rank than the space."""
+    from scipy.linalg import lapack
+
+    gram = _inner(space, space).astype(np.float64)
+    gram[np.diag_indices_from(gram)] *= 1 + 1e-4
+    with parallel.serial_blas():
+        inverse, _ = lapack.dtrtri(np.linalg.cholesky(gram).T)
+    return parallel.product(space, inverse.astype(np.float32))
+
+
+def _gram_times(matrix: sparse.csr_array, space: np.ndarray) -> np.ndarray:
+    """matrix' matrix space, by blocks of columns, with no array as long as the matrix."""
+    result = np.empty_like(space)
+
+    def block(start: int, stop: int) -> None:
+        columns = np.ascontiguousarray(space[:, start:stop])
+        result[:, start:stop] = _there_and_back(matrix.indptr, matrix.indices, matrix.data, columns)
+
+    parallel.over(parallel.blocks(space.shape[1], COLUMNS_A_BLOCK), block)
+    return result
+
+
+@kernel
+def _there_and_back(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, space: np.ndarray) -> np.ndarray:
+    result = np.zeros(space.shape, np.float32)
+    total = np.empty(space.shape[1], np.float32)
+    for row in range(len(indptr) - 1):
+        total[:] = 0
+        for at in range(indptr[row], indptr[row + 1]):
+            index, value = indices[at], values[at]
+            for column in range(len(total)):
+                total[column] += value * space[index, column]
+        for at in range(indptr[row], indptr[row + 1]):
+            index, value = indices[at], values[at]
+            for column in range(len(total)):
+                result[index, column] += value * total[column]
+    return result
