@@ -1,0 +1,23 @@
+FROM python:3.12-slim
+
+RUN useradd --create-home --uid 1000 mfdash && install -d -o mfdash /data
+USER mfdash
+WORKDIR /home/mfdash
+
+ENV PATH=/home/mfdash/venv/bin:$PATH \
+    NUMBA_CACHE_DIR=/home/mfdash/kernels \
+    MFDASH_HOME=/data \
+    MFDASH_DEMO=sample \
+    MFDASH_EXPIRE_HOURS=168 \
+    MFDASH_MAX_DISK_MB=1000 \
+    STREAMLIT_SERVER_MAX_UPLOAD_SIZE=200
+
+COPY --chown=mfdash . source
+RUN python -m venv venv && pip install --no-cache-dir ./source && rm -r source
+# Kernels are compiled for the processor that builds the image. On another kind, the first start compiles them again.
+RUN python -c "from mfdash.training.warmup import warm_up; warm_up()"
+
+VOLUME /data
+EXPOSE 8501
+HEALTHCHECK --start-period=30s CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8501/_stcore/health', timeout=5)"]
+CMD ["mfdash", "--host", "0.0.0.0", "--port", "8501"]

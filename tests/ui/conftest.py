@@ -1,0 +1,57 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import sync_playwright
+from streamlit.testing.v1 import AppTest
+
+from mfdash.workspace.host import LOCAL, host
+from tests import serving
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    """The empty workspace of a local dashboard. Fill it with add_data, add_run or add_model."""
+    for name in [name for name in os.environ if name.startswith("MFDASH_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("MFDASH_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("MFDASH_LOCAL", "1")
+    desk = host().desk(LOCAL, "test")
+    yield desk.workspace
+    for job in desk.active_jobs():
+        job.monitor.stop.set()
+    desk.workspace.release()
+
+
+@pytest.fixture
+def dashboard(workspace):
+    """Opens a page by name, without a browser. Give `share=token` to come by a shared link."""
+
+    def open_page(name="home", **query):
+        app = AppTest.from_file(str(serving.ROOT / "app.py"), default_timeout=300)
+        app.query_params.update(query)
+        app.run()
+        if name != "home":
+            app.switch_page(f"pages/{name}.py").run()
+        assert not app.exception
+        return app
+
+    return open_page
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        if (chromium := serving.launch(playwright)) is None:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("This test needs Chromium on PATH.")
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts a real server with these arguments and environment variables. See tests/serving.py."""
+    with ExitStack() as servers:
+        yield lambda *arguments, **options: servers.enter_context(
+            serving.Server(tmp_path / "served", *arguments, **options)
+        )
