@@ -1,0 +1,115 @@
+"""Nearest-neighbour indexes from Python: build, save and load one, or compare them all and take advice."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from typing import Any
+
+from mfdash import storage
+from mfdash.api.recommender import Recommender
+from mfdash.search.advice import USUAL_NEED, Advice
+from mfdash.search.bench import Bench
+from mfdash.search.comparison import Comparison
+from mfdash.search.index import Index, axes_for, known
+from mfdash.search.names import COSINE, FOR_USER, INDEXES
+from mfdash.search.problem import Problem
+from mfdash.search.scaling import MOST_VECTORS, Scaling
+from mfdash.search.textbook import experiment, textbook_vectors
+from mfdash.search.vectors import as_vectors, read_vectors
+from mfdash.search.worker import Stopped, Worker
+from mfdash.training.monitor import Monitor
+
+__all__ = [
+    "advise",
+    "build_index",
+    "compare_indexes",
+    "load_index",
+    "read_vectors",
+    "scale_up",
+    "textbook",
+    "textbook_vectors",
+]
+
+
+def build_index(
+    source: Any, name: str, *, question: str | None = None, effort: int | None = None, dimensions: int | None = None
+) -> Index:
+    """An index of a model's vectors, for `recommend(index=)` or `similar(index=)`, or of an array of vectors.
+
+    `question` is "items-for-user" (the default), "similar-items" or "similar-users" for a model, and "cosine" (the
+    default) or "inner-product" for an array. Without `effort`, it takes the least that reaches a recall of 0.99.
+    With `dimensions`, it indexes that many leading ones, and re-scores with all.
+    """
+    problem = problem_of(source, question)
+    return Index.build(problem, known(name), axes_for(problem, dimensions)).tuned(problem, effort)
+
+
+def load_index(path: storage.Place) -> Index:
+    """What `index.save(path)` wrote."""
+    return storage.load(path, Index)
+
+
+def compare_indexes(
+    source: Any,
+    names: Sequence[str] = tuple(INDEXES),
+    *,
+    question: str | None = None,
+    dimensions: int | None = None,
+    monitor: Monitor | None = None,
+) -> Comparison:
+    """Measure these indexes, and exact search, at every effort. See `.table` and `.failures` of the result."""
+    comparison = comparison_of(source, names, question, dimensions)
+    carry_out(comparison, monitor)
+    return comparison
+
+
+def advise(comparison: Comparison, recall: float = USUAL_NEED, *, single: bool = False) -> Advice:
+    """The fastest index and setting that reaches this recall, for batches or for `single` queries."""
+    return Advice.of(comparison.results, recall, single)
+
+
+def scale_up(
+    comparison: Comparison, advice: Advice, *, most: int = MOST_VECTORS, monitor: Monitor | None = None
+) -> Scaling:
+    """At what size an index overtakes exact search, up to `most` vectors. See `.verdict` and `.table` of the result."""
+    scaling = Scaling(comparison, advice, most)
+    carry_out(scaling, monitor)
+    return scaling
+
+
+def textbook(monitor: Monitor | None = None) -> Comparison:
+    """Our forest against exact search, on 100,000 Gaussian points."""
+    comparison = experiment()
+    carry_out(comparison, monitor)
+    return comparison
+
+
+def problem_of(source: Any, question: str | None) -> Problem:
+    if isinstance(source, Recommender):
+        return Problem.of_model(source.model, question or FOR_USER)
+    return Problem.of_vectors(as_vectors(source), question or COSINE)
+
+
+def comparison_of(source: Any, names: Sequence[str], question: str | None, dimensions: int | None) -> Comparison:
+    """A comparison that has yet to be carried out."""
+    model = source.model if isinstance(source, Recommender) else None
+    return Comparison(problem_of(source, question), [names] if isinstance(names, str) else names, dimensions, model)
+
+
+def carry_out(work: Comparison | Scaling, monitor: Monitor | None = None) -> None:
+    """Run to the end, or until the monitor says stop."""
+    monitor = monitor or Monitor()
+    with suppress(Stopped), closing(work.run(monitor.stop)) as steps:
+        for step in steps:
+            monitor.stage = step.stage
+            monitor.advance(step.done)
+        monitor.advance(1)
+
+
+def index_file(
+    problem: Problem, name: str, effort: int | None, dimensions: int | None, stop: threading.Event
+) -> bytes | None:
+    """The bytes of a saved index, built in a child process. None if it was stopped."""
+    with suppress(Stopped), Worker(Bench, stop) as worker:
+        return worker.call("saved", problem, name, axes_for(problem, dimensions), effort)
+    return None

@@ -1,0 +1,1 @@
+"""Nearest-neighbour indexes, and the benchmark that chooses among them."""

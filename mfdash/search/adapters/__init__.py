@@ -1,0 +1,30 @@
+"""One small adapter for each index. Each imports its library only when it is used.
+
+An adapter is a dataclass of plain arrays, so that `mfdash.storage` can save it, with four methods:
+
+    build(points, examples)         examples are typical queries, or None where queries resemble the points
+    efforts()                       the values worth trying, rising
+    setting(effort)                 an effort in words
+    candidates(queries, k, effort)  for each query, ids of which the best k by inner product are its answer;
+                                    they may be in any order, repeated, or -1
+"""
+
+from mfdash.search.adapters.annoy import Annoy
+from mfdash.search.adapters.descent import Descent
+from mfdash.search.adapters.exact import Exact
+from mfdash.search.adapters.hnsw import Hnsw
+from mfdash.search.adapters.kdtree import KdTree
+from mfdash.search.adapters.lsh import Lsh
+from mfdash.search.adapters.opq import Opq
+
+Adapter = Exact | Annoy | Hnsw | Opq | Lsh | KdTree | Descent
+
+ADAPTERS: dict[str, type[Adapter]] = {
+    "exact": Exact,
+    "annoy": Annoy,
+    "hnsw": Hnsw,
+    "opq": Opq,
+    "lsh": Lsh,
+    "kdtree": KdTree,
+    "pynndescent": Descent,
+}

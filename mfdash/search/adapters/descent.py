@@ -1,0 +1,87 @@
+"""pynndescent's graph, on lifted points. One metric serves every question, since each takes a minute to compile."""
+
+import threading
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from mfdash.analysis.topn import Catalogue, top_n
+from mfdash.errors import InputError
+from mfdash.search.adapters.efforts import beams
+from mfdash.search.geometry import level, lift
+
+NEIGHBOURS = 30
+ANSWERS_AN_EXAMPLE = 64
+
+# Two threads in its parallel kernels can abort the process, and its queries share a scratch space.
+_one_at_a_time = threading.RLock()
+
+
+@dataclass(frozen=True, eq=False)
+class Descent:
+    """What the library would pickle, taken apart into plain values and arrays."""
+
+    version: str
+    plain: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+    graph: list[np.ndarray]
+    tree: list[np.ndarray]
+    leaf_size: int
+
+    @classmethod
+    def build(cls, points: np.ndarray, examples: np.ndarray | None) -> "Descent":
+        if len(points) < 3:
+            raise InputError(f"pynndescent needs at least 3 vectors to link, and there are {len(points)}.")
+        with _one_at_a_time, warnings.catch_warnings(action="ignore", category=UserWarning):
+            from pynndescent import NNDescent
+
+            neighbours = min(NEIGHBOURS, len(points) - 1)
+            index = NNDescent(
+                lift(points), n_neighbors=neighbours, random_state=0, progressive_build=False, compressed=True
+            )
+            if examples is None:
+                index.prepare()
+            else:  # users lie far from all lifted items: without links learned from examples, a walk gets lost
+                answers = top_n(examples, Catalogue.of(points), min(ANSWERS_AN_EXAMPLE, len(points)))[0]
+                index.prepare(query_sample=level(examples), query_neighbors=answers)
+            state = index.__getstate__()
+        *tree, leaf_size = state["_search_forest"][0]
+        return cls(
+            version("pynndescent"),
+            {name: part for name, part in state.items() if isinstance(part, int | float | str | np.generic | None)},
+            {name: part for name, part in state.items() if isinstance(part, np.ndarray)},
+            [state["_search_graph"].indices, state["_search_graph"].indptr],
+            tree,
+            int(leaf_size),
+        )
+
+    @cached_property
+    def _index(self) -> Any:
+        from pynndescent import NNDescent
+
+        if self.version != version("pynndescent"):
+            raise InputError(f"This index was built with pynndescent {self.version}. Build it again with this version.")
+        count = len(self.arrays["_raw_data"])
+        graph = sparse.csr_array((np.ones(len(self.graph[0]), np.uint8), *self.graph), (count, count))
+        index = NNDescent.__new__(NNDescent)
+        index.__setstate__(
+            self.plain | self.arrays | {"_search_graph": graph, "_search_forest": [(*self.tree, self.leaf_size)]}
+        )
+        return index
+
+    def efforts(self) -> list[int]:
+        return beams(len(self.arrays["_raw_data"]))
+
+    def setting(self, effort: int) -> str:
+        return f"beam {effort:,}"
+
+    def candidates(self, queries: np.ndarray, k: int, effort: int) -> np.ndarray:
+        # The beam is widened through k: the right epsilon would depend on the spread of the norms.
+        with _one_at_a_time:
+            found = self._index.query(level(queries), max(effort, k), epsilon=0.0, return_distances=False)
+            return found[:, :k].copy()

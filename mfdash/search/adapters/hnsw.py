@@ -1,0 +1,43 @@
+"""faiss's layered graph, in its own inner-product mode: on lifted points it misses far more."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mfdash.search.adapters.efforts import beams
+
+LINKS = 32
+BUILD_BEAM = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Hnsw:
+    serialised: np.ndarray
+
+    @classmethod
+    def build(cls, points: np.ndarray, examples: np.ndarray | None) -> "Hnsw":
+        import faiss
+
+        index = faiss.IndexHNSWFlat(points.shape[1], LINKS, faiss.METRIC_INNER_PRODUCT)
+        index.hnsw.efConstruction = BUILD_BEAM
+        index.add(points)
+        return cls(faiss.serialize_index(index))
+
+    @cached_property
+    def _index(self) -> Any:
+        import faiss
+
+        return faiss.deserialize_index(self.serialised)
+
+    def efforts(self) -> list[int]:
+        return beams(self._index.ntotal)
+
+    def setting(self, effort: int) -> str:
+        return f"beam {effort:,}"
+
+    def candidates(self, queries: np.ndarray, k: int, effort: int) -> np.ndarray:
+        import faiss
+
+        return self._index.search(queries, k, params=faiss.SearchParametersHNSW(efSearch=max(effort, k)))[1]

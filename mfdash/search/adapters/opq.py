@@ -1,0 +1,54 @@
+"""faiss's optimised product quantiser, with 4-bit codes that it scans in SIMD registers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mfdash.errors import InputError
+from mfdash.search.adapters.efforts import shortlists
+from mfdash.search.geometry import lengths
+
+BITS = 4
+MOST_PIECES = 128  # of two dimensions each; the rotation drops the dimensions beyond
+TRAINING_POINTS = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Opq:
+    serialised: np.ndarray
+
+    @classmethod
+    def build(cls, points: np.ndarray, examples: np.ndarray | None) -> "Opq":
+        import faiss
+
+        count, dimensions = points.shape
+        if count < 2**BITS:
+            raise InputError(f"opq needs at least {2**BITS} vectors to learn its codes from, and there are {count}.")
+        pieces = min(-(-dimensions // 2), MOST_PIECES)
+        rotation = faiss.OPQMatrix(dimensions, pieces, 2 * pieces)
+        quantiser = faiss.ProductQuantizer(2 * pieces, pieces, BITS)
+        rotation.pq, rotation.niter, rotation.niter_pq_0, rotation.niter_pq = quantiser, 4, 4, 2
+        codes = faiss.IndexPQFastScan(2 * pieces, pieces, BITS, faiss.METRIC_INNER_PRODUCT)
+        index = faiss.IndexPreTransform(rotation, codes)
+        # Long vectors are the likely answers, so the codes are fitted to them above all.
+        weights = lengths(points).astype(np.float64) + 1e-30
+        index.train(points[np.random.default_rng(0).choice(count, TRAINING_POINTS, p=weights / weights.sum())])
+        index.add(points)
+        return cls(faiss.serialize_index(index))
+
+    @cached_property
+    def _index(self) -> Any:
+        import faiss
+
+        return faiss.deserialize_index(self.serialised)
+
+    def efforts(self) -> list[int]:
+        return shortlists(self._index.ntotal)
+
+    def setting(self, effort: int) -> str:
+        return f"shortlist {effort:,}"
+
+    def candidates(self, queries: np.ndarray, k: int, effort: int) -> np.ndarray:
+        return self._index.search(queries, min(max(effort, k), self._index.ntotal))[1]

@@ -1,0 +1,120 @@
+"""Which index to use: the fastest that reaches a recall, on the measured queries and again on fresh ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mfdash.errors import InputError
+from mfdash.search.comparison import Comparison, Result
+from mfdash.search.names import FOR_USER, METRICS, SIMILAR_ITEMS, SIMILAR_USERS
+
+USUAL_NEED = 0.95
+
+
+@dataclass(frozen=True)
+class Advice:
+    need: float
+    single: bool  # for queries that come one at a time, rather than in batches
+    ranking: list[Result]  # of each index that reaches the need, its fastest setting that does; the fastest first
+    short: list[Result]  # of each other index, its most accurate setting
+    rejected: list[Result]  # faster than the choice and good enough at first, but not on fresh queries
+
+    @classmethod
+    def of(cls, results: Sequence[Result], need: float = USUAL_NEED, single: bool = False) -> "Advice":
+        ordered = sorted(results, key=lambda result: -result.speed(single))
+        best: dict[str, Result] = {}
+        rejected = []
+        for result in ordered:
+            if result.reaches(checked_recall(need)):
+                best.setdefault(result.index, result)
+            elif result.full_recall >= need and not best:
+                rejected.append(result)
+        if "exact" not in best:
+            raise InputError("There is no advice to give, since exact search has not been measured.")
+        by_recall = sorted(results, key=lambda result: result.full_recall)
+        short = {result.index: result for result in by_recall if result.index not in best}
+        return cls(need, single, list(best.values()), list(short.values()), rejected)
+
+    @property
+    def best(self) -> list[Result]:
+        """One setting of each index."""
+        return self.ranking + self.short
+
+    @property
+    def choice(self) -> Result:
+        return self.ranking[0]
+
+    @property
+    def exact(self) -> Result:
+        return next(result for result in self.ranking if result.index == "exact")
+
+    @property
+    def exact_wins(self) -> bool:
+        return self.choice is self.exact
+
+    @property
+    def headline(self) -> str:
+        if self.exact_wins:
+            return f"Use exact search: no index is faster at a recall of {self.need:g}."
+        gain = self.choice.speed(self.single) / self.exact.speed(self.single)
+        return f"Use {self.choice.index} ({self.choice.setting}): it is {gain:.1f} times as fast as exact search."
+
+    @property
+    def reasons(self) -> str:
+        choice, manner = self.choice, "one at a time" if self.single else "in batches"
+        said = [f"It answers {choice.speed(self.single):,.0f} queries a second {manner}, on one thread."]
+        if not self.exact_wins:
+            said.append(f"Its recall is {choice.full_recall:.3f}, and {choice.fresh_recall:.3f} on fresh queries.")
+        elif len(self.ranking) > 1:
+            second = self.ranking[1]
+            said.append(f"Next is {second.index} ({second.setting}), with {second.speed(self.single):,.0f}.")
+        if self.rejected:
+            first = self.rejected[0]
+            said.append(
+                f"{first.index} ({first.setting}) was faster, but fell to {first.fresh_recall:.3f} on fresh queries."
+            )
+        return " ".join(said)
+
+    def code(self, comparison: Comparison, path: str | None) -> str:
+        """Lines that follow the advice, for a model or vectors saved at `path`. None is for the textbook's vectors."""
+        problem, model = comparison.problem, comparison.model
+        options = [f'"{self.choice.index}"']
+        if problem.question != FOR_USER:
+            options.append(f'question="{problem.question}"')
+        if not self.exact_wins:
+            options.append(f"effort={self.choice.effort}")
+            options += [f"dimensions={comparison.dimensions}"] * bool(comparison.dimensions)
+        if problem.question in METRICS:
+            reader = "read_vectors" if path else "textbook_vectors"
+            return (
+                f"from mfdash.api.search import build_index, {reader}\n\n"
+                f"vectors = {reader}({repr(path) if path else ''})\n"
+                f"index = build_index(vectors, {', '.join(options)})\n"
+                "rows, scores = index.search(vectors[:5], k=10)\n"
+                "print(rows)\n"
+            )
+        assert model is not None
+        asker = (model.data.items if problem.question == SIMILAR_ITEMS else model.data.users)[problem.askers[0]]
+        call = {FOR_USER: "recommend", SIMILAR_ITEMS: "similar", SIMILAR_USERS: "similar_users"}[problem.question]
+        if self.exact_wins:
+            return f"import mfdash\n\nmodel = mfdash.load({path!r})\nprint(model.{call}({asker!r}))\n"
+        return (
+            "import mfdash\nfrom mfdash.api.search import build_index\n\n"
+            f"model = mfdash.load({path!r})\n"
+            f"index = build_index(model, {', '.join(options)})\n"
+            f"print(model.{call}({asker!r}, index=index))\n"
+        )
+
+
+def checked_recall(need: float) -> float:
+    if not 0 < need <= 1:
+        raise InputError(f"A recall is above 0 and at most 1, such as 0.95, not {need:g}.")
+    return need
+
+
+def best_trade_offs(results: Sequence[Result], single: bool = False) -> list[Result]:
+    """The results that no other beats in both recall and speed, the fastest first."""
+    front: list[Result] = []
+    for result in sorted(results, key=lambda result: (-result.speed(single), -result.full_recall)):
+        if not front or result.full_recall > front[-1].full_recall:
+            front.append(result)
+    return front

@@ -1,0 +1,89 @@
+"""Building and timing one index. A `Worker` runs this, so every index gets one thread and a quiet process."""
+
+import dataclasses
+import gc
+import io
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mfdash import parallel, storage
+from mfdash.search.index import Index
+from mfdash.search.problem import Problem
+
+BATCH_SECONDS = 0.06  # a quick batch is repeated for this long, and its best time counts
+SINGLE_SECONDS = 0.5
+FEWEST_SINGLES = 30
+
+
+class Built(NamedTuple):
+    seconds: float
+    size: int
+    settings: dict[int, str]
+
+
+class Timed(NamedTuple):
+    found: np.ndarray
+    batch_seconds: float
+    latencies: np.ndarray
+
+
+class Bench:
+    index: Index
+
+    def warm_up(self, name: str, with_examples: bool) -> None:
+        """Import the library and compile its code, so that no timing includes either."""
+        points = np.random.default_rng(0).standard_normal((600, 40), np.float32)
+        for vectors in (points, points[:, :8].copy()):
+            problem = Problem.of_vectors(vectors, "inner-product" if with_examples else "cosine")
+            Index.build(problem, name).nearest(vectors[:2], 10)
+
+    def build(self, problem: Problem, name: str, axes: np.ndarray | None, options: dict[str, Any]) -> Built:
+        started = perf_counter()
+        self.index = Index.build(problem, name, axes, **options)
+        efforts = self.index.adapter.efforts()
+        self.index.nearest(problem.vectors[:1], 1, efforts[0])  # some adapters finish on their first query
+        seconds = perf_counter() - started
+        return Built(seconds, _size(self.index.adapter), {one: self.index.adapter.setting(one) for one in efforts})
+
+    def time(self, queries: np.ndarray, k: int, effort: int) -> Timed:
+        """The queries as one batch, then one at a time."""
+        search, batches, latencies = self.index.nearest, [], []
+        gc.collect(0)
+        with parallel.serial_blas():
+            search(queries[:8], k, effort)
+            while sum(batches) < BATCH_SECONDS:
+                started = perf_counter()
+                found = search(queries, k, effort)[0]
+                batches.append(perf_counter() - started)
+            deadline = perf_counter() + SINGLE_SECONDS
+            for query in queries[:, None]:
+                started = perf_counter()
+                search(query, k, effort)
+                latencies.append(perf_counter() - started)
+                if started > deadline and len(latencies) >= FEWEST_SINGLES:
+                    break
+        return Timed(found, min(batches), np.array(latencies))
+
+    def nearest(self, queries: np.ndarray, k: int, effort: int) -> tuple[np.ndarray, np.ndarray]:
+        return self.index.nearest(queries, k, effort)
+
+    def candidates(self, queries: np.ndarray, k: int, effort: int) -> np.ndarray:
+        return self.index.candidates(queries, k, effort)
+
+    def saved(self, problem: Problem, name: str, axes: np.ndarray | None, effort: int | None) -> bytes:
+        """The bytes of an index's file."""
+        self.build(problem, name, axes, {})
+        file = io.BytesIO()
+        storage.write(self.index.tuned(problem, effort), file)
+        return file.getvalue()
+
+
+def _size(part: Any) -> int:
+    """The bytes in an adapter's arrays."""
+    if dataclasses.is_dataclass(part):
+        part = [getattr(part, field.name) for field in dataclasses.fields(part)]
+    if isinstance(part, dict | list):
+        return sum(map(_size, part.values() if isinstance(part, dict) else part))
+    return part.nbytes if isinstance(part, np.ndarray) else 0

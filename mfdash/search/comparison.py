@@ -1,0 +1,172 @@
+"""The comparison: build each index once, sweep its effort, and score what it finds against exact search."""
+
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mfdash.analysis.ranking import Ranker
+from mfdash.errors import InputError
+from mfdash.model.fitted import Model
+from mfdash.search.bench import Bench, Built, Timed
+from mfdash.search.index import along, axes_for, known
+from mfdash.search.names import FOR_USER, INDEXES
+from mfdash.search.problem import Problem
+from mfdash.search.recall import K, Truth, list_recall
+from mfdash.search.serving import IndexedRanker
+from mfdash.search.worker import Failed, Worker
+
+SLOW_STARTER = "pynndescent"
+COMPILING = "Waiting for pynndescent to compile. The first time on a machine, this takes two or three minutes"
+
+
+class Step(NamedTuple):
+    stage: str
+    done: float
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One index at one effort. Every speed is for 10 neighbours, on one thread."""
+
+    index: str
+    setting: str
+    effort: int
+    recall: float  # against exact search on the vectors as they were indexed
+    full_recall: float  # against exact search on all dimensions
+    fresh_recall: float  # the same, on queries kept for checking the advice
+    list_recall: float  # of the model's real top 10
+    queries_per_second: float  # in a batch
+    single_queries_per_second: float
+    median_ms: float
+    p99_ms: float
+    build_seconds: float
+    megabytes: float
+    found: np.ndarray = field(repr=False)  # for each measured query
+
+    def reaches(self, recall: float) -> bool:
+        return min(self.full_recall, self.fresh_recall) >= recall
+
+    def speed(self, single: bool) -> float:
+        return self.single_queries_per_second if single else self.queries_per_second
+
+
+@dataclass(eq=False)
+class Comparison:
+    """`run` only appends, so another thread may read the results as they arrive."""
+
+    problem: Problem
+    names: Sequence[str] = tuple(INDEXES)
+    dimensions: int | None = None  # to index; exact search, as the yardstick, always has them all
+    model: Model | None = None
+    enough: float = 2  # a sweep ends early at this recall
+    efforts: dict[str, dict[int, str]] = field(default_factory=dict)  # with their settings, in place of an index's own
+    options: dict[str, dict[str, Any]] = field(default_factory=dict)  # for an adapter's `build`
+    results: list[Result] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        asked = {known(name) for name in self.names}
+        self.names = [name for name in INDEXES if name in asked or name == "exact"]
+        if not self.problem.measured:
+            raise InputError("There are too few queries to measure with: a comparison needs at least 3.")
+
+    @property
+    def table(self) -> pd.DataFrame:
+        columns = [name for name in Result.__annotations__ if name != "found"]
+        return pd.DataFrame([vars(result) for result in list(self.results)], columns=columns)
+
+    @cached_property
+    def truth(self) -> Truth:
+        return self._truth(slice(self.problem.measured))
+
+    def run(self, stop: threading.Event) -> Generator[Step, None, None]:
+        """Measure, saying how far it is. Raises `Stopped` once `stop` is set; the results so far remain."""
+        yield Step("Finding the true neighbours", 0)
+        axes = axes_for(self.problem, self.dimensions)
+        self.dimensions = None if axes is None else axes.shape[1]
+        with ExitStack() as children:
+
+            def start(name: str) -> Worker:
+                worker = children.enter_context(Worker(Bench, stop))
+                worker.send("warm_up", name, self.problem.examples is not None)
+                return worker
+
+            early = {name: start(name) for name in self.names if name == SLOW_STARTER}
+            judge = _Judge(self, axes)
+            for place, name in enumerate(self.names):
+                yield Step(COMPILING if name in early else f"Starting {name}", place / len(self.names))
+                with early.get(name) or start(name) as worker:
+                    try:
+                        for stage, done in self._sweep(name, worker, judge):
+                            yield Step(stage, (place + done) / len(self.names))
+                    except Failed as failure:
+                        self.failures[name] = str(failure)
+
+    def _sweep(self, name: str, worker: Worker, judge: "_Judge") -> Iterator[Step]:
+        worker.receive()
+        yield Step(f"Building {name}", 0.1)
+        axes = None if name == "exact" else judge.axes
+        built: Built = worker.call("build", self.problem, name, axes, self.options.get(name, {}))
+        settings = self.efforts.get(name, built.settings)
+        for place, (effort, setting) in enumerate(settings.items()):
+            yield Step(f"Measuring {name}, {setting}", 0.3 + 0.7 * place / len(settings))
+            timed: Timed = worker.call("time", self.truth.queries, self.truth.asked, effort)
+            self.results.append(
+                result := Result(
+                    name,
+                    setting,
+                    effort,
+                    **judge.recalls(worker, effort, timed.found, whole=axes is None),
+                    queries_per_second=len(timed.found) / timed.batch_seconds,
+                    single_queries_per_second=float(1 / timed.latencies.mean()),
+                    median_ms=1000 * float(np.median(timed.latencies)),
+                    p99_ms=1000 * float(np.quantile(timed.latencies, 0.99)),
+                    build_seconds=built.seconds,
+                    megabytes=built.size / 1e6,
+                    found=timed.found,
+                )
+            )
+            if result.reaches(self.enough):
+                break
+
+    def _truth(self, part: slice, axes: np.ndarray | None = None) -> Truth:
+        problem = self.problem
+        own = None if problem.own is None else problem.own[part]
+        return Truth.of(along(axes, problem.vectors), along(axes, problem.queries[part]), own)
+
+
+class _Judge:
+    """Holds the right answers, and marks an index against them."""
+
+    def __init__(self, comparison: Comparison, axes: np.ndarray | None) -> None:
+        problem = comparison.problem
+        self.axes, self.truth = axes, comparison.truth
+        self.fresh = comparison._truth(slice(problem.measured, None))
+        self.indexed = None if axes is None else comparison._truth(slice(problem.measured), axes)
+        self.model = comparison.model if problem.question == FOR_USER else None
+        self.users = problem.askers[: problem.measured]
+        if self.model:
+            self.true_scores = Ranker(self.model).lists(self.users, K)[1]
+
+    def recalls(self, worker: Worker, effort: int, found: np.ndarray, whole: bool) -> dict[str, float]:
+        """The four recalls of a `Result`. `whole` is for an index of all dimensions."""
+
+        def nearest(queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+            return worker.call("nearest", queries, k, effort)
+
+        recall = full = lists = self.truth.recalls(found).mean()
+        fresh = self.fresh.recalls(nearest(self.fresh.queries, self.fresh.asked)[0]).mean()
+        if self.indexed and not whole:
+            recall = self.indexed.recalls(
+                worker.call("candidates", self.truth.queries, self.truth.asked, effort)
+            ).mean()
+        if self.model:
+            lists = list_recall(IndexedRanker(self.model, nearest).lists(self.users, K)[1], self.true_scores)
+        shares = {"recall": recall, "full_recall": full, "fresh_recall": fresh, "list_recall": lists}
+        return {name: round(float(share), 6) for name, share in shares.items()}

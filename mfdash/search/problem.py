@@ -1,0 +1,80 @@
+"""What is to be searched, and the queries to measure and to learn from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mfdash.analysis.memo import per_model
+from mfdash.analysis.ranking import Tastes
+from mfdash.analysis.similar import directions
+from mfdash.errors import InputError
+from mfdash.model.fitted import Model
+from mfdash.search.geometry import unit
+from mfdash.search.names import COSINE, FOR_USER, INNER_PRODUCT, METRICS, QUESTIONS, SIMILAR_USERS
+
+QUERIES = 200  # to measure with, and as many again to check the advice
+EXAMPLES = 4000
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Always a search by inner product: for cosine, the vectors have length 1."""
+
+    question: str  # one of QUESTIONS for a model, or of METRICS for plain vectors
+    vectors: np.ndarray
+    rows: np.ndarray  # each vector's position among the model's items or users, or in the file
+    queries: np.ndarray
+    askers: np.ndarray  # the position of the user, item or row behind each query
+    measured: int  # the first queries are measured; the rest are kept fresh
+    own: np.ndarray | None = None  # for queries that are among the vectors: which, so that it is not counted as found
+    examples: np.ndarray | None = None  # other queries, where they are unlike the vectors
+
+    @classmethod
+    def of_vectors(cls, vectors: np.ndarray, metric: str = COSINE) -> "Problem":
+        if metric not in METRICS:
+            raise InputError(f"Plain vectors are searched by {' or '.join(METRICS)}, not by {metric!r}.")
+        return _among(metric, unit(vectors) if metric == COSINE else vectors, np.arange(len(vectors)))
+
+    @classmethod
+    def of_model(cls, model: Model, question: str = FOR_USER) -> "Problem":
+        if question not in QUESTIONS:
+            raise InputError(f"A model can be asked for {', '.join(QUESTIONS)}, but not for {question!r}.")
+        return _of_model(model, question)
+
+
+def user_queries(tastes: Tastes) -> np.ndarray:
+    """Interest vectors, or else rating factors with a 1 for the item's bias."""
+    if tastes.interest is not None:
+        return np.ascontiguousarray(tastes.interest, np.float32)
+    assert tastes.factors is not None
+    return np.column_stack([tastes.factors, np.ones(len(tastes.factors))]).astype(np.float32)
+
+
+@per_model
+def _of_model(model: Model, question: str) -> Problem:
+    data = model.data
+    rows = np.flatnonzero(data.user_counts if question == SIMILAR_USERS else data.item_counts)
+    if question != FOR_USER:
+        return _among(question, directions(model, "users" if question == SIMILAR_USERS else "items")[rows], rows)
+    if model.interest is not None:
+        vectors = model.interest.item_vectors
+    else:
+        assert model.rating is not None
+        vectors = np.column_stack([model.rating.items.factors, model.rating.items.bias])
+    everyone = np.flatnonzero(data.user_counts)
+    asked, others = _draw(len(everyone))
+    queries, examples = (user_queries(Tastes.of(model, everyone[part], False)) for part in (asked, others))
+    vectors = np.ascontiguousarray(vectors[rows], np.float32)
+    return Problem(question, vectors, rows, queries, everyone[asked], len(asked) // 2, examples=examples)
+
+
+def _among(question: str, vectors: np.ndarray, rows: np.ndarray) -> Problem:
+    asked, others = _draw(len(vectors))
+    examples = vectors[others] if question == INNER_PRODUCT else None
+    return Problem(question, vectors, rows, vectors[asked], rows[asked], len(asked) // 2, asked, examples)
+
+
+def _draw(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Those who ask, and others for an index to learn from. No index is measured on queries that it has seen."""
+    order, asked = np.random.default_rng(0).permutation(count), 2 * min(QUERIES, count // 3)
+    return order[:asked], order[asked : asked + EXAMPLES]

@@ -1,0 +1,96 @@
+"""Where exact search wins: measure it against its nearest rivals on ever larger catalogues of like vectors."""
+
+import threading
+from collections.abc import Generator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from mfdash.errors import InputError
+from mfdash.search.advice import Advice
+from mfdash.search.comparison import Comparison, Step
+from mfdash.search.geometry import lengths, unit
+from mfdash.search.problem import Problem
+
+GROWTH = 4
+MOST_VECTORS = 1_000_000
+MOST_VALUES = 2**27
+COPIES_IN_MEMORY = 12
+BLUR = 0.5  # of a unit direction; a copy then has a cosine of about 0.9 with its original
+RIVALS = 2
+ROWS_AT_ONCE = 16_384
+
+
+@dataclass(eq=False)
+class Scaling:
+    """`run` only appends, so another thread may read the rungs as they arrive."""
+
+    comparison: Comparison
+    advice: Advice
+    most: int = MOST_VECTORS
+    rungs: list[tuple[int, Advice]] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+
+    def run(self, stop: threading.Event) -> Generator[Step, None, None]:
+        problem, advice = self.comparison.problem, self.advice
+        rivals = [result.index for result in advice.ranking if result.index != "exact"][:RIVALS]
+        if not rivals:
+            raise InputError(f"No other index reached a recall of {advice.need:g}, so none could take over.")
+        self.rungs.append((len(problem.vectors), advice))
+        sizes, done = self._sizes(), 0
+        for size in sizes:
+            if not self.rungs[-1][1].exact_wins:
+                return
+            larger = Comparison(enlarged(problem, size), rivals, self.comparison.dimensions, enough=advice.need)
+            for step in larger.run(stop):
+                yield Step(f"{size:,} vectors: {step.stage}", (done + size * step.done) / sum(sizes))
+            done += size
+            self.failures = self.failures | larger.failures
+            self.rungs.append((size, Advice.of(larger.results, advice.need, advice.single)))
+
+    def _sizes(self) -> list[int]:
+        count, dimensions = self.comparison.problem.vectors.shape
+        values = min(MOST_VALUES, psutil.virtual_memory().available // (4 * COPIES_IN_MEMORY))
+        most, sizes = min(self.most, values // dimensions), []
+        while 1.5 * count <= most:
+            sizes.append(count := min(GROWTH * count, most))
+        return sizes
+
+    @property
+    def table(self) -> pd.DataFrame:
+        rows = [
+            (size, result.index, result.setting, result.full_recall, result.speed(advice.single))
+            for size, advice in list(self.rungs)
+            for result in advice.ranking
+        ]
+        return pd.DataFrame(rows, columns=["vectors", "index", "setting", "recall", "queries_per_second"])
+
+    @property
+    def verdict(self) -> str:
+        size, last = self.rungs[-1]
+        if last.exact_wins:
+            return f"Exact search is still the fastest at {size:,} vectors, the most that were measured."
+        gain = last.choice.speed(last.single) / last.exact.speed(last.single)
+        if len(self.rungs) == 1:
+            return f"{last.choice.index} is already faster than exact search, at {size:,} vectors."
+        return (
+            f"Exact search loses its lead between {self.rungs[-2][0]:,} and {size:,} vectors. "
+            f"At {size:,}, {last.choice.index} ({last.choice.setting}) is {gain:.1f} times as fast."
+        )
+
+
+def enlarged(problem: Problem, size: int) -> Problem:
+    """The vectors, then blurred copies of them. A copy keeps its norm, and is blurred along other vectors' directions,
+    so the spread of norms and the principal axes stay as they were."""
+    random, count = np.random.default_rng(0), len(problem.vectors)
+    norms, directions = lengths(problem.vectors), unit(problem.vectors)
+    vectors = np.empty((size, directions.shape[1]), np.float32)
+    vectors[:count] = problem.vectors
+    for start in range(count, size, ROWS_AT_ONCE):
+        block = vectors[start : start + ROWS_AT_ONCE]
+        original, toward, away = random.integers(count, size=(3, len(block)))
+        blur = (directions[toward] - directions[away]) * np.float32(BLUR / np.sqrt(2))
+        block[:] = unit(directions[original] + blur) * norms[original, None]
+    return replace(problem, vectors=vectors, rows=np.arange(size))
