@@ -13,7 +13,7 @@ from mfdash.model.fitted import Model
 from mfdash.model.interest import RidgeInterest
 
 MOST_SHOWN = 10
-SHOWN_VARIANCE = 0.9
+LEAST_VARIANCE = 0.015
 AT_AN_END = 8
 
 
@@ -64,7 +64,7 @@ def readable(model: Model, space: str) -> Factors:
         strengths, turn = np.linalg.eigh((axes * roots).T @ item_spread @ (axes * roots))
         strengths, turn = np.maximum(strengths[::-1], 0), turn[:, ::-1].copy()
         total = strengths.sum() + 1e-300
-        shown = min(MOST_SHOWN, len(turn), 1 + int(np.sum(strengths.cumsum() < SHOWN_VARIANCE * total)))
+        shown = min(len(turn), int(np.clip(np.sum(strengths > LEAST_VARIANCE * total), 2, MOST_SHOWN)))
         loadings = (items - item_centre) @ ((axes * roots) @ turn[:, :shown])
         rotation = _varimax(loadings, weights)
         turned = loadings @ rotation

@@ -52,9 +52,9 @@ class History:
         """w_uj, as one sparse row."""
         indptr = np.array([0, len(self)])
         weights = emphasis.weights(indptr, self.value, self.time)
-        return sparse.csr_array(
-            (weights if self.weight is None else weights * self.weight, self.item, indptr), (1, items)
-        )
+        if emphasis.weighted and self.weight is not None:
+            weights *= self.weight
+        return sparse.csr_array((weights, self.item, indptr), (1, items))
 
 
 @dataclass(frozen=True, eq=False)

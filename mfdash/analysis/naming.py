@@ -1,7 +1,5 @@
 """A suggested name for each factor, from the genres or attributes that go with it."""
 
-import textwrap
-
 import numpy as np
 from scipy import sparse
 
@@ -32,7 +30,7 @@ def suggested_names(
         for sign, end in ((1, high), (-1, low)):
             by_genre = _leading(data.item_tags.names.to_list(), sign * genres[:, factor])
             by_attribute = _leading(data.user_tags.names.to_list(), sign * attributes[:, factor])
-            like = textwrap.shorten(data.labels[end[0]], 32, placeholder="…")
+            like = shortened(data.labels[end[0]], 32)
             sides.append(by_genre or (by_attribute and f"for {by_attribute}") or f"like {like}")
         names.append(" vs ".join(sides))
     return tuple(names)
@@ -41,3 +39,7 @@ def suggested_names(
 def _leading(names: list[str], strengths: np.ndarray) -> str:
     order = np.argsort(-strengths)[:2]
     return " & ".join(names[tag] for tag in order if strengths[tag] >= max(TELLING, ALONGSIDE * strengths[order[0]]))
+
+
+def shortened(label: str, most: int) -> str:
+    return label if len(label) <= most else label[: most - 1].rstrip() + "…"

@@ -17,6 +17,7 @@ from mfdash.analysis.scoring import item_scores, pair_interest
 from mfdash.api import given
 from mfdash.data.ids import as_text, encode
 from mfdash.errors import InputError
+from mfdash.model import files
 from mfdash.model.fitted import Model
 
 NEWCOMER = "newcomer"
@@ -192,4 +193,4 @@ def _ranked(**columns: Any) -> pd.DataFrame:
 
 
 def load(path: storage.Place) -> Recommender:
-    return Recommender(storage.load(path, Model))
+    return Recommender(files.load(path))

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from mfdash.data.dataset import Dataset
 
@@ -21,6 +23,15 @@ class Sign:
     describe: Callable[[int], str]
 
 
+class Tally(NamedTuple):
+    """How often each user gave each level, for the pairs that occur."""
+
+    user: np.ndarray
+    level: np.ndarray  # positions in `levels`
+    repeats: np.ndarray
+    levels: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Consensus:
     data: Dataset  # rated rows only
@@ -35,6 +46,12 @@ class Consensus:
     @cached_property
     def judged(self) -> np.ndarray:
         return self.data.user_counts >= LEAST_RATINGS
+
+    @cached_property
+    def tally(self) -> Tally:
+        codes, levels = pd.factorize(self.data.value)
+        cells, repeats = np.unique(self.data.user * np.int64(len(levels)) + codes, return_counts=True)
+        return Tally(cells // len(levels), cells % len(levels), repeats, levels)
 
     @cached_property
     def others(self) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Evidence in one rater's own rows. Each figure is judged against the other raters of the same data."""
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from mfdash.analysis.trust.consensus import Consensus, Sign, ramp
@@ -12,15 +11,10 @@ CIRCUMSTANTIAL = 0.7  # the most that a sign can weigh, if honest raters show it
 
 
 def constant(crowd: Consensus) -> Sign:
-    data, counts = crowd.data, crowd.data.user_counts
-    codes, levels = pd.factorize(data.value)
-    cells, repeats = np.unique(data.user * np.int64(len(levels)) + codes, return_counts=True)
-    order = np.argsort(repeats, kind="stable")  # so that each user's commonest level is written last
+    counts, tally = crowd.data.user_counts, crowd.tally
+    order = np.argsort(tally.repeats, kind="stable")  # so that each user's commonest level is written last
     same, level = np.zeros(len(counts), int), np.zeros(len(counts))
-    same[cells[order] // len(levels)], level[cells[order] // len(levels)] = (
-        repeats[order],
-        levels[cells[order] % len(levels)],
-    )
+    same[tally.user[order]], level[tally.user[order]] = tally.repeats[order], tally.levels[tally.level[order]]
     share = same / np.maximum(counts, 1)
     habitual = np.quantile(share[crowd.judged], 0.9) if crowd.judged.any() else 1
     chance = special.bdtrc(same - 1, counts, habitual)
@@ -34,7 +28,8 @@ def erratic(crowd: Consensus) -> Sign:
     spreads = np.sqrt(crowd.mean_by_user(own**2) * crowd.mean_by_user(others**2))
     agreement = crowd.mean_by_user(own * others) / (spreads + 1e-12)
     wide, apart = crowd.unusual(crowd.scatter), -crowd.unusual(np.arctanh(np.clip(agreement, -0.99, 0.99)))
-    strength = ramp(np.minimum(wide, 4) + apart, 3, 5) * ramp(np.minimum(wide, apart), -0.5, 0.5, most=1)
+    strength = ramp(np.minimum(wide, 4) + apart, 3, 5.5) + ramp(_evenness(crowd), 2, 7, most=0.8)
+    strength *= ramp(np.minimum(wide, apart), -0.5, 0.5, most=1)
     usual = np.median(crowd.scatter[crowd.judged]) if crowd.judged.any() else 0
 
     def describe(user: int) -> str:
@@ -44,6 +39,20 @@ def erratic(crowd: Consensus) -> Sign:
         )
 
     return Sign("random ratings", strength, describe)
+
+
+def _evenness(crowd: Consensus) -> np.ndarray:
+    """The log of how much better a die explains each user's use of the scale than the habits of other raters do."""
+    counts, tally = crowd.data.user_counts, crowd.tally
+    shares = (np.bincount(tally.level, tally.repeats) / len(crowd.data))[tally.level]
+
+    def habitual(likeness: float) -> np.ndarray:  # Dirichlet-multinomial
+        cells = special.gammaln(tally.repeats + likeness * shares) - special.gammaln(likeness * shares)
+        return (
+            np.bincount(tally.user, cells, len(counts)) + special.gammaln(likeness) - special.gammaln(counts + likeness)
+        )
+
+    return -counts * np.log(len(tally.levels)) - max(map(habitual, (2, 5, 12, 30)), key=np.sum)
 
 
 def obscure(crowd: Consensus) -> Sign:

@@ -1,0 +1,88 @@
+"""The factors, each with its name and the well-known items at its ends."""
+
+from html import escape
+from pathlib import Path
+
+import numpy as np
+import streamlit as st
+
+from mfdash.analysis.factors import Factors, ends, readable, spaces
+from mfdash.model.fitted import Model
+from mfdash.ui import charts, state, text
+from mfdash.ui.inspect import names, plots
+
+STYLE = Path(__file__).with_name("factors.css")
+MEANINGS = {"rating": "What people like", "interest": "What people choose"}
+MATHS = r"""
+Factors are defined only up to rotation: $p \cdot q = (T^{-1} p) \cdot (T^\top q)$ for any invertible $T$. Here $T$
+finds the principal axes of $p \cdot q$, weighting items by their popularity, and then applies varimax to the leading
+ones, so that each has a few strong items. No prediction changes. The ends hold only well-known items, and a suggested
+name comes from the genres or attributes that correlate most with the factor.
+"""
+
+
+def choose_space(model: Model) -> str:
+    if len(offered := spaces(model)) == 1:
+        return offered[0]
+    return st.segmented_control(
+        "Factors of",
+        offered,
+        default=offered[0],
+        required=True,
+        format_func=MEANINGS.__getitem__,
+        key="space",
+        help="Likes are learned from the ratings, and choices from who touched what.",
+        persist_state="session",
+    )
+
+
+def show(model: Model) -> None:
+    answer, space = st.container(), choose_space(model)
+    found, labels = readable(model, space), names.in_space(model, space)
+    differ = "tastes" if space == "rating" else "choices"
+    answer.markdown(
+        f"What most sets people's {differ} apart is **{text.literal(labels[0])}**. "
+        f"The {len(labels)} factor{'s' * (len(labels) > 1)} below explain{'s' * (len(labels) == 1)} "
+        f"**{found.variance.sum():.0%}** of the differences that the model sees."
+    )
+    numbered = [f"{place + 1}. {label}" for place, label in enumerate(labels)]
+    chart = plots.bars(numbered, found.variance, "Share of the variance explained", style=".1%")
+    charts.show(chart.update_xaxes(tickformat=".0%"), "variance", "The variance that each factor explains")
+    st.html(STYLE)
+    grid = st.grid(2, min_column_width=380)
+    for place, label in enumerate(labels):
+        caption = f"Factor {place + 1} · {found.variance[place]:.1%} of the variance"
+        with grid.card(text.literal(label), caption=caption) as card:
+            st.html(_ends(model, found, place))
+            if not state.read_only():
+                with card.header_extras.popover("Rename", icon=":material/edit:", type="tertiary"):
+                    _rename_box(space, place, label)
+    with st.expander("The maths"):
+        st.markdown(MATHS)
+
+
+def _rename_box(space: str, place: int, label: str) -> None:
+    run = state.visit().run
+    key = f"name-{run and run.id}-{space}-{place}-{label}"
+    st.text_input(
+        f"Name of factor {place + 1}",
+        label,
+        max_chars=100,
+        key=key,
+        help="Clear it to get the suggested name back.",
+        on_change=lambda: names.rename(space, place, st.session_state[key]),
+    )
+
+
+def _ends(model: Model, found: Factors, place: int) -> str:
+    data, loadings = model.data, found.loadings[:, place]
+    both = ends(data.item_counts, loadings)
+    longest, columns = np.abs(loadings[np.concatenate(both)]).max() or 1, []
+    for side, items in zip(("high", "low"), both, strict=True):
+        entries = "".join(
+            f'<div class="mf-end-item" style="--fill:{abs(loadings[item]) / longest:.0%}" '
+            f'title="{escape(data.labels[item])}: {loadings[item]:+.2g}">{escape(data.labels[item])}</div>'
+            for item in items
+        )
+        columns.append(f'<div class="mf-{side}"><div class="mf-end-name">{side} end</div>{entries}</div>')
+    return f'<div class="mf-ends">{"".join(columns)}</div>'

@@ -1,0 +1,35 @@
+"""The names that the visitor gave to factors, kept with the run."""
+
+from dataclasses import dataclass, field
+
+from mfdash.analysis.factors import readable, spaces
+from mfdash.model.fitted import Model
+from mfdash.ui import state
+
+LABEL = "factors"
+
+
+@dataclass(frozen=True)
+class FactorNames:
+    given: dict[str, str] = field(default_factory=dict)  # by "rating 0", "interest 3", ...
+
+
+def _saved() -> dict[str, str]:
+    run = state.visit().run
+    saved = None if run is None else state.workspace().attached(run.id, LABEL, FactorNames)
+    return {} if saved is None else saved.given
+
+
+def in_space(model: Model, space: str) -> tuple[str, ...]:
+    given = _saved()
+    return tuple(given.get(f"{space} {place}") or name for place, name in enumerate(readable(model, space).names))
+
+
+def of(model: Model) -> dict[str, tuple[str, ...]]:
+    return {space: in_space(model, space) for space in spaces(model)}
+
+
+def rename(space: str, place: int, name: str) -> None:
+    """An empty name brings back the suggested one."""
+    if (run := state.visit().run) is not None:
+        state.workspace().attach(run.id, LABEL, FactorNames(_saved() | {f"{space} {place}": name.strip()}))

@@ -1,0 +1,1 @@
+"""The Recommend page: lists, their reasons, what-if, newcomers and neighbours."""

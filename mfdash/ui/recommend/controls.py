@@ -1,0 +1,80 @@
+"""Filters, picks and downloads, which the views of the Recommend page share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mfdash.data.dataset import Dataset
+from mfdash.data.export import as_csv
+from mfdash.model.fitted import Model
+from mfdash.ui import pickers, text
+
+LONGEST = 50
+MOST_GENRES = 500
+
+
+def filters(data: Dataset, for_person: bool = True) -> dict[str, Any]:
+    """A button that opens the filters. Returns keywords for any list of a Recommender, `n` among them."""
+
+    def kept(name: str) -> dict[str, Any]:
+        return {"key": f"filter-{name}-{data.digest}", "persist_state": "session"}
+
+    chosen: dict[str, Any] = {}
+    with st.popover("Filters", icon=":material/filter_list:"), st.container(width=560):
+        left, right = st.columns(2)
+        chosen["n"] = left.number_input("Length of the list", 1, LONGEST, 10, **kept("n"))
+        least = f"Least number of {'ratings' if data.kind == 'ratings' else 'users'}"
+        chosen["min_ratings"] = right.number_input(least, 1, value=1, step=5, **kept("least"))
+        if len(tags := data.item_tags):
+            common = pd.Series(tags.tag).value_counts().index[:MOST_GENRES]
+            chosen["genres"] = st.multiselect("Genres", sorted(tags.names[common]), placeholder="Any", **kept("genres"))
+        if for_person:
+            hint = "Higher values push down items that are like those above them."
+            chosen["variety"] = st.slider("Variety", 0.0, 1.0, 0.0, 0.1, format="%.1f", help=hint, **kept("variety"))
+            chosen["seen"] = st.toggle(
+                "Include items that they already have", help="For repeat purchases.", **kept("seen")
+            )
+        chosen["block"] = pickers.items(data, "filter-block", "Never show") or None
+        chosen["allow"] = pickers.items(data, "filter-allow", "Show only") or None
+    active = {
+        text.literal(", ".join(chosen.get("genres", []))): chosen.get("genres"),
+        f"at least {chosen['min_ratings']:,}": chosen["min_ratings"] > 1,
+        f"{len(chosen['block'] or [])} blocked": chosen["block"],
+        f"{len(chosen['allow'] or [])} allowed": chosen["allow"],
+        "repeats": chosen.get("seen"),
+        "varied": chosen.get("variety"),
+    }
+    for label, is_on in active.items():
+        if is_on:
+            st.badge(label)
+    return chosen
+
+
+def picks(model: Model, key: str, label: str) -> dict[str, float]:
+    """Items that the visitor chooses, each with a rating or a count."""
+    data, values = model.data, {}
+    for item in pickers.items(data, key, label):
+        title, options = text.literal(data.labels[data.items.get_loc(item)]), {"key": f"{key}-{data.digest}-{item}"}
+        low, high, step = scale(model)
+        if data.kind == "events":
+            values[item] = st.number_input(f"{title}: how many", 1, value=1, persist_state="session", **options)
+        elif low < high:
+            values[item] = st.slider(title, low, high, high, step, format="%g", persist_state="session", **options)
+        else:
+            values[item] = high
+    return values
+
+
+def scale(model: Model) -> tuple[float, float, float]:
+    """The lowest and highest values, and the step between levels."""
+    levels = pd.Series(model.data.value[:: 1 + len(model.data) // 20_000]).dropna().drop_duplicates().sort_values()
+    low, high = (levels.min(), levels.max()) if model.rating is None else (model.rating.lowest, model.rating.highest)
+    step = levels.diff().min() if 1 < len(levels) <= 101 else (high - low) / 100
+    return round(float(low), 4), round(float(high), 4), round(float(step), 4) or 1.0
+
+
+def download(label: str, name: str, table: Callable[[], pd.DataFrame]) -> None:
+    """The table is made only on a click."""
+    st.download_button(label, lambda: as_csv(table()), name, "text/csv", icon=":material/download:", on_click="ignore")

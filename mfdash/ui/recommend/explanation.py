@@ -1,0 +1,70 @@
+"""One item's figures for one person, as waterfalls."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from mfdash.analysis.explain import HISTORY, explain, explain_by_factor
+from mfdash.analysis.naming import shortened
+from mfdash.analysis.person import Person
+from mfdash.model.fitted import Model
+from mfdash.ui import charts
+from mfdash.ui.inspect import names
+from mfdash.ui.recommend.waterfall import waterfall
+
+CITED = 7
+MATHS = r"""
+With the items' vectors held fixed, a user's vector is linear in their history, so each figure is a plain sum.
+
+- **Rating.** A rated item $j$ adds $(q_i^\top W q_j)\,c_j\,e_j$, where $e_j$ is how far its rating lay above what the
+  biases expect, $c_j$ is the confidence in it, and $W = (\sum_j c_j q_j q_j^\top + \Lambda)^{-1}$.
+- **Implicit feedback**, **attributes** and **typical taste** are what the model would guess without those ratings.
+  Whatever still differs from its real prediction is **not accounted for**.
+- **Interest.** An item $j$ adds $w_j k_j (V_j \cdot q_i)$ under `ridge-svd`, and $(q_i^\top W q_j)\,c_j$ under `ials`.
+  The score is the interest times a power of the **chance of liking** the item; that row is what this takes off.
+"""
+
+
+def show(model: Model, person: Person, item: int, key: str) -> None:
+    ways = ["By history", "By factor"]
+    way = st.segmented_control(
+        "Take it apart", ways, default=ways[0], required=True, key=f"{key}-by", label_visibility="collapsed"
+    )
+    rows = explain(model, person, item) if way == ways[0] else explain_by_factor(model, person, item, names.of(model))
+    figures = dict(tuple(rows.groupby("of", sort=True)))
+    for column, (of, parts) in zip(st.columns(len(figures), gap="medium"), figures.items(), strict=True):
+        with column:
+            total, steps = parts["contribution"].sum(), _steps(model, parts, of)
+            if of == "rating":
+                _, low, high = person.interval(model, np.array([item]))[:, 0]
+                st.markdown(f"**A predicted rating of {total:.2f}**, likely from {low:.1f} to {high:.1f}")
+            else:
+                st.markdown(f"**A score of {total:#.3g}**, which decides its place in the list")
+            chart = waterfall(steps, *(("Prediction", "Rating") if of == "rating" else ("Score", "Interest")))
+            charts.show(chart, f"{key}-{of}", f"The parts that add up to the {of}")
+    with st.expander("Every part, and the maths"):
+        shown = rows.drop(columns="item").dropna(axis=1, how="all")
+        formats = {"contribution": st.column_config.NumberColumn(format="%+.4f")}
+        st.dataframe(shown, hide_index=True, column_config=formats, placeholder="", alt="Every part of the explanation")
+        st.markdown(MATHS)
+
+
+def _steps(model: Model, parts: pd.DataFrame, of: str) -> list[tuple[str, float]]:
+    """The largest few items of the history by name; the rest of it, and the time terms, each as one step."""
+    past = parts[parts["source"] == HISTORY]
+    cited = past.loc[past["contribution"].abs().nlargest(CITED if len(past) > CITED + 1 else len(past)).index]
+    others = past.drop(cited.index)
+    sources = parts["source"].str.replace(r"^time: .*", "time", regex=True)
+    steps = []
+    for source, amount in parts["contribution"].groupby(sources, sort=False).sum().items():
+        if source != HISTORY:
+            steps.append((source[0].upper() + source[1:], amount))
+            continue
+        for entry in cited.sort_index().itertuples():
+            mark = f" · {entry.value:g}" if model.data.kind == "ratings" and not np.isnan(entry.value) else ""
+            steps.append((shortened(entry.title, 30) + mark, entry.contribution))
+        if len(others):
+            steps.append(
+                (f"{len(others):,} other {'ratings' if of == 'rating' else 'items'}", others["contribution"].sum())
+            )
+    return steps

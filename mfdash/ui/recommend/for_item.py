@@ -1,0 +1,59 @@
+"""One item: those like it, and the users to offer it to."""
+
+import streamlit as st
+
+from mfdash.api.recommender import Recommender
+from mfdash.ui import pickers, state, text
+from mfdash.ui.recommend import controls, rows
+
+AUDIENCE = 1000
+
+
+def show(recommender: Recommender) -> None:
+    data = recommender.model.data
+    if (item := pickers.item(data)) is None:
+        return
+    answer, tools = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    with tools:
+        options = controls.filters(data, for_person=False)
+    similar, title = recommender.similar(item, **options), text.literal(data.labels[data.items.get_loc(item)])
+    nearest = f"**{text.literal(similar['title'].iloc[0])}**" if len(similar) else "hidden by the filters"
+    answer.markdown(f"The item most like {title} is {nearest}.")
+    with tools:
+        st.space("stretch")
+        controls.download("Similar items", "similar.csv", lambda: similar)
+        if state.shows_users():
+            controls.download(
+                f"The best {AUDIENCE:,} users", "users.csv", lambda: recommender.best_users(item, AUDIENCE)
+            )
+
+    rows.style()
+    columns = st.columns([3, 2] if state.shows_users() else 1, gap="medium")
+    with (
+        columns[0],
+        st.card("Similar items", icon=":material/join_inner:", caption="By the angle between their vectors"),
+    ):
+        noun, lines = "ratings" if data.kind == "ratings" else "users", []
+        for entry in similar.itertuples():
+            note, figure = (
+                f"{data.item_counts[data.items.get_loc(entry.item)]:,} {noun}",
+                rows.meter(entry.similarity, 1, "similarity"),
+            )
+            lines.append(rows.row(entry.rank, entry.title, rows.genres(data, entry.item), note, figure))
+        rows.stack(lines)
+    if state.shows_users():
+        with columns[1]:
+            _best_users(recommender, item, options["n"])
+
+
+def _best_users(recommender: Recommender, item: str, n: int) -> None:
+    data, best, lines = recommender.model.data, recommender.best_users(item, n), []
+    with st.card("The best users for it", icon=":material/group:", caption="Of those who don't have it yet"):
+        if best.empty:
+            st.write("Everyone has it already.")
+        for entry in best.to_dict("records"):
+            note = f"{data.user_counts[data.users.get_loc(entry['user'])]:,} items"
+            note += f" · would rate it {entry['prediction']:.1f}" if "prediction" in entry else ""
+            figure = rows.meter(entry["score"], best["score"].max(), "score")
+            lines.append(rows.row(entry["rank"], f"User {entry['user']}", "", note, figure))
+        rows.stack(lines)

@@ -1,0 +1,122 @@
+"""A trained-in user: their list beside their history, which can be edited to ask "what if"."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from mfdash.analysis.history import History
+from mfdash.analysis.similar import directions
+from mfdash.api import given
+from mfdash.api.recommender import Recommender
+from mfdash.data.dataset import exact
+from mfdash.model.fitted import Model
+from mfdash.ui import pickers, text
+from mfdash.ui.recommend import controls, listing, rows
+from mfdash.ui.search.switch import index_switch
+
+LONGEST_HISTORY = 5000
+DETAILS = {"predictions": True, "reasons": True}
+
+
+def show(recommender: Recommender) -> None:
+    model = recommender.model
+    if (user := pickers.user(model.data)) is None:
+        return
+    answer, tools = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    with tools:
+        options = controls.filters(model.data)
+    with tools.container(width="content"):
+        index = index_switch(recommender, user, **options)
+    left, right = st.columns([3, 2], gap="medium")
+    person = trained = recommender.person(user)
+    with right:
+        changes = _history_card(model, user, trained.history)
+    before = None
+    if changes:
+        person, before = trained.edited(model, changes), recommender.list_for(user, trained, index=index, **options)
+    table = recommender.list_for(user, person, index=index, **DETAILS, **options)
+
+    answer.markdown(_answer(user, table, before, len(changes)))
+    with tools:
+        st.space("stretch")
+        controls.download("This list", "list.csv", lambda: table)
+        controls.download("Everyone's lists", "lists.csv", lambda: recommender.recommend(**DETAILS, **options))
+    order = "predicted rating" if model.interest is None else "interest"
+    if model.interest is not None and model.rating is not None:
+        order += " and the chance of liking, with the predicted rating"
+    with (
+        left,
+        st.card(f"Top {len(table) or options['n']}", icon=":material/recommend:", caption=f"In order of {order}"),
+    ):
+        listing.show(model, person, table, before)
+    listing.why_not(model, person, table, options)
+    if directions(model, "users")[trained.user].any():
+        _similar_users(recommender, user, trained.history)
+
+
+def _answer(user: str, table: pd.DataFrame, before: pd.DataFrame | None, changes: int) -> str:
+    if before is not None:
+        new = len(table) - table["item"].isin(before["item"]).sum()
+        return (
+            f"With **{changes} change{'s' * (changes > 1)}** to this history, **{new} of {len(table)}** "
+            "items are new to the list. Nothing was retrained or saved."
+        )
+    if table.empty:
+        return f"There is nothing to recommend to user {text.literal(user)}."
+    title, reason = (text.literal(table[name].iloc[0]) for name in ("title", "reason"))
+    return f"The best pick for user {text.literal(user)} is **{title}**: {reason}."
+
+
+def _history_card(model: Model, user: str, history: History) -> dict[int, float | None]:
+    """Draws the history, and returns what the visitor has changed in it."""
+    data, edition = model.data, st.session_state.setdefault("what-if-edition", 0)
+    key, noun = f"what-if-{user}-{edition}", "Rating" if data.kind == "ratings" else "Count"
+    caption = f"{len(history):,} items. What if you change, drop or add one?"
+    card = st.card("History", icon=":material/history:", caption=caption)
+    recent = history.take(slice(None, -LONGEST_HISTORY - 1, -1))
+    shown = recent.take(np.argsort(-recent.value, kind="stable")) if data.time is None else recent
+    table = pd.DataFrame({"Item": data.labels[shown.item], noun: exact(shown.value), "Drop": False}, shown.item)
+    low, high, _ = controls.scale(model)
+    bounds = {"min_value": low, "max_value": high} if data.kind == "ratings" else {"min_value": min(low, 1)}
+    with card:
+        edited = st.data_editor(
+            table,
+            key=f"{key}-{data.digest}",
+            hide_index=True,
+            disabled=["Item"],
+            height=min(430, 38 + 35 * max(1, len(table))),
+            placeholder="",
+            column_config={
+                "Item": st.column_config.TextColumn("Item" if data.time is None else "Item, latest first", width=200),
+                noun: st.column_config.NumberColumn(width=62, format="%g", **bounds),
+                "Drop": st.column_config.CheckboxColumn(width=52),
+            },
+            alt="This user's history, which can be edited",
+        )
+        if len(history) > LONGEST_HISTORY:
+            st.caption(f"The last {LONGEST_HISTORY:,} are shown.")
+        added = controls.picks(model, f"{key}-add", "Add items")
+    changed = edited[noun][edited[noun].ne(table[noun]) & edited[noun].notna()]
+    dropped = edited.index[edited["Drop"] | (edited[noun].isna() & table[noun].notna())]
+    changes = changed.to_dict() | dict.fromkeys(dropped.to_list()) | given.changes(model, added)
+    if changes:
+        undo = {"what-if-edition": edition + 1}
+        card.header_extras.button("Undo all", icon=":material/undo:", on_click=st.session_state.update, args=[undo])
+    return changes
+
+
+def _similar_users(recommender: Recommender, user: str, history: History) -> None:
+    data = recommender.model.data
+    with st.card("Similar users", icon=":material/group:", caption="By the angle between their vectors"):
+        lines = []
+        for entry in recommender.similar_users(user, 5).itertuples():
+            theirs = History.of(data, data.users.get_loc(entry.user))
+            both, mine, their = np.intersect1d(history.item, theirs.item, return_indices=True)
+            note = f"{len(both):,} of their {len(theirs):,} items in common"
+            if len(both):
+                favourites = both[np.argsort(-np.fmin(history.value[mine], theirs.value[their]), kind="stable")[:2]]
+                note += f", such as {' and '.join(data.labels[favourites])}"
+            lines.append(
+                rows.row(entry.rank, f"User {entry.user}", "", note, rows.meter(entry.similarity, 1, "similarity"))
+            )
+        rows.stack(lines)

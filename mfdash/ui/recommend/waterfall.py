@@ -1,0 +1,55 @@
+"""A sum drawn as steps."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from mfdash.analysis.naming import shortened
+from mfdash.ui import charts, text
+
+START = "Global mean"
+
+
+def waterfall(steps: list[tuple[str, float]], total: str, axis: str) -> go.Figure:
+    """The global mean and the total are points, not bars, so the axis need not reach down to zero."""
+    labels, amounts = [label for label, _ in steps], np.array([amount for _, amount in steps])
+    ends, places = amounts.cumsum(), np.arange(len(steps) + 1)
+    first = int(labels[0] == START)
+    reach = np.append(ends, [] if first else [0])
+    width = float(np.ptp(reach)) or 1.0
+    digits = int(np.clip(2 - np.floor(np.log10(2 * width)), 0, 6))
+    chart = charts.figure(
+        axis, height=70 + 27 * len(places), showlegend=False, bargap=0.3, margin={"t": 4}, dragmode=False
+    )
+    chart.add_scatter(
+        x=[x for end in ends for x in (end, end, None)],
+        y=[y for place in places[:-1] for y in (place, place + 1, None)],
+        mode="lines",
+        line={"color": charts.faint(charts.GREY, 0.6), "width": 1},
+        hoverinfo="skip",
+    )
+    chart.add_bar(
+        x=amounts[first:],
+        base=(ends - amounts)[first:],
+        y=places[first:-1],
+        orientation="h",
+        marker={"color": np.where(amounts[first:] < 0, charts.NEGATIVE, charts.POSITIVE), "cornerradius": 2},
+        text=[f"{amount:+.{digits}f}".replace("-", "−") for amount in amounts[first:]],
+        textposition="outside",
+        cliponaxis=False,
+        hovertext=[f"{text.hover(label)}: {amount:+.4g}" for label, amount in steps[first:]],
+        hoverinfo="text",
+    )
+    points = [0, -1] if first else [-1]
+    chart.add_scatter(
+        x=ends[points],
+        y=places[points],
+        mode="markers+text",
+        marker={"symbol": "diamond", "size": 13, "color": [charts.GREY, charts.GREEN][-len(points) :]},
+        text=[f" <b>{end:.{digits}f}</b>" for end in ends[points]],
+        textposition="middle right",
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+    ticks = [*(text.hover(shortened(label, 38)) for label in labels), f"<b>{total}</b>"]
+    chart.update_yaxes(tickvals=places, ticktext=ticks, range=[places[-1] + 0.6, -0.6], showgrid=False)
+    return chart.update_xaxes(range=[reach.min() - 0.22 * width, reach.max() + 0.25 * width], showgrid=True)
