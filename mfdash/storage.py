@@ -7,6 +7,7 @@ import dataclasses
 import json
 import math
 import os
+import time
 import types
 import typing
 import uuid
@@ -26,7 +27,7 @@ from mfdash.errors import InputError
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-LARGEST_MANIFEST = 64 * 2**20
+LARGEST_MANIFEST = 32 * 2**20
 ELSEWHERE = {"type": "elsewhere"}
 
 Record = TypeVar("Record")
@@ -53,6 +54,14 @@ def replacing(path: Place, make_folder: bool = False) -> Iterator[IO[bytes]]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def sweep(folder: Path) -> None:
+    """Remove the drafts that a killed process left. A recent one may belong to a process that is still writing."""
+    for draft in folder.glob(".*.part"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > 600:
+                draft.unlink()
 
 
 def save(record: Any, path: Place) -> None:

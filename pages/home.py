@@ -1,11 +1,11 @@
 import streamlit as st
 
-from mfdash.ui import empty, home, state
+from mfdash.ui import empty, frame, home, state
 from mfdash.workspace.host import host
 
 words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")
 with words:
-    st.title("Recommendations from your own data")
+    st.title("A recommender from your data")
     st.write(
         "mfdash turns a file of ratings or purchases into a tested recommender with one click, and shows you why it "
         "recommends what it does."
@@ -19,6 +19,8 @@ with words:
         st.caption("The sample is 50,000 generated film ratings. Your own file needs only a user and an item column.")
         if host().demo_pending:
             empty.awaited_demo()
+    if not state.read_only():
+        frame.lifetime()
 with picture:
     home.picture()
 

@@ -1,10 +1,11 @@
 import streamlit as st
 
-from mfdash.ui import empty, state
+from mfdash.ui import empty, frame, state
 from mfdash.ui.workspace import contents, opening, sharing
 
 st.title("Workspace")
 contents.summary()
+frame.lifetime()
 
 if state.visit().data is None:
     empty.no_data()

@@ -25,6 +25,7 @@ SHARED_PAGES = ("home", "train", "recommend", "inspect")
 STYLE = """<style>
 [data-stale="true"] { opacity: 1 !important; }
 [data-testid="stMainBlockContainer"] { max-width: 82rem; }
+@media (min-width: 48rem) { [data-testid="stMainBlockContainer"] { padding-inline: 3rem; } }
 </style>"""
 
 
@@ -50,7 +51,7 @@ def draw() -> None:
     )
     st.set_page_config(page_title=f"{page.title} · mfdash")
     with st.sidebar:
-        _sidebar(visit)
+        _sidebar(visit, page)
     try:
         with text.errors():
             page.run()
@@ -58,7 +59,7 @@ def draw() -> None:
         server.first_page.set()
 
 
-def _sidebar(visit: state.Visit) -> None:
+def _sidebar(visit: state.Visit, page: st.Page) -> None:
     if visit.share:
         st.info("You are looking at a shared run. It is read-only.", icon=":material/link:")
         st.button("Go to my own workspace", on_click=state.leave_share, width="stretch")
@@ -68,7 +69,13 @@ def _sidebar(visit: state.Visit) -> None:
     if visit.run:
         _chooser("Model", state.runs()[::-1], visit.run)
     jobs.overview()
-    if not visit.lasting:
+    if page.url_path not in ("", "workspace"):  # these two say it themselves, as a phone hides the sidebar
+        lifetime()
+
+
+def lifetime() -> None:
+    """Say so where work is not kept for good."""
+    if not state.visit().lasting:
         st.caption(":material/timer: This browser keeps no cookie for us, so your work lasts for this visit only.")
     elif hours := host().hosting.expire_hours:
         span = f"{hours / 24:g} days" if hours >= 48 and not hours % 24 else f"{hours:g} hour{'s' * (hours != 1)}"

@@ -7,6 +7,7 @@ import streamlit as st
 
 from mfdash.data.dataset import Dataset
 from mfdash.model.settings import Settings
+from mfdash.training import evaluate
 from mfdash.training.monitor import Monitor
 from mfdash.training.run import Split
 from mfdash.ui import state, text
@@ -51,11 +52,10 @@ def train(settings: Settings, split: Split | None = None, data: Dataset | None =
     """Train on the current data set, or on an edited copy of it, and keep the run. The job's result is its Card."""
     state.limits().check(settings)
     workspace, current = state.workspace(), state.require_data()
+    workspace.require_room(4 * (len(current.users) + len(current.items)) * (settings.factors or 16))
 
     def work(monitor: Monitor) -> Any:
-        from mfdash.training.evaluate import train
-
-        run = train(current if data is None else data, settings, split, monitor)
+        run = evaluate.train(current if data is None else data, settings, split, monitor)
         return workspace.add_run(run, name, under=current)
 
     return start(TRAIN, f"Training {name or settings.model or 'the default model'}", work, about=current.digest)

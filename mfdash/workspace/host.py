@@ -76,9 +76,10 @@ class Host:
     def shared_desk(self, share: Share, session: str) -> Desk:
         """A read-only workspace that holds the shared run and nothing else."""
         with self._lock:
-            loan = Loan(self._desk(share.workspace, session).workspace, share.run)
             name = f"shares/{share.token}"
-            self._desks.setdefault(name, Desk(name, Workspace(None))).workspace.loan = loan
+            if name not in self._desks:
+                loan = Loan(Workspace(self.hosting.home / share.workspace), share.run)
+                self._desks[name] = Desk(name, Workspace(None, loan=loan))
             return self._desk(name, session)
 
     def start(self, desk: Desk, kind: str, title: str, work: Callable[[Monitor], Any], about: str = "") -> Job:

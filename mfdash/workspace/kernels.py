@@ -4,11 +4,12 @@ import atexit
 import subprocess
 import sys
 import threading
+from importlib import import_module
 from typing import Any
 
-compiling = threading.Event()
+WARM_UP = "mfdash.training.warmup"
 
-_CHILD = "from mfdash.training.warmup import warm_up; warm_up()"
+compiling = threading.Event()
 
 
 class _NotCached(BaseException):
@@ -19,8 +20,7 @@ def prepare() -> None:
     """Load every kernel from the cache. At the first that is missing, have a child fill the cache, and start over."""
     from numba.core import event
 
-    from mfdash.training.warmup import warm_up
-
+    warm_up = import_module(WARM_UP).warm_up
     thread = threading.current_thread()
 
     class Alarm(event.Listener):
@@ -44,6 +44,7 @@ def prepare() -> None:
 
 
 def _compile_elsewhere() -> None:
-    code = f"import sys; sys.path[:] = {sys.path!r}; {_CHILD}"  # a checkout is on our path, but may not be installed
+    # A checkout is on our path, but may not be installed.
+    code = f"import sys; sys.path[:] = {sys.path!r}; from {WARM_UP} import warm_up; warm_up()"
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.DEVNULL) as child:
         atexit.register(child.terminate)

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -29,6 +28,7 @@ class Job:
     about: str = ""  # the id of the data set or run that it works on
     monitor: Monitor = field(default_factory=Monitor)
     status: Literal["waiting", "running", "done", "failed", "cancelled"] = "waiting"
+    turn: int = 0  # the round of the queue in which it starts
     result: Any = None
     error: str | None = None
 
@@ -42,12 +42,15 @@ class Queue:
 
     def __init__(self, slots: float) -> None:
         self._slots = slots
+        self._turn = 0
         self._lock = threading.RLock()
         self._waiting: list[Job] = []
         self._running: list[Job] = []
 
     def submit(self, job: Job) -> None:
         with self._lock:
+            turns = [other.turn + 1 for other in self._running + self._waiting if other.owner == job.owner]
+            job.turn = max([self._turn, *turns])
             self._waiting.append(job)
             self._fill()
 
@@ -64,19 +67,14 @@ class Queue:
                 job.status, job.work = "cancelled", None
 
     def _line(self) -> list[Job]:
-        ahead = Counter(job.owner for job in self._running)
-        turn = {}
-        for job in self._waiting:
-            turn[job] = ahead[job.owner]
-            ahead[job.owner] += 1
-        return sorted(self._waiting, key=turn.__getitem__)
+        return sorted(self._waiting, key=lambda job: job.turn)
 
     def _fill(self) -> None:
         while self._waiting and len(self._running) < self._slots:
             job = self._line()[0]
             self._waiting.remove(job)
             self._running.append(job)
-            job.status = "running"
+            job.status, self._turn = "running", job.turn
             threading.Thread(target=self._run, args=[job], name="mfdash-job", daemon=True).start()
 
     def _run(self, job: Job) -> None:
@@ -86,6 +84,7 @@ class Queue:
         except Exception as error:
             job.error = explain(error)
         with self._lock:
-            job.status, job.work = "done" if job.error is None else "failed", None
+            gave_up = job.monitor.stopped and job.result is None
+            job.status, job.work = "failed" if job.error else "cancelled" if gave_up else "done", None
             self._running.remove(job)
             self._fill()

@@ -48,7 +48,9 @@ class Workspace:
         self._small = Memo(1024)
         self._data = Memo(1)
         self._runs = Memo(2)
-        self._derived = Memo(2)
+        self._derived = Memo(4)
+        if folder:
+            storage.sweep(folder)
 
     def cards(self) -> list[Card]:
         """Every data set and run, the newest first."""
@@ -66,6 +68,13 @@ class Workspace:
         with self._writing:
             return sum(file.stat().st_size for file in self._files())
 
+    def require_room(self, size: int) -> None:
+        if self.used() + size > self.quota:
+            raise InputError(
+                f"This would take your workspace past this server's limit of {self.quota / 1e6:,g} MB. "
+                "Delete something on the Workspace page first."
+            )
+
     def chosen(self) -> tuple[Card | None, Card | None]:
         """The current data set and run. Where none was chosen, or it is gone, the newest."""
         if self._choice is None:
@@ -77,9 +86,12 @@ class Workspace:
 
     def choose(self, id: str) -> None:
         """Make a data set current, or a run and its data set."""
-        self._choice = Choice(id.partition("-")[0], id if "-" in id else None)
+        choice = Choice(id.partition("-")[0], id if "-" in id else None)
+        if self._choice and self._choice.data != choice.data:
+            self.release()
+        self._choice = choice
         with suppress(InputError):  # a full disk must not stop anyone from looking around
-            self._write(self._choice, "chosen")
+            self._write(self._choice, "chosen", counted=False)
 
     def data(self, id: str) -> Dataset:
         if lender := self._lender(id):
@@ -106,16 +118,17 @@ class Workspace:
         """Something worked out from a data set or run, kept in memory while that one is in use."""
         return self._derived.get(id, lambda: Memo(48)).get(key, make)
 
-    def add_data(self, data: Dataset, choose: bool = True) -> Card:
+    def add_data(self, data: Dataset) -> Card:
         """Keep a data set. The same rows again are the same data set, with its runs."""
         with self._writing:
-            if not self.owns(data.digest):
-                self._add(data, Card(data.digest, self._unused(data.name, None), _describe_data(data)))
+            if self.owns(data.digest):
+                self._write(data, data.digest, counted=False)  # in case the saved copy is damaged
+            else:
+                self._add_data(data)
             card = self._card(data.digest)
+            self.choose(card.id)
             if card.name == data.name:
                 self._data.get((card.id, card.name), lambda: data)
-            if choose:
-                self.choose(card.id)
             return card
 
     def add_run(self, run: Run, name: str | None = None, under: Dataset | None = None, choose: bool = True) -> Card:
@@ -123,7 +136,9 @@ class Workspace:
         data = run.model.data if under is None else under
         with self._writing:
             model = run.model.settings.model
-            id = f"{self.add_data(data, choose=False).id}-{secrets.token_hex(4)}"
+            if not self.owns(data.digest):
+                self._add_data(data)
+            id = f"{data.digest}-{secrets.token_hex(4)}"
             card = Card(id, self._unused(name or model or "model", data.digest), _describe_run(run), model)
             card = self._add(run, card, elsewhere=run.model.data if run.model.data.digest == data.digest else None)
             if choose and (current := self.chosen()[0]) and current.id == data.digest:
@@ -197,17 +212,17 @@ class Workspace:
     def _write(self, record: Any, name: str, elsewhere: Any = None, counted: bool = True) -> int:
         with self._writing, storage.replacing(self._path(name), make_folder=True) as file:
             storage.write(record, file, elsewhere)
-            if counted and self.used() + file.tell() > self.quota:
-                raise InputError(
-                    f"This would take your workspace past this server's limit of {self.quota / 1e6:,.0f} MB. "
-                    "Delete something on the Workspace page first."
-                )
+            if counted:
+                self.require_room(file.tell())
             return file.tell()
 
     def _add(self, record: Any, card: Card, elsewhere: Any = None) -> Card:
         card = replace(card, size=self._write(record, card.id, elsewhere))
         self._write(card, f"{card.id}.card", counted=False)
         return card
+
+    def _add_data(self, data: Dataset) -> None:
+        self._add(data, Card(data.digest, self._unused(data.name, None), _describe_data(data)))
 
     def _unused(self, name: str, data_id: str | None) -> str:
         """The name, numbered if another data set, or another run of this data set, has it."""

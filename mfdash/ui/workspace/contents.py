@@ -44,7 +44,7 @@ def _row(card: Card, current: bool, shared: bool) -> None:
     icon = "subdirectory_arrow_right" if card.is_run else "table"
     name = f"**{text.literal(card.name)}**" if not card.is_run else text.literal(card.name)
     details = [card.summary, *([text.size(card.size), _age(card.created)] if card.created and own else [])]
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             f":material/{icon}: {name}{badges}  \n:small[:gray[{text.literal(' · '.join(details))}]]", width="stretch"
         )
