@@ -9,6 +9,7 @@ from mfdash.errors import InputError
 _HOMES = {
     "Dataset": "mfdash.data.dataset",
     "Recommender": "mfdash.api.recommender",
+    "compare": "mfdash.api.training",
     "fit": "mfdash.api.training",
     "load": "mfdash.api.recommender",
     "read": "mfdash.data.read",

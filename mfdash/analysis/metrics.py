@@ -37,9 +37,18 @@ class Wanted:
 
     def hits(self, lists: np.ndarray) -> np.ndarray:
         """Which entries are wanted, in lists with a row for each of `users`."""
+        return self._places(lists) >= 0
+
+    def found(self, lists: np.ndarray) -> np.ndarray:
+        """Which of `keys` are in the lists."""
+        found = np.zeros(len(self.keys) + 1, bool)
+        found[self._places(lists)] = True
+        return found[:-1]
+
+    def _places(self, lists: np.ndarray) -> np.ndarray:
         keys = self.users[:, None].astype(np.int64) * self.items + lists
         places = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-        return (self.keys[places] == keys) & (lists >= 0)
+        return np.where((self.keys[places] == keys) & (lists >= 0), places, -1)
 
     def ndcg(self, lists: np.ndarray) -> np.ndarray:
         discount = 1 / np.log2(np.arange(2, lists.shape[1] + 2))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from mfdash import parallel
 from mfdash.compiled import dot, kernel
@@ -75,6 +76,21 @@ def top_n(
             scores,
         )
     return ids, scores
+
+
+def top_n_of_rows(matrix: sparse.csr_array, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """The columns and values of each row's n largest positive entries. A short row ends in -1 and 0."""
+    ids, scores = np.full((matrix.shape[0], n), -1, np.int32), np.zeros((matrix.shape[0], n), np.float32)
+    _select(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data, ids, scores)
+    return ids, scores
+
+
+@kernel
+def _select(indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, ids: np.ndarray, scores: np.ndarray) -> None:
+    for row in range(len(ids)):
+        for at in range(indptr[row], indptr[row + 1]):
+            if values[at] > scores[row, -1]:
+                _insert(ids, scores, row, columns[at], values[at])
 
 
 @kernel

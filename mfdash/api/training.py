@@ -1,15 +1,19 @@
-"""`fit` and `train`."""
+"""`fit`, `train` and `compare`."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+
+import pandas as pd
 
 from mfdash.api.recommender import Recommender
 from mfdash.data.dataset import Dataset
 from mfdash.data.times import as_seconds
 from mfdash.errors import InputError
 from mfdash.model.settings import Settings
-from mfdash.training import evaluate
+from mfdash.training import compare as comparing
+from mfdash.training import evaluate, verdict
 from mfdash.training import fit as fitting
 from mfdash.training.monitor import Monitor
 from mfdash.training.run import Run, Split
@@ -31,6 +35,18 @@ class Result:
         """On the test rows."""
         return self.run.model.metrics
 
+    @property
+    def verdict(self) -> list[str]:
+        return verdict.on_run(self.run)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `compare` returns."""
+
+    table: pd.DataFrame  # a row for each model and baseline
+    verdict: list[str]
+
 
 def fit(data: Dataset, model: str | None = None, *, monitor: Monitor | None = None, **settings: Any) -> Recommender:
     """Learn from every row. Settings that are not given are chosen on a validation slice."""
@@ -43,6 +59,30 @@ def train(
     """Like `fit`, but first judge the model on test rows: those of `holdout`, or all from the date `cut` on."""
     asked = Settings.of(model=model, **settings)
     return Result(evaluate.train(data, asked, split_at(data, asked, cut), monitor))
+
+
+def compare(
+    data: Dataset,
+    models: Sequence[str] | None = None,
+    *,
+    ladder: bool = False,
+    cut: Any = None,
+    monitor: Monitor | None = None,
+    **settings: Any,
+) -> Comparison:
+    """Judge these models and the baselines on one split. With `ladder`, add one term at a time instead."""
+    asked, monitor = Settings.of(**settings), monitor or Monitor()
+    exam = comparing.exam_for(data, split_at(data, asked, cut))
+    if ladder:
+        rungs = comparing.assess_all(exam, comparing.rungs(data, asked), monitor)
+        return Comparison(comparing.table(rungs), verdict.on_ladder(rungs))
+    names = [models] if isinstance(models, str) else models or comparing.USUAL_MODELS[data.kind]
+    with monitor.part(0, 0.85):
+        entries = comparing.assess_all(exam, {name: replace(asked, model=name) for name in names}, monitor)
+    with monitor.part(0.85, 1):
+        baselines = comparing.baselines_for(exam, monitor)
+    entries += baselines.entries
+    return Comparison(comparing.table(entries), [*verdict.on_comparison(entries), *baselines.notes])
 
 
 def split_at(data: Dataset, settings: Settings, cut: Any) -> Split:

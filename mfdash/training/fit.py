@@ -38,6 +38,7 @@ class Choice:
 def fit(data: Dataset, settings: Settings, monitor: Monitor | None = None) -> Model:
     monitor = monitor or Monitor()
     settings = planned(settings, data)
+    monitor.start_log(settings.model)
     if is_spelled_out(settings):
         return fit_chosen(data, _untuned(data, settings), monitor)
     share = tuning_share(data, fits=1)
@@ -56,9 +57,7 @@ def tuning_share(data: Dataset, fits: int) -> float:
 def choose(data: Dataset, settings: Settings, monitor: Monitor) -> Choice:
     """Tune planned settings. Where they are spelled out, one fit draws the validation curve and changes nothing."""
     assert settings.holdout
-    sample = _sample_users(data, settings.seed)
-    held = held_out(sample, settings.holdout, VALIDATION_SHARE, settings.seed)
-    train, validation = sample.take(~held), sample.take(held)
+    train, validation = validation_cut(data, settings.holdout, settings.seed)
     preset = preset_of(settings)
     rated = validation.rated() if preset.predicts_ratings else validation
     if min(len(rated), len(train.rated()) if preset.predicts_ratings else len(train)) < FEWEST_TO_JUDGE:
@@ -79,7 +78,7 @@ def choose(data: Dataset, settings: Settings, monitor: Monitor) -> Choice:
                 monitor.log.baselines["ndcg"] = judge.popularity()
                 choice, interest = _choose_interest(judge, choice, monitor)
             draft = replace(draft, interest=interest)
-    return replace(choice, validation_rows=len(validation), draft=draft if sample is data else None)
+    return replace(choice, validation_rows=len(validation), draft=draft if len(data) <= TUNING_ROWS else None)
 
 
 def fit_chosen(data: Dataset, choice: Choice, monitor: Monitor, stage: str = "Fitting on all rows") -> Model:
@@ -102,6 +101,13 @@ def fit_chosen(data: Dataset, choice: Choice, monitor: Monitor, stage: str = "Fi
                 new = _fit_interest(data, choice, monitor)
             interest = interest if interest and monitor.stopped else new
     return Model(data, settings, rating, interest, liking)
+
+
+def validation_cut(data: Dataset, holdout: str, seed: int) -> tuple[Dataset, Dataset]:
+    """Rows to try settings on, and rows to judge them by."""
+    sample = _sample_users(data, seed)
+    held = held_out(sample, holdout, VALIDATION_SHARE, seed)
+    return sample.take(~held), sample.take(held)
 
 
 def hit_cut(train: Dataset, liked: float | None) -> float | None:
@@ -161,7 +167,7 @@ def _fit_rating(data: Dataset, choice: Choice, monitor: Monitor) -> RatingWeight
 def _fit_interest(data: Dataset, choice: Choice, monitor: Monitor) -> Interest:
     settings, recipe = choice.settings, choice.recipe
     if settings.model == "ials":
-        return drain(ials.solve(data, settings, recipe.emphasis), settings.epochs or 1, monitor, draw=False).weights
+        return drain(ials.solve(data, settings, recipe.emphasis), settings.epochs or 1, monitor).weights
 
     def go_on(done: float) -> bool:
         monitor.advance(done)

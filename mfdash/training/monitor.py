@@ -11,7 +11,7 @@ from mfdash.model.settings import Settings
 
 @dataclass(frozen=True)
 class Point:
-    """One epoch of a rating model."""
+    """One epoch: its RMSE, or for `ials` its loss."""
 
     stage: str
     trial: int  # counts the fits within a job, so that each can have its own line
@@ -38,6 +38,7 @@ class Trial:
 class Log:
     """All that a job has to draw. The job only appends, so another thread may read at any time."""
 
+    model: str | None = None  # the preset that is being fitted
     points: list[Point] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
     baselines: dict[str, float] = field(
@@ -54,6 +55,7 @@ class Monitor:
         self._on_change = on_change
         self._started: float | None = None
         self._span = (0.0, 1.0)
+        self._prefix = ""
 
     @property
     def stopped(self) -> bool:
@@ -65,6 +67,10 @@ class Monitor:
             return None
         return (time.monotonic() - self._started) * (1 - self.fraction) / self.fraction
 
+    def start_log(self, model: str | None) -> None:
+        """A job that fits several models keeps a log for each."""
+        self.log = Log(model)
+
     def advance(self, done: float) -> None:
         """Say what share of the current part is done."""
         low, high = self._span
@@ -74,14 +80,16 @@ class Monitor:
             self._on_change(self)
 
     @contextmanager
-    def part(self, start: float, stop: float, stage: str | None = None) -> Iterator[None]:
-        """Work that fills this share of the current part. Parts nest."""
+    def part(self, start: float, stop: float, stage: str | None = None, subject: str | None = None) -> Iterator[None]:
+        """Work that fills this share of the current part. Parts nest; a `subject` goes before each stage inside."""
         outer = low, high = self._span
+        prefix = self._prefix
+        self._prefix = f"{subject}: " if subject else prefix
         self._span = (low + (high - low) * start, low + (high - low) * stop)
-        self.stage = stage or self.stage
+        self.stage = self._prefix + stage if stage else self.stage
         self.advance(0)
         try:
             yield
             self.advance(1)
         finally:
-            self._span = outer
+            self._span, self._prefix = outer, prefix

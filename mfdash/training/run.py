@@ -25,8 +25,22 @@ class Scores:
 
     # Where they apply: rmse, mae, interval (the share inside it), ndcg, precision, recall, coverage, novelty.
     figures: dict[str, float]
-    errors: np.ndarray | None = None  # prediction less rating, for each test row that has a rating
-    ndcg: np.ndarray | None = None  # for each user with a test hit to find
+    # For "rmse" and "ndcg": two rows, the sums of squared errors (or of NDCG) and their counts, a column a user.
+    tallies: dict[str, np.ndarray] = field(default_factory=dict)
+    # For "rmse by user", "rmse by item", "ndcg by user" and "recall by item": two rows, the figures and their counts,
+    # a column for each band of training rows.
+    breakdowns: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One line of a comparison."""
+
+    name: str
+    scores: Scores
+    seconds: float
+    size: int  # bytes of weights
+    model: str | None = None  # the preset; None for a baseline
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,3 +54,8 @@ class Run:
     baselines: dict[str, Scores] = field(default_factory=dict)  # "biases" (for ratings) and "popularity"
     rows: dict[str, int] = field(default_factory=dict)  # training, validation, test, unseen users, unseen items
     stopped: bool = False
+    size: int = 0  # bytes of weights
+
+    def entry(self, name: str | None = None) -> Entry | None:
+        model = self.model.settings.model
+        return self.scores and Entry(name or str(model), self.scores, self.seconds, self.size, model)

@@ -1,0 +1,45 @@
+"""The command line. Each command is a module with `add_arguments` and `run`, and imports the engine only in `run`."""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+from mfdash.cli import serve
+from mfdash.cli.common import plain
+from mfdash.errors import InputError
+
+COMMANDS = ("train", "predict", "recommend", "explain", "similar", "compare", "search", "export")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "mfdash", description="A recommender workbench. Without a command, it opens the dashboard."
+    )
+    serve.add_arguments(parser)
+    parser.set_defaults(run=serve.run)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name in COMMANDS:
+        if not find_spec(f"mfdash.cli.{name}"):
+            continue
+        module = import_module(f"mfdash.cli.{name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> int:
+    args = build_parser().parse_args(arguments)
+    try:
+        args.run(args)
+        sys.stdout.flush()
+    except InputError as error:
+        print(f"mfdash: {plain(error)}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0

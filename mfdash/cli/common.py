@@ -1,0 +1,137 @@
+"""What the commands share: flags for reading and for settings, progress, and output."""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from mfdash.errors import InputError
+from mfdash.model.settings import SPECS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from mfdash.data.dataset import Dataset
+    from mfdash.training.monitor import Monitor
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+# `read`'s arguments. A column's flag ends in -column, since --time is a setting.
+READ_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
+    "items": ("--items", {"metavar": "FILE", "help": "a file of item titles and genres"}),
+    "users": ("--users", {"metavar": "FILE", "help": "a file of user attributes"}),
+    "implicit": ("--touches", {"metavar": "FILE", "help": "a second file, of views or purchases"}),
+    **{
+        role: (f"--{role}-column", {"metavar": "NAME", "help": f"the {role} column, if the guess is wrong"})
+        for role in ("user", "item", "value", "time", "weight", "title")
+    },
+    "kind": ("--kind", {"choices": ("ratings", "events"), "help": "what the values are"}),
+    "layout": ("--layout", {"choices": ("long", "wide"), "help": "a row a pair, or users down and items across"}),
+    "day_first": ("--day-first", {"action": argparse.BooleanOptionalAction, "help": "whether 01/02 is 1 February"}),
+    "unrated": ("--unrated", {"type": float, "nargs": "*", "metavar": "VALUE", "help": 'values that mean "not rated"'}),
+    "min_user_rows": ("--min-user-rows", {"type": int, "metavar": "N", "help": "drop users with fewer rows"}),
+    "min_item_rows": ("--min-item-rows", {"type": int, "metavar": "N", "help": "drop items with fewer rows"}),
+    "since": ("--since", {"metavar": "DATE", "help": "drop rows before this date"}),
+    "until": ("--until", {"metavar": "DATE", "help": "drop rows after this date"}),
+}
+
+
+def plain(text: object) -> str:
+    """Users' text, with nothing that a terminal would obey."""
+    return _CONTROL.sub(" ", str(text))
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, and nothing else")
+
+
+def add_read_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="ratings or events")
+    group = parser.add_argument_group("reading the file")
+    for name, (flag, options) in READ_FLAGS.items():
+        group.add_argument(flag, dest=f"read_{name}", **options)
+
+
+def read_arguments(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name in READ_FLAGS if (value := getattr(args, f"read_{name}")) is not None}
+
+
+def read_data(args: argparse.Namespace) -> "Dataset":
+    """Read the file, and say on stderr what was done to it."""
+    from mfdash.data.question import Question
+    from mfdash.data.read import read_with_report
+
+    try:
+        data, report = read_with_report(args.file, **read_arguments(args))
+    except Question as question:
+        if question.argument not in READ_FLAGS:
+            raise
+        flag = READ_FLAGS[question.argument][0]
+        answers = ", or ".join(f"{spelled(flag, value)} ({label})" for label, value in question.choices.items())
+        raise InputError(f"{question.question} Pass {answers}.") from None
+    for sentence in report.sentences():
+        print(plain(sentence), file=sys.stderr)
+    return data
+
+
+def spelled(flag: str, value: Any) -> str:
+    """A flag with its value, as it would be typed."""
+    if isinstance(value, bool):
+        return flag if value else flag.replace("--", "--no-")
+    return " ".join([flag, *map(str, value if isinstance(value, list | tuple) else [value])])
+
+
+def setting_flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_settings(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
+    group = parser.add_argument_group("settings (those left out are chosen on validation rows)")
+    for name, spec in SPECS.items():
+        if name in leave_out:
+            continue
+        options: dict[str, Any] = {"choices": spec.choices} if spec.choices else {"type": spec.kind, "metavar": "N"}
+        if spec.kind is bool:
+            options = {"action": argparse.BooleanOptionalAction}
+        group.add_argument(setting_flag(name), help=spec.help, **options)
+    group.add_argument("--cut", metavar="DATE", help="Test on all rows from this date on.")
+
+
+def given_settings(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name in SPECS if (value := getattr(args, name, None)) is not None}
+
+
+@contextmanager
+def progress(args: argparse.Namespace) -> Iterator["Monitor"]:
+    """A monitor that draws a bar on stderr, if that is a terminal."""
+    from tqdm import tqdm
+
+    from mfdash.training.monitor import Monitor
+
+    shape = "{desc}{percentage:3.0f}% |{bar}| {elapsed}, about {remaining} left"
+    with tqdm(total=1, bar_format=shape, disable=None, leave=False, smoothing=0, miniters=0) as bar:
+
+        def redraw(monitor: Monitor) -> None:
+            bar.set_description(plain(monitor.stage), refresh=False)
+            bar.update(min(monitor.fraction, 1) - bar.n)
+
+        yield Monitor(redraw)
+
+
+def records(frame: "pd.DataFrame") -> list[dict[str, Any]]:
+    """Rows that JSON can hold: a missing figure is null."""
+    return json.loads(frame.to_json(orient="records", date_format="iso"))
+
+
+def show(args: argparse.Namespace, frame: "pd.DataFrame") -> None:
+    """A table for people, or with --json a list of objects."""
+    if args.json:
+        print(frame.to_json(orient="records", date_format="iso"))
+    elif frame.empty:
+        print("(no rows)")
+    else:
+        text = {name: frame[name].map(plain, na_action="ignore") for name in frame.select_dtypes(["object", "string"])}
+        print(frame.assign(**text).to_string(index=False, na_rep="", float_format="{:.4g}".format))

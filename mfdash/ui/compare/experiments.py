@@ -1,0 +1,140 @@
+"""The ladder, the tuning view, and what a random split flatters."""
+
+from collections.abc import Callable
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from mfdash.model.settings import Settings
+from mfdash.training import compare, verdict
+from mfdash.training.compare import Entries
+from mfdash.training.monitor import Log, Monitor
+from mfdash.training.run import Entry, Split
+from mfdash.ui import charts, jobs, live_chart, text
+from mfdash.ui.compare import standings
+from mfdash.ui.compare.bench import Bench
+from mfdash.ui.train import curves
+
+
+def _experiment(
+    bench: Bench,
+    kind: str,
+    action: str,
+    work: Callable[[Monitor, list[Entry]], Entries],
+    draw: Callable[[list[Entry]], None],
+) -> None:
+    """A button that starts the work, and its entries drawn as they arrive."""
+    job, kept = bench.job(kind), bench.kept(kind)
+    if job and job.active:
+        jobs.progress(job, lambda _: draw(list(bench.arrived(kind))), key=kind, every=1)
+        return
+    if job and job.error:
+        text.error(job.error)
+    if not kept and st.button(action, type="primary", icon=":material/play_arrow:"):
+        bench.start(kind, action, work)
+        st.rerun()
+    draw(kept.entries if kept else list(bench.arrived(kind)))
+
+
+def ladder(bench: Bench) -> None:
+    def work(monitor: Monitor, arrived: list[Entry]) -> Entries:
+        exam = compare.exam_for(bench.data, bench.split)
+        return Entries(compare.assess_all(exam, compare.rungs(bench.data, Settings()), monitor, arrived), [])
+
+    def draw(rungs: list[Entry]) -> None:
+        if rungs and rungs[0].scores.tallies:
+            live_chart.show(_ladder_chart(rungs), "ladder", "What each rung gains")
+            st.markdown("\n".join(f"- {text.literal(sentence)}" for sentence in verdict.on_ladder(rungs)))
+
+    st.write("Start from factors alone, add one term at a time, and see what each is worth on this data.")
+    _experiment(bench, "ladder", "Climb the ladder", work, draw)
+
+
+def _ladder_chart(rungs: list[Entry]) -> go.Figure:
+    metric = verdict.ladder_metric(rungs)
+    names, figures = [rung.name for rung in rungs], [rung.scores.figures[metric] for rung in rungs]
+    chart = charts.figure(standings.AXES[metric], height=110 + 46 * len(rungs), showlegend=False)
+    steps = [figure - before for before, figure in zip(figures, figures[1:], strict=False)]  # noqa: RUF007
+    gains = [(step < 0) == (metric == "rmse") for step in steps]
+    colours = [charts.faint(charts.POSITIVE if gain else charts.NEGATIVE, 0.35) for gain in gains]
+    chart.add_bar(
+        y=names,
+        x=[0, *steps],
+        base=figures[:1] + figures[:-1],
+        orientation="h",
+        marker_color=[charts.GREY, *colours],
+        width=0.5,
+        hoverinfo="skip",
+    )
+    labels = [f" {figures[0]:.3f} "] + [
+        f" {figure:.3f} ({step:+.3f}) " for figure, step in zip(figures[1:], steps, strict=True)
+    ]
+    chart.add_scatter(
+        x=figures,
+        y=names,
+        mode="markers+text",
+        text=labels,
+        textposition=["middle right" if step > 0 else "middle left" for step in [-1, *steps]],
+        marker={"size": 13, "color": [charts.colour(rung.model) for rung in rungs]},
+        hovertemplate="%{x:.4f}<extra></extra>",
+    )
+    room = 0.25 * (max(figures) - min(figures)) or 0.01
+    return chart.update_layout(yaxis_autorange="reversed", xaxis_range=[min(figures) - room, max(figures) + room])
+
+
+def tuning(bench: Bench) -> None:
+    def draw(log: Log) -> None:
+        if any(trial.metric == curves.tuned_metric(log) for trial in log.trials):
+            live_chart.show(curves.tuning_chart(log), "compare-tuning", "Validation score by factors and penalty")
+        else:
+            st.caption("No setting has been tried.")
+
+    st.write("Each dot is a setting that was tried on the validation rows. The ring marks the best.")
+    job = jobs.latest(jobs.TRAIN, about=bench.data.digest)
+    if job and job.active:
+        jobs.progress(job, lambda job: draw(job.monitor.log), key="tuning")
+    elif bench.runs:
+        draw(bench.runs[st.selectbox("Run", list(reversed(bench.runs)), width=380)].log)
+    else:
+        st.info("Train a model, and its search appears here as it runs.")
+
+
+def flattery(bench: Bench) -> None:
+    if bench.data.time is None:
+        st.info("This needs a time column. Without one, only random rows can be held out.")
+        return
+
+    def work(monitor: Monitor, arrived: list[Entry]) -> Entries:
+        for number, (name, holdout) in enumerate({"Random rows": "random", "Latest rows": "latest"}.items()):
+            with monitor.part(number / 2, (number + 1) / 2):
+                exam = compare.exam_for(bench.data, Split(holdout, liked=bench.split.liked))
+                compare.assess_all(exam, {name: Settings()}, monitor, arrived)
+        return Entries(arrived, [])
+
+    def draw(entries: list[Entry]) -> None:
+        if len(entries) < 2:
+            return
+        random, latest = (entry.scores.figures for entry in entries)
+        metrics = [metric for metric in verdict.METRICS if random.get(metric) and latest.get(metric)]
+        for column, metric in zip(st.columns(max(len(metrics), 1)), metrics, strict=False):
+            change = random[metric] / latest[metric] - 1
+            looks = "better" if (change < 0) == (metric == "rmse") else "worse"
+            chart = charts.figure(y=standings.AXES[metric], height=280)
+            heights, colour = [random[metric], latest[metric]], charts.colour(entries[0].model)
+            chart.add_bar(
+                x=[entry.name for entry in entries],
+                y=heights,
+                marker_color=[charts.faint(colour, 0.45), colour],
+                texttemplate="%{y:.3f}",
+            )
+            with column:
+                st.markdown(
+                    f"**A random split makes {text.literal(verdict.METRICS[metric])} look {abs(change):.0%} {looks}.**"
+                )
+                charts.show(chart, f"flattery-{metric}", standings.AXES[metric])
+
+    st.write(
+        "A random split lets a model peek at what each user did later. In use, it never can. "
+        "This trains the default model both ways."
+    )
+    _experiment(bench, "flattery", "Measure it", work, draw)

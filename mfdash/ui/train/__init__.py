@@ -1,0 +1,1 @@
+"""The Train page: the form, the live curves and the result."""

@@ -1,0 +1,110 @@
+"""The Train form. Its fields derive from the declared settings and presets."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from mfdash.data.dataset import Dataset
+from mfdash.model.presets import DEFAULT_PRESET, PRESETS, TERMS
+from mfdash.model.settings import SPECS, Settings
+from mfdash.model.terms import why_not
+from mfdash.training.evaluate import split_for
+from mfdash.training.plan import planned
+from mfdash.training.run import Split
+from mfdash.ui import state, text
+from mfdash.ui.train.formula import formula
+
+HOLDOUTS = {"latest": "Each user's latest rows", "random": "Random rows", "date": "All rows from one date"}
+RANKINGS = {"interest": "Interest × chance of liking", "rating": "Predicted rating alone"}
+
+
+def models_for(data: Dataset) -> list[str]:
+    """The presets that can learn from this data: the default, then those of its kind."""
+    names = [name for name, preset in PRESETS.items() if data.kind == "ratings" or not preset.predicts_ratings]
+    return sorted(names, key=lambda name: not PRESETS[name].predicts_ratings)
+
+
+def draw(data: Dataset) -> tuple[Settings, Split]:
+    """What the user has set. Keys carry the data set's id, so that new data starts from the defaults."""
+    key, default = f"train-{data.digest}", DEFAULT_PRESET[data.kind]
+    model = st.pills("Model", models_for(data), default=default, required=True, key=key, persist_state="session")
+    assert model
+    st.caption(PRESETS[model].advice)
+    shown = st.container()
+    given = {"model": model} | _terms(data, model, f"{key}-{model}")
+    with st.expander("Advanced", icon=":material/tune:"):
+        given |= _numbers(model, f"{key}-{model}")
+        judging, cut = _judging(data, model, key)
+    settings = Settings.of(**given, **judging)
+    shown.latex(formula(planned(settings, data)))
+    return settings, split_for(data, settings, cut)
+
+
+def _terms(data: Dataset, model: str, key: str) -> dict[str, Any]:
+    """Only the switches that differ from the preset's own."""
+    given = {}
+    for column, term in zip(st.columns(len(TERMS)), TERMS, strict=True):
+        spec, obstacle = SPECS[term], why_not(term, model, data)
+        usual = term in PRESETS[model].terms and not obstacle
+        on = column.toggle(spec.label, usual, f"{key}-{term}", disabled=bool(obstacle), persist_state="session")
+        column.caption(text.literal(obstacle or spec.help))
+        if on != usual:
+            given[term] = on
+    return given
+
+
+def _numbers(model: str, key: str) -> dict[str, Any]:
+    st.caption("What you leave blank is chosen on validation rows.")
+    names = [name for name in SPECS if name in PRESETS[model].defaults]
+    most = {"factors": state.limits().max_factors, "epochs": state.limits().max_epochs}
+    columns = st.columns(3)
+    return {name: _number(columns[place % 3], name, key, most.get(name, np.inf)) for place, name in enumerate(names)}
+
+
+def _number(place: Any, name: str, key: str, most: float = np.inf, default: int | None = None) -> Any:
+    spec = SPECS[name]
+    return place.number_input(
+        spec.label,
+        spec.kind(spec.low),
+        spec.kind(min(spec.high, most)),
+        default,
+        format="%g" if spec.kind is float else None,
+        key=f"{key}-{name}",
+        help=spec.help,
+        placeholder="automatic",
+        persist_state="session",
+    )
+
+
+def _judging(data: Dataset, model: str, key: str) -> tuple[dict[str, Any], int | None]:
+    left, middle, right = st.columns(3)
+    given: dict[str, Any] = {"seed": _number(right, "seed", key, default=0)}
+    cut = None
+    if data.time is not None:
+        holdout = _choice(left, "holdout", HOLDOUTS, key)
+        given["holdout"] = "random" if holdout == "random" else None
+        if holdout == "date":
+            first, late, last = state.data_memo("dates", lambda: _dates(data))
+            day = left.date_input("Test from", late, first, last, key=f"{key}-cut", persist_state="session")
+            cut = int(np.datetime64(day, "s").astype(np.int64))
+    else:
+        left.caption("The data has no times, so random rows are held out for testing.")
+    if data.kind == "ratings":
+        given["liked"] = _number(right, "liked", key)
+    if PRESETS[model].predicts_ratings:
+        given["ranking"] = _choice(middle, "ranking", RANKINGS, key)
+    return given, cut
+
+
+def _choice(place: Any, name: str, labels: dict[str, str], key: str) -> str:
+    spec = SPECS[name]
+    return place.radio(
+        spec.label, labels, format_func=labels.get, key=f"{key}-{name}", help=spec.help, persist_state="session"
+    )
+
+
+def _dates(data: Dataset) -> list[Any]:
+    """The first day, the one that leaves a fifth of the rows after it, and the last."""
+    assert data.time is not None
+    return np.percentile(data.time, [0, 80, 100]).astype("datetime64[s]").astype("datetime64[D]").tolist()

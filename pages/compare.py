@@ -1,0 +1,40 @@
+"""Which model to use: every run and the baselines, on one split."""
+
+import streamlit as st
+
+from mfdash.training import verdict
+from mfdash.ui import state, text
+from mfdash.ui.compare import experiments, standings
+from mfdash.ui.compare.bench import Bench
+from mfdash.ui.train.result import describe, say
+
+st.title("Compare")
+bench = Bench.pick(state.require_data())
+with st.container():
+    baselines = bench.baselines()
+entries = bench.entries + baselines.entries
+
+with st.container():
+    if not bench.runs:
+        st.write("No model has been trained on this data yet. Pick some below, to see them beside the baselines.")
+    if entries:
+        lineup = tuple((entry.name, entry.seconds) for entry in entries)
+        say(state.data_memo(lineup, lambda: verdict.on_comparison(entries)))
+        standings.accuracy_against_time(entries)
+        standings.table(entries)
+        method = f"All are tested on the same rows: {describe(bench.split)}. Ranges are 95% intervals over users."
+        st.caption(text.literal(" ".join([method, *baselines.notes])))
+with st.container():
+    bench.add_models()
+
+views = {
+    "The ladder": lambda: experiments.ladder(bench),
+    "Curves": lambda: standings.overlaid_curves(bench.runs),
+    "Where the errors are": lambda: standings.breakdowns(entries),
+    "Tuning": lambda: experiments.tuning(bench),
+    "Does a random split flatter?": lambda: experiments.flattery(bench),
+}
+for tab, draw in zip(st.tabs(list(views), key="compare-view", on_change="rerun"), views.values(), strict=True):
+    if tab.open:
+        with tab:
+            draw()

@@ -1,0 +1,40 @@
+"""One button, a live chart, and a verdict."""
+
+import streamlit as st
+
+from mfdash.ui import jobs, live_chart, state, text
+from mfdash.ui.train import curves, form, result
+
+st.title("Train")
+data = state.require_data()
+run, card = state.run(), state.visit().run
+job = jobs.latest(jobs.TRAIN, about=data.digest)
+training = job is not None and job.active
+
+with st.container():
+    if job and (training or job.error):
+        jobs.progress(job, lambda job: curves.draw(job.monitor.log, live=True))
+    elif run and card:
+        st.subheader(f"{text.literal(card.name)} is ready", anchor=False)
+        result.headline(run)
+        with st.container(horizontal=True):
+            if st.button("See recommendations", type="primary", icon=":material/arrow_forward:"):
+                st.switch_page("pages/recommend.py")
+            if st.button("Look inside", icon=":material/visibility:"):
+                st.switch_page("pages/inspect.py")
+        curves.draw(run.log, live=False)
+        result.method(run)
+    else:
+        st.write(f"Click **Train** to learn from **{text.literal(data.name)}**. There is nothing that you need to set.")
+
+if not state.read_only():
+    if run or training:
+        st.subheader("Train another", anchor=False)
+    action = st.container(horizontal=True, vertical_alignment="center")
+    with st.container(border=True):
+        settings, split = form.draw(data)
+    kind = "secondary" if run else "primary"
+    if action.button("Train", type=kind, icon=":material/play_arrow:", disabled=training, width=160):  # type: ignore[arg-type]
+        jobs.train(settings, split)
+        st.rerun()
+    live_chart.preload()
