@@ -23,7 +23,7 @@ class Preset:
     predicts_ratings: bool = True
 
 
-_SGD = {"epochs": 20, "regularization": 0.05, "learning_rate": 0.02, "decay": 0.9, "patience": 5}
+_SGD = {"epochs": 20, "regularization": 0.05, "learning_rate": 0.05, "decay": 0.9, "patience": 5}
 
 PRESETS = {
     "bayes": Preset(
@@ -43,7 +43,7 @@ PRESETS = {
         "ials",
         "The classic for purchases, plays or clicks, and the one that scales out to a cluster.",
         ("confidence",),
-        {"factors": 64, "epochs": 10, "regularization": 0.01, "background": 0.1, "patience": 3},
+        {"factors": 64, "epochs": 10, "regularization": 0.01, "background": 0.1},
         predicts_ratings=False,
     ),
     "filled-svd": Preset(
@@ -59,7 +59,7 @@ PRESETS = {
         "als",
         "Factors and biases by alternating least squares. It has no step size, and never diverges.",
         ("biases", "confidence"),
-        {"factors": 50, "epochs": 10, "regularization": 0.1, "patience": 3},
+        {"factors": 50, "epochs": 10, "regularization": 0.06, "patience": 3},
     ),
     "svd": Preset(
         "sgd",
@@ -71,13 +71,13 @@ PRESETS = {
         "sgd",
         "Also learns from which items a user touched. It helps most where users rate little.",
         ("biases", "implicit", "confidence"),
-        {"factors": 20, **_SGD},
+        {"factors": 20, **_SGD, "learning_rate": 0.035},
     ),
     "timesvd++": Preset(
         "sgd",
         "Also lets biases and tastes change over time. Use it on years of dated ratings.",
         ("biases", "implicit", "time", "confidence"),
-        {"factors": 20, **_SGD},
+        {"factors": 20, **_SGD, "learning_rate": 0.035},
     ),
 }
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mfdash.compiled import kernel
-from mfdash.lanes import LANES, load, prefetch, splat, store, total
+from mfdash.lanes import LANES, load, splat, store, total
 
 SOLVED = 1e-12  # a smaller gradient is rounding error
 DIRECTION, PRODUCT, RESIDUAL, RIDGE, SCALING = range(5)  # the rows of the scratch table
@@ -17,8 +17,8 @@ class Entries(NamedTuple):
 
     indptr: np.ndarray
     other: np.ndarray
-    target: np.ndarray  # empty if all are 1
-    confidence: np.ndarray  # empty if all are 1
+    target: np.ndarray
+    confidence: np.ndarray
 
 
 @kernel
@@ -115,47 +115,35 @@ def _apply(
 
     Entries go four at a time, so that their sums overlap and PRODUCT is written a quarter as often.
     """
-    width, other, final = others.shape[1], entries.other, len(entries.other) - 1
+    width = others.shape[1]
     for at in range(0, width, LANES):
         store(scratch, PRODUCT, at, splat(0))
     squares = mass = np.float32(0)
     for entry in range(first, last, 4):
-        end = last - 1
-        four = (entry, min(entry + 1, end), min(entry + 2, end), min(entry + 3, end))
-        a, b, c, d = other[four[0]], other[four[1]], other[four[2]], other[four[3]]
-        sum_a = sum_b = sum_c = sum_d = splat(0)
+        z0, t0, c0 = _entry(entries, entry, last, from_target)
+        z1, t1, c1 = _entry(entries, entry + 1, last, from_target)
+        z2, t2, c2 = _entry(entries, entry + 2, last, from_target)
+        z3, t3, c3 = _entry(entries, entry + 3, last, from_target)
+        sum0 = sum1 = sum2 = sum3 = splat(0)
         for at in range(0, width, LANES):
             direction = load(scratch, DIRECTION, at)
-            sum_a += direction * load(others, a, at)
-            sum_b += direction * load(others, b, at)
-            sum_c += direction * load(others, c, at)
-            sum_d += direction * load(others, d, at)
-        e_a, e_b, e_c, e_d = total(sum_a), total(sum_b), total(sum_c), total(sum_d)
-        if from_target:
-            if len(entries.target):
-                target = entries.target
-                e_a, e_b, e_c, e_d = (
-                    e_a - target[four[0]],
-                    e_b - target[four[1]],
-                    e_c - target[four[2]],
-                    e_d - target[four[3]],
-                )
-            else:
-                one = np.float32(1)
-                e_a, e_b, e_c, e_d = e_a - one, e_b - one, e_c - one, e_d - one
-        c_a, c_b, c_c, c_d = (
-            np.float32(1),
-            np.float32(entry + 1 < last),
-            np.float32(entry + 2 < last),
-            np.float32(entry + 3 < last),
-        )
-        if len(entries.confidence):
-            weight = entries.confidence
-            c_a, c_b, c_c, c_d = weight[four[0]], c_b * weight[four[1]], c_c * weight[four[2]], c_d * weight[four[3]]
-        mass += c_a + c_b + c_c + c_d
-        squares += c_a * e_a * e_a + c_b * e_b * e_b + c_c * e_c * e_c + c_d * e_d * e_d
+            sum0 += direction * load(others, z0, at)
+            sum1 += direction * load(others, z1, at)
+            sum2 += direction * load(others, z2, at)
+            sum3 += direction * load(others, z3, at)
+        e0, e1, e2, e3 = total(sum0) - t0, total(sum1) - t1, total(sum2) - t2, total(sum3) - t3
+        mass += c0 + c1 + c2 + c3
+        squares += c0 * e0 * e0 + c1 * e1 * e1 + c2 * e2 * e2 + c3 * e3 * e3
         for at in range(0, width, LANES):
-            left = splat(c_a * e_a) * load(others, a, at) + splat(c_b * e_b) * load(others, b, at)
-            right = splat(c_c * e_c) * load(others, c, at) + splat(c_d * e_d) * load(others, d, at)
+            left = splat(c0 * e0) * load(others, z0, at) + splat(c1 * e1) * load(others, z1, at)
+            right = splat(c2 * e2) * load(others, z2, at) + splat(c3 * e3) * load(others, z3, at)
             store(scratch, PRODUCT, at, load(scratch, PRODUCT, at) + (left + right))
     return squares, mass
+
+
+@kernel
+def _entry(entries: Entries, entry: int, last: int, from_target: bool) -> tuple[int, np.float32, np.float32]:
+    """The other side's row, the target and the confidence. Past the last entry, the confidence is 0."""
+    place = np.uint64(min(entry, last - 1))
+    target = entries.target[place] if from_target else np.float32(0)
+    return entries.other[place], target, entries.confidence[place] * np.float32(entry < last)

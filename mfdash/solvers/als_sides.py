@@ -9,16 +9,15 @@ from mfdash.solvers.als_kernels import SCALING, Entries, improve
 STEPS = 2
 ROWS_A_BLOCK = 2048
 
-_ALL_ONES = np.empty(0, np.float32)
-
 
 def both_ways(data: Dataset, target: np.ndarray | None, confidence: np.ndarray | None) -> tuple[Entries, Entries]:
-    """The rows by user, and by item."""
+    """The rows by user, and by item. A target or confidence that is not given is 1."""
     by_item = data.matrix(np.arange(len(data), dtype=np.int32)).tocsc()
-    columns = [_ALL_ONES if column is None else column for column in (target, confidence)]
-    turned = [column.take(by_item.data) if len(column) else column for column in columns]
+    ones = np.ones(len(data), np.float32)
+    columns = [ones if column is None else column for column in (target, confidence)]
+    turned = [ones if column is None else column.take(by_item.data) for column in (target, confidence)]
     return (
-        Entries(data.indptr, np.require(data.item, requirements="CW"), *columns),
+        Entries(data.indptr, np.require(data.item, requirements=["C", "W"]), *columns),
         Entries(by_item.indptr.astype(np.int64), by_item.indices.astype(np.int32, copy=False), *turned),
     )
 

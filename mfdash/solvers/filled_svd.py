@@ -31,8 +31,8 @@ def solve(data: Dataset, settings: Settings, validation: Dataset | None = None) 
     sides = Side(np.zeros(len(users), np.float32), users), Side(bias, items)
     weights = RatingWeights(mean, *sides, 0.0, float(rated.value.min()), float(rated.value.max()))
     error = with_noise(weights, rated).noise ** 0.5
-    if validation is not None and len(held := validation.rated()):
-        weights = with_noise(weights, held)
+    if validation is not None:
+        weights = with_noise(weights, validation)
     else:
         leverage = (left**2).sum(axis=1)[rated.user], (right**2).sum(axis=0)[rated.item]
         weights = replace(weights, noise=_left_out_noise(weights, rated, *leverage))

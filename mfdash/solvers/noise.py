@@ -1,6 +1,6 @@
 """How far a rating that the model has not seen falls from its prediction. Training errors understate it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,51 +8,57 @@ from mfdash.data.dataset import Dataset
 from mfdash.model.rating import RatingWeights
 from mfdash.solvers.tables import Tables
 
-SAMPLE = 20_000
+SAMPLE = 20_000  # ratings whose errors are measured
+SPECTRUM_SAMPLE = 2_000
 FIXED_POINT_STEPS = 30
 
 
-def measured(
-    weights: RatingWeights,
-    tables: Tables,
-    validation: Dataset | None,
-    penalty: float,
-    bias_ridge: float,
-    factor_ridge: float,
-) -> RatingWeights:
-    """With the noise of the validation rows, or else of the training rows as if each had been left out.
+@dataclass(frozen=True)
+class Ridge:
+    """The penalty on one weight of a row with n ratings, in standardised units: fixed + n * each_rating."""
 
-    A row of n ratings is taken to be a ridge solution, under n * penalty plus the ridge of each column.
-    """
-    if validation is not None:
-        return with_noise(weights, validation.rated())
-    rows = tables.rated.take(np.arange(0, len(tables.rated), 1 + len(tables.rated) // SAMPLE))
-    ridge = np.append(bias_ridge, np.full(tables.factors, factor_ridge))
-    growth = np.ones(len(rows))
-    for counts, others in (
-        (tables.rated.user_counts[rows.user], weights.items.factors[rows.item[::8]]),
-        (tables.rated.item_counts[rows.item], weights.users.factors[rows.user[::8]]),
-    ):
-        moments = np.nan_to_num(others.T @ others / (len(others) * tables.scale))
-        spectrum = np.append(tables.biases, np.linalg.eigvalsh(moments).clip(0))
-        growth += _self_influence(counts, spectrum, penalty, ridge)
-    return with_noise(weights, rows, growth)
+    fixed: float
+    each_rating: float
 
 
-def with_noise(weights: RatingWeights, rows: Dataset, growth: np.ndarray | float = 1) -> RatingWeights:
-    """With the mean square of these rows' errors, each multiplied by its growth."""
-    if not len(rows):
-        return weights
-    left_out = rows.value + growth * (weights.unclipped(rows.user, rows.item, rows.time) - rows.value)
-    errors = np.clip(left_out, weights.lowest, weights.highest) - rows.value
+def with_noise(weights: RatingWeights, held: Dataset) -> RatingWeights:
+    """With the mean squared error on these rows."""
+    rows = held.rated()
+    errors = weights.predict(rows.user, rows.item, rows.time) - rows.value
     return replace(weights, noise=float(np.mean(errors**2, dtype=np.float64)))
 
 
-def _self_influence(counts: np.ndarray, spectrum: np.ndarray, penalty: float, ridge: np.ndarray) -> np.ndarray:
-    """h / (1 - h), for the leverage h of one of `counts` random regressors whose second moments have this spectrum."""
+def with_left_out_noise(
+    weights: RatingWeights, tables: Tables, bias: Ridge, factor: Ridge, other_influence: float = 0
+) -> RatingWeights:
+    """With the mean squared error that training ratings would have had, were each left out.
+
+    Each user and item is taken for a ridge solution. A rating with leverage h in one has had its error cut by 1 - h.
+    """
+    rated = tables.rated
+    rows = rated.take(np.arange(0, len(rated), 1 + len(rated) // SAMPLE))
+    few = slice(None, None, 1 + len(rows) // SPECTRUM_SAMPLE)
+    ridges = np.array([(ridge.fixed, ridge.each_rating) for ridge in [bias] + [factor] * tables.factors])
+    growth = np.full(len(rows), 1.0 + other_influence)
+    for counts, others in (
+        (rated.user_counts[rows.user], weights.items.factors[rows.item[few]]),
+        (rated.item_counts[rows.item], weights.users.factors[rows.user[few]]),
+    ):
+        moments = others.T @ others / (len(others) * tables.scale)
+        growth += _influence(counts, np.append(tables.biases, np.linalg.eigvalsh(moments).clip(0)), ridges)
+    errors = weights.unclipped(rows.user, rows.item, rows.time) - rows.value
+    left_out = np.clip(rows.value + growth * errors, weights.lowest, weights.highest) - rows.value
+    # With no penalty the growth has no bound, but what a model can memorise has.
+    ceiling = np.mean(errors**2, dtype=np.float64) + tables.scale**2
+    return replace(weights, noise=float(min(np.mean(left_out**2), ceiling)))
+
+
+def _influence(counts: np.ndarray, spectrum: np.ndarray, ridges: np.ndarray) -> np.ndarray:
+    """h / (1 - h), for one of `counts` random regressors whose second moments have this spectrum."""
     distinct, places = np.unique(counts, return_inverse=True)
-    others, stiffness = distinct[:, None] - 1, penalty * distinct[:, None] + ridge + 1e-6
+    rest = np.outer(distinct - 1, spectrum)
+    stiffness = ridges[:, 0] + np.outer(distinct, ridges[:, 1]) + 1e-6
     influence = np.zeros((len(distinct), 1))
     for _ in range(FIXED_POINT_STEPS):
-        influence = (spectrum / (others * spectrum / (1 + influence) + stiffness)).sum(axis=1, keepdims=True)
+        influence = (spectrum / (rest / (1 + influence) + stiffness)).sum(axis=1, keepdims=True)
     return influence[places, 0]

@@ -14,17 +14,18 @@ from mfdash.model.rating import RatingWeights
 from mfdash.model.settings import Settings
 from mfdash.model.terms import DAY, BiasGroup, Drift, touch_features
 from mfdash.solvers.epoch import Epoch
-from mfdash.solvers.noise import measured
+from mfdash.solvers.noise import Ridge, with_left_out_noise, with_noise
 from mfdash.solvers.sgd_kernels import Ratings, Shared, Timing, descend
 from mfdash.solvers.sgd_schedule import Schedule
 from mfdash.solvers.tables import Tables, attribute_features
 
 # A feature of value v learns v^2 times as fast as a bias does, under a penalty 1 / v^2 times as strong.
-TIME_GROUPS = [("item's period", "item", None, 0.3), ("user's day", "user", DAY, 0.7)]
-DRIFT_STRENGTH = 0.3  # the root mean square of dev_u(t), as SGD sees it
-BIAS_PACE = 1.0
-WEAR = (1.0, 0.5)
-PACE = {"implicit": (1.0, 0.0), "attributes": (1.0, 0.5)}
+TIME_GROUPS = [("item's period", "item", None, 0.3), ("user's day", "user", DAY, 0.35)]
+DRIFT_STRENGTH = 0.35  # the root mean square of dev_u(t), as SGD sees it
+BIAS_PACE = 0.5  # of the step size: the step that gets factors going leaves biases noisy
+SHARED_PENALTY = 0.2  # the share of the penalty that each rating puts on its user's x_j and y_a
+# An attribute's pace is this over the root of its holders, or it would follow whichever of them came last.
+ATTRIBUTE_PACE, EXTRA_HOLDERS = 0.1, 50
 
 _NOTHING = np.empty(0, np.float32)
 
@@ -69,11 +70,13 @@ class Descent:
         return tables.scale * math.sqrt(squares / len(tables.rated))
 
     def weights(self, validation: Dataset | None, travelled: float) -> RatingWeights:
-        users = self.features.effective(self.tables.users)
-        self.tables.settle_unrated(users)
-        weights = self.time.added_to(self.tables.weights(users, self.features.by_term(), self.penalty))
-        # Stopping after steps that add up to t holds weights back about as a ridge of 1 / t would.
-        return measured(weights, self.tables, validation, self.penalty, 1 / travelled, 1 / travelled)
+        weights = self.tables.weights(self.features.sums(), self.features.by_term(), self.penalty)
+        weights = self.time.added_to(weights)
+        if validation is not None:
+            return with_noise(weights, validation)
+        # Stopping after steps that add up to t holds a weight back about as a ridge of 1 / t would.
+        bias, factor = (Ridge(1 / (pace * travelled), self.penalty) for pace in (BIAS_PACE, 1))
+        return with_left_out_noise(weights, self.tables, bias, factor, self.time.influence(travelled))
 
 
 class _SharedTerms:
@@ -88,21 +91,21 @@ class _SharedTerms:
             self.terms["attributes"] = attribute_features(data)
         nobody = sparse.csr_array((len(tables.users), 0), dtype=np.float32)
         self.matrix = matrix = sparse.hstack([nobody, *self.terms.values()], "csr")
-        holders = np.maximum(np.bincount(matrix.indices, minlength=matrix.shape[1]), 1)
-        pace = holders.astype(np.float32)
-        for term, columns in self._columns().items():
-            pace[columns] = PACE[term][0] * holders[columns] ** -PACE[term][1]
+        pace = np.ones(matrix.shape[1], np.float32)
+        if "attributes" in self.terms:
+            holders = self.terms["attributes"].sum(axis=0)
+            pace[self._columns()["attributes"]] = ATTRIBUTE_PACE / np.sqrt(holders + EXTRA_HOLDERS)
         self.shared = Shared(
             matrix.indptr.astype(np.int64),
             matrix.indices.astype(np.int32, copy=False),
             matrix.data,
             pace,
-            (WEAR[0] * tables.rated.user_counts ** WEAR[1]).astype(np.float32),
+            (SHARED_PENALTY * tables.rated.user_counts).astype(np.float32),
             lanes.table(matrix.shape[1], tables.users.shape[1]),
         )
 
-    def effective(self, own: np.ndarray) -> np.ndarray:
-        return own + parallel.product(self.matrix, self.shared.weights) if self.terms else own
+    def sums(self) -> np.ndarray | None:
+        return parallel.product(self.matrix, self.shared.weights) if self.terms else None
 
     def by_term(self) -> dict[str, np.ndarray]:
         return {term: self.shared.weights[columns] for term, columns in self._columns().items()}
@@ -134,6 +137,11 @@ class _TimeTerms:
             deviation[order] * np.float32(self.drift_unit),
             lanes.table(len(tables.users), width),
         )
+
+    def influence(self, travelled: float) -> float:
+        """About how far a rating has moved its own prediction through these terms, for each unit of error."""
+        pace = 0 if self.drift is None else float(np.sum(self.timing.strength**2)) + BIAS_PACE * DRIFT_STRENGTH**2
+        return pace * travelled / (1 + pace * travelled)
 
     def added_to(self, weights: RatingWeights) -> RatingWeights:
         if self.drift is None:

@@ -3,7 +3,8 @@
 A user's row is [b_u, 1, p_u] and an item's is [1, b_i, q_i], so that no kernel has to know about biases.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -42,8 +43,9 @@ class Tables:
         if biases:
             users[:, ITEM_BIAS] = items[:, USER_BIAS] = 1
         else:  # the first factor starts out carrying the mean
-            users[:, FIRST_FACTOR] = np.sqrt(abs(average) / scale)
-            items[:, FIRST_FACTOR] = np.copysign(np.sqrt(abs(average) / scale), average)
+            root = np.sqrt(abs(average) / scale)
+            users[:-1, FIRST_FACTOR] += root * (rated.user_counts > 0)
+            items[:-1, FIRST_FACTOR] += np.copysign(root, average) * (rated.item_counts > 0)
         weight = rated.weight if settings.confidence else None
         confidence = None if weight is None else weight / np.float32(weight.mean(dtype=np.float64) or 1)
         value = (rated.value - np.float32(mean)) / np.float32(scale)
@@ -64,34 +66,36 @@ class Tables:
         """Rows laid out as a user's, as [bias, factors]."""
         return np.column_stack(self._split(rows, USER_BIAS))
 
-    def weights(self, users: np.ndarray, features: dict[str, np.ndarray], penalty: float) -> RatingWeights:
-        """The model with these effective user rows. Its noise is that of the mean alone, until it is measured."""
+    def weights(self, shared: np.ndarray | None, features: dict[str, np.ndarray], penalty: float) -> RatingWeights:
+        """The model, with `shared` added to the users' rows. Its noise is the ratings' variance until measured."""
         weight = 1 if self.confidence is None or self.rated.weight is None else self.rated.weight.mean()
+        tables = {term: self.in_rating_units(rows) for term, rows in features.items()}
         return RatingWeights(
             self.mean,
-            self._side(users, USER_BIAS, self.rated.user_counts, features),
-            self._side(self.items, ITEM_BIAS, self.rated.item_counts, {}),
+            replace(self._side(self.users, shared, USER_BIAS, self.rated.user_counts), features=tables),
+            self._side(self.items, None, ITEM_BIAS, self.rated.item_counts),
             self.scale**2,
-            float(self.rated.value.min()),
-            float(self.rated.value.max()),
+            *self.limits,
             penalty=(penalty * weight * np.append(1, np.full(self.factors, self.scale))).astype(np.float32),
         )
+
+    @cached_property
+    def limits(self) -> tuple[float, float]:
+        return float(self.rated.value.min()), float(self.rated.value.max())
 
     def _split(self, rows: np.ndarray, bias_column: int) -> tuple[np.ndarray, np.ndarray]:
         return rows[:, bias_column] * self.scale, rows[:, self.factor_columns] * self.scale**0.5
 
-    def _side(self, rows: np.ndarray, bias_column: int, counts: np.ndarray, features: dict[str, np.ndarray]) -> Side:
+    def _side(self, own: np.ndarray, shared: np.ndarray | None, bias_column: int, counts: np.ndarray) -> Side:
+        rows = own if shared is None else own + shared
         bias, factors = self._split(rows, bias_column)
-        known = np.append(counts, 0) > 0
-        variance = np.where(known, 0, bias[known].var()).astype(np.float32)
-        return Side(bias, factors, {term: self.in_rating_units(one) for term, one in features.items()}, variance)
-
-    def settle_unrated(self, users: np.ndarray) -> None:
-        """Without biases a row of zeros would predict zero, so rows without ratings become the average row."""
-        if not self.biases:
-            for rows, counts in ((users, self.rated.user_counts), (self.items, self.rated.item_counts)):
-                known = np.append(counts, 0) > 0
-                rows[~known] = (known / known.sum()).astype(np.float32) @ rows
+        rated = np.append(counts, 0) > 0
+        if not self.biases:  # a row of zeros would predict zero, so a row without ratings starts from the average
+            shares = (rated / rated.sum()).astype(np.float32)
+            blank, average = ~rated & ~factors.any(axis=1), shares @ factors
+            factors[~rated] += shares @ own[:, self.factor_columns] * self.scale**0.5
+            factors[blank] = average
+        return Side(bias, factors, variance=np.where(rated, 0, bias[rated].var()).astype(np.float32))
 
 
 def random_table(counts: np.ndarray, first: int, factors: int, rng: np.random.Generator) -> np.ndarray:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from mfdash.solvers.epoch import Weights
 from mfdash.training.loop import DivergedError, Outcome
@@ -14,10 +14,11 @@ Candidate = TypeVar("Candidate", bound=Hashable)
 Move = Callable[[Candidate, int], Candidate | None]
 
 
-def stepped(value: float, direction: int, ratio: float, low: float, high: float) -> float | None:
-    """`value` times or over `ratio`, to two digits, or None past the bounds."""
-    value = float(f"{value * ratio**direction:.2g}")
-    return value if low <= value <= high else None
+def stepped(value: Any, direction: int, ratio: float, low: float, high: float) -> Any:
+    """`value` times or over `ratio`, as a whole number if it was one and else to two digits. None past the bounds."""
+    moved = value * ratio**direction
+    moved = int(moved) if isinstance(value, int) else float(f"{moved:.2g}")
+    return moved if (moved <= high if direction > 0 else moved >= low) else None
 
 
 @dataclass
@@ -25,46 +26,46 @@ class Climb(Generic[Candidate, Weights]):
     """Keeps the candidate with the lowest loss. One that diverges just loses."""
 
     attempt: Callable[[Candidate], Outcome[Weights]]
+    price: Callable[[Candidate], float]  # the share added to a candidate's loss, so that size must pay for itself
     monitor: Monitor
-    most_trials: int
-    worth: float  # the share of the loss that a change must save to be kept
     best: Candidate
     outcome: Outcome[Weights] | None = None
-    tried: set[Candidate] = field(default_factory=set)
+    _lowest: float = math.inf
+    _tried: set[Candidate] = field(default_factory=set)
 
-    def run(self, moves: Sequence[Move[Candidate]]) -> tuple[Candidate, Outcome[Weights]]:
-        """From `best`, until no move helps, the trials are spent, or the job is stopped."""
-        self.improves(self.best)
-        while any([self._follow(move, 1) or self._follow(move, -1) for move in moves]):  # a list: try every move
+    def run(self, moves: Sequence[Move[Candidate]], trials: int) -> Outcome[Weights]:
+        """Go on from `best` until no move helps, these trials are spent, or the job is stopped."""
+        before = len(self._tried)
+
+        def improves(candidate: Candidate | None) -> bool:
+            done = len(self._tried) - before
+            stopped = self.monitor.stopped and self.outcome is not None
+            if candidate is None or candidate in self._tried or done == trials or stopped:
+                return False
+            with self.monitor.part(done / trials, (done + 1) / trials):
+                return self._improves(candidate)
+
+        def follow(move: Move[Candidate], direction: int) -> bool:
+            start = self.best
+            while improves(move(self.best, direction)):
+                pass
+            return self.best != start
+
+        improves(self.best)
+        while sum(follow(move, 1) or follow(move, -1) for move in moves):
             pass
         if self.outcome is None:
             raise DivergedError
-        return self.best, self.outcome
+        return self.outcome
 
-    def improves(self, candidate: Candidate | None) -> bool:
-        spent = len(self.tried) >= self.most_trials or (self.monitor.stopped and self.outcome is not None)
-        if candidate is None or candidate in self.tried or spent:
-            return False
-        done = len(self.tried)
-        self.tried.add(candidate)
+    def _improves(self, candidate: Candidate) -> bool:
+        self._tried.add(candidate)
         try:
-            with self.monitor.part(done / self.most_trials, (done + 1) / self.most_trials):
-                outcome = self.attempt(candidate)
+            outcome = self.attempt(candidate)
         except DivergedError:
             return False
-        if self.outcome is not None and not _loss(outcome) < _loss(self.outcome) - self.worth * abs(
-            _loss(self.outcome)
-        ):
-            return False
-        self.best, self.outcome = candidate, outcome
-        return True
-
-    def _follow(self, move: Move[Candidate], direction: int) -> bool:
-        moved = False
-        while self.improves(move(self.best, direction)):
-            moved = True
-        return moved
-
-
-def _loss(outcome: Outcome[Weights]) -> float:
-    return math.inf if outcome.loss is None else outcome.loss
+        assert outcome.loss is not None
+        loss = outcome.loss + abs(outcome.loss) * self.price(candidate)
+        if loss < self._lowest:
+            self.best, self.outcome, self._lowest = candidate, outcome, loss
+        return self.outcome is outcome

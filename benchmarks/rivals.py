@@ -1,0 +1,73 @@
+"""Surprise, cmfrec and implicit, each given a case in the form that it is quickest on. Only their fits are timed."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from common import TOP, Case, timed
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from mfdash import parallel
+
+
+def surprise_fit(case: Case, algorithm: str, repeats: int = 1, **settings: Any) -> tuple[float, float]:
+    """Test RMSE and seconds. What `settings` leaves out is Surprise's default."""
+    import surprise
+
+    reader = surprise.Reader(rating_scale=(case.train["value"].min(), case.train["value"].max()))
+    rows = surprise.Dataset.load_from_df(case.train[["user", "item", "value"]], reader).build_full_trainset()
+    model, seconds = timed(lambda: getattr(surprise, algorithm)(random_state=0, **settings).fit(rows), repeats)
+    return case.rmse(
+        model.predict(*pair).est for pair in zip(case.test["user"], case.test["item"], strict=True)
+    ), seconds
+
+
+def cmfrec_fit(case: Case, factors: int, epochs: int, repeats: int) -> tuple[float, float]:
+    """Test RMSE and seconds: conjugate gradients in float32, with its default penalty and none of its extra passes."""
+    from cmfrec import CMF
+
+    data = case.data
+    ratings = sparse.coo_matrix((data.value, (data.user, data.item)), (len(data.users), len(data.items)))
+    lean = {"finalize_chol": False, "precompute_for_predictions": False, "verbose": False}
+    model = CMF(k=factors, niter=epochs, use_cg=True, use_float=True, nthreads=parallel.threads(), **lean)
+    _, seconds = timed(lambda: model.fit(ratings), repeats)
+
+    # A last row of zeros stands for unseen ids, whose position is -1.
+    user, item = data.users.get_indexer(case.test["user"]), data.items.get_indexer(case.test["item"])
+    users, items = (np.pad(factors, ((0, 1), (0, 0))) for factors in (model.A_, model.B_))
+    biases = np.append(model.user_bias_, 0)[user] + np.append(model.item_bias_, 0)[item]
+    predictions = model.glob_mean_ + biases + np.vecdot(users[user], items[item])
+    return case.rmse(predictions.clip(data.value.min(), data.value.max())), seconds
+
+
+class Implicit:
+    """implicit's ALS, with BLAS on one thread as it asks, and the weights and average ridge of our `ials`."""
+
+    def __init__(self, case: Case, factors: int, epochs: int, regularization: float, background: float) -> None:
+        from implicit.cpu.als import AlternatingLeastSquares
+
+        self.data = data = case.data
+        self.touches = sparse.csr_matrix(data.matrix().copy())
+        self.touches.sort_indices()
+        # Our loss over `background` is implicit's, but for a ridge that differs from row to row.
+        sides = (len(data.users), len(data.items))
+        ridge = regularization * np.sqrt(
+            np.prod([len(data) / side / background + other for side, other in (sides, sides[::-1])])
+        )
+        settings = {"alpha": 1 + 1 / background, "iterations": epochs, "num_threads": parallel.threads()}
+        self.make = lambda: AlternatingLeastSquares(factors, ridge, random_state=0, **settings)
+
+    def fit(self) -> None:
+        with threadpool_limits(1, "blas"):
+            self.model = self.make()
+            self.model.fit(self.touches, show_progress=False)
+
+    def recommend(self) -> np.ndarray:
+        return self.model.recommend(np.arange(self.touches.shape[0]), self.touches, N=TOP)[0]
+
+    def as_lists(self, items: np.ndarray) -> pd.DataFrame:
+        ranks = np.tile(np.arange(1, TOP + 1), len(items))
+        return pd.DataFrame(
+            {"user": self.data.users.repeat(TOP), "item": self.data.items[items.ravel()], "rank": ranks}
+        )
