@@ -65,6 +65,16 @@ def explain_by_factor(model: Model, person: Person, item: int, names: Names | No
     return _table(model, figures)
 
 
+def condensed(rows: pd.DataFrame, cited: int) -> pd.DataFrame:
+    """The rows of one figure with the same sum: the `cited` largest of the history, and the rest of it as one."""
+    past = rows["contribution"][rows["source"] == HISTORY]
+    if len(past) <= cited + 1:
+        return rows
+    others = past.index.difference(past.abs().nlargest(cited).index)
+    rest = {"of": rows["of"].iloc[0], "source": f"{len(others):,} other items", "contribution": past[others].sum()}
+    return pd.concat([rows.drop(others), pd.DataFrame(rest, [past.index[-1]])]).sort_index(kind="stable")
+
+
 def _table(model: Model, figures: dict[str, Parts | None]) -> pd.DataFrame:
     rows = [_rows(of, parts) for of, parts in figures.items() if parts is not None]
     of, source, cited, value, contribution = map(np.concatenate, zip(*rows, strict=True))

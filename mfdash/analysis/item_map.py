@@ -5,9 +5,10 @@ import numpy as np
 from mfdash import parallel
 from mfdash.analysis.factors import readable
 from mfdash.analysis.memo import per_model
+from mfdash.analysis.naming import correlations
 from mfdash.analysis.person import Person
 from mfdash.analysis.popular import liked_above
-from mfdash.analysis.similar import directions
+from mfdash.analysis.similar import learned_directions
 from mfdash.data.dataset import Dataset
 from mfdash.model.fitted import Model
 
@@ -20,7 +21,7 @@ def embedding(model: Model) -> np.ndarray:
     """t-SNE of the most popular items. Each of the rest is set among its nearest few of those, so size costs little."""
     from sklearn.manifold import TSNE
 
-    vectors, counts = directions(model), model.data.item_counts
+    vectors, counts = learned_directions(model, "items"), model.data.item_counts
     landmarks = np.argsort(-counts, kind="stable")[: min(LANDMARKS, np.count_nonzero(counts))]
     anchors = vectors[landmarks]
     if len(landmarks) <= ANCHORS or not np.ptp(anchors, axis=0).any() or anchors.shape[1] < 2:
@@ -52,7 +53,7 @@ def favourites(model: Model, person: Person) -> np.ndarray:
 
 def place_in_embedding(model: Model, person: Person) -> np.ndarray:
     """Among the items that point most nearly the way that their favourites do."""
-    vectors, items = directions(model), favourites(model, person)
+    vectors, items = learned_directions(model, "items"), favourites(model, person)
     central = items[np.argsort(-(vectors[items] @ vectors[items].mean(axis=0)))[:7]]
     return np.median(embedding(model)[central], axis=0)
 
@@ -65,10 +66,11 @@ def place_on_factors(model: Model, space: str, person: Person) -> np.ndarray:
     return found.scores(vector) * np.sqrt(np.average(found.loadings**2, axis=0, weights=model.data.item_counts))
 
 
-def main_genres(data: Dataset, most: int) -> np.ndarray:
-    """For each item, the rarest of its genres among the `most` commonest, which says most about it; or -1."""
-    tags, main = data.item_tags, np.full(len(data.items), -1)
-    reach = np.bincount(tags.tag, data.item_counts[tags.owner], len(tags))
-    for tag in np.argsort(-reach, kind="stable")[:most]:
-        main[tags.owner[tags.tag == tag]] = tag
-    return main
+def telling_genres(data: Dataset, points: np.ndarray, items: np.ndarray, most: int) -> np.ndarray:
+    """For each of these items, one of the `most` genres that best mark out a part of the plane; or -1."""
+    members = data.item_tags.matrix(len(data.items))[items].tocsc()
+    strength = np.linalg.norm(correlations(members, points[items], np.sqrt(data.item_counts[items])), axis=1)
+    sizes, genre = np.diff(members.indptr), np.full(len(items), -1)
+    for tag in sorted(np.argsort(-strength, kind="stable")[:most], key=lambda tag: -sizes[tag]):  # the rarest wins
+        genre[members.indices[members.indptr[tag] : members.indptr[tag + 1]]] = tag
+    return genre

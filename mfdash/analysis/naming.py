@@ -1,11 +1,13 @@
 """A suggested name for each factor, from the genres or attributes that go with it."""
 
+import re
+
 import numpy as np
 from scipy import sparse
 
 from mfdash.data.dataset import Dataset
 
-TELLING = 0.2  # the least correlation that earns a tag a place in a name
+TELLING = 0.13  # the least correlation that earns a tag a place in a name
 ALONGSIDE = 0.7  # a second tag must reach this share of the first's
 
 
@@ -30,7 +32,7 @@ def suggested_names(
         for sign, end in ((1, high), (-1, low)):
             by_genre = _leading(data.item_tags.names.to_list(), sign * genres[:, factor])
             by_attribute = _leading(data.user_tags.names.to_list(), sign * attributes[:, factor])
-            like = shortened(data.labels[end[0]], 32)
+            like = shortened(re.sub(r"(?<=\S) \(.*", "", data.labels[end[0]]), 24)
             sides.append(by_genre or (by_attribute and f"for {by_attribute}") or f"like {like}")
         names.append(" vs ".join(sides))
     return tuple(names)

@@ -5,15 +5,15 @@ import pandas as pd
 
 from mfdash import parallel
 from mfdash.analysis.history import Evidence, History
+from mfdash.analysis.memo import per_model
 from mfdash.analysis.person import Person
-from mfdash.analysis.popular import liked_above
 from mfdash.analysis.prior import prior_of
 from mfdash.analysis.shares import interest_shares, taste_shares
 from mfdash.data.dataset import exact
 from mfdash.model.fitted import Model
 
 CITED = 2
-DISLIKED = 0.5  # an item that they disliked is cited only where it adds twice as much as one they liked
+DISLIKED = 0.5  # an item rated in the lower half of the scale is cited only where it adds twice as much as another
 POPULAR = "popular and well liked"
 USERS_A_BLOCK = 128
 
@@ -22,7 +22,7 @@ def user_reasons(model: Model, users: np.ndarray, lists: np.ndarray) -> pd.Serie
     """A line for each real entry of these trained-in users' lists, row by row."""
     data, interest = model.data, model.interest
     cited = np.full((*lists.shape, CITED), -1)  # rows of the data
-    cut = liked_above(model)
+    cut = _middle_of_scale(model)
     if interest is None:
         prior_of(model)  # once, before the threads ask for it
 
@@ -55,7 +55,7 @@ def person_reasons(model: Model, person: Person, items: np.ndarray) -> pd.Series
     else:
         weights = history.emphasised(model.interest.emphasis, len(model.data.items)).data
         shares = interest_shares(model, history.item, weights, items)
-    cited = _largest(shares * _preference(history.value, liked_above(model))[:, None], np.arange(len(history)))
+    cited = _largest(shares * _preference(history.value, _middle_of_scale(model))[:, None], np.arange(len(history)))
     return _lines(model, history, cited, np.zeros(len(items), int))
 
 
@@ -66,8 +66,14 @@ def _rating_shares(model: Model, person: Person, items: np.ndarray) -> np.ndarra
     return shares
 
 
+@per_model
+def _middle_of_scale(model: Model) -> float:
+    values = model.data.value
+    return float(np.fmin.reduce(values) + np.fmax.reduce(values)) / 2 if model.data.kind == "ratings" else 0.0
+
+
 def _preference(values: np.ndarray, cut: float) -> np.ndarray:
-    return np.where(values <= cut, np.float32(DISLIKED), np.float32(1))
+    return np.where(values < cut, np.float32(DISLIKED), np.float32(1))
 
 
 def _largest(shares: np.ndarray, names: np.ndarray) -> np.ndarray:

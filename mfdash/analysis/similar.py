@@ -1,4 +1,4 @@
-"""Neighbours by cosine, and the best users for an item."""
+"""Similar items and users, by cosine."""
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from mfdash.model.fitted import Model
 from mfdash.model.interest import RidgeInterest
 
 LEADING = 64  # of `ridge-svd`'s factors: the later ones tell single items apart, and say little about kinship
+GENRE_WEIGHT = 0.7  # gives genres, where there are any, a third of the say in which items are alike
+MOST_GENRES = 32
 
 
 @per_model
@@ -30,6 +32,18 @@ def directions(model: Model, of: str = "items") -> np.ndarray:
 
 @per_model
 def _directions(model: Model, of: str) -> np.ndarray:
+    learned, tags = learned_directions(model, of), model.data.item_tags
+    if of == "users" or not len(tags):
+        return learned
+    sizes = np.bincount(tags.tag, minlength=len(tags))
+    common = np.argsort(-sizes, kind="stable")[:MOST_GENRES]
+    genres = tags.matrix(len(learned))[:, common].toarray() * np.log1p(len(learned) / (1 + sizes[common]))
+    return _unit(np.hstack([learned, GENRE_WEIGHT * _unit(genres) * learned.any(axis=1)[:, None]]))
+
+
+@per_model
+def learned_directions(model: Model, of: str) -> np.ndarray:
+    """Interest and rating vectors side by side, with an equal say."""
     counts, side = (model.data.user_counts, 0) if of == "users" else (model.data.item_counts, 1)
     spaces = []
     if model.interest is not None:

@@ -15,6 +15,7 @@ from mfdash.ui.inspect import factors, names, plots
 
 SIZES = (500, 2000, 5000, 20_000, 100_000)
 NAMED = 14
+GENRES = 7
 MOST_FOUND = 12
 LAYOUTS = ("Two factors", "Embedding")
 
@@ -62,7 +63,8 @@ def show(model: Model) -> None:
 
 
 def _choose_axes(model: Model, space: str) -> tuple[list[int], list[str]]:
-    labels = [f"{place + 1}. {name}" for place, name in enumerate(names.in_space(model, space))]
+    called = names.in_space(model, space)
+    labels = [f"{place + 1}. {name}" for place, name in enumerate(called)]
     axes = [
         st.selectbox(
             side,
@@ -73,7 +75,12 @@ def _choose_axes(model: Model, space: str) -> tuple[list[int], list[str]]:
         )
         for at, side in enumerate(("Across", "Up"))
     ]
-    return axes, [text.hover(labels[axis]) for axis in axes]
+    return axes, [_axis_title(called[axis]) for axis in axes]
+
+
+def _axis_title(name: str) -> str:
+    high, _, low = text.hover(name).partition(" vs ")
+    return f"← {low}\u2003·\u2003{high} →" if low else f"{high} →"
 
 
 def _choose_items(data: Dataset) -> np.ndarray:
@@ -90,8 +97,8 @@ def _cloud(data: Dataset, points: np.ndarray, drawn: np.ndarray, titles: list[st
     )
     if not titles[0]:
         chart.update_xaxes(visible=False).update_yaxes(visible=False)
-    genre = item_map.main_genres(data, len(charts.PALETTE))[drawn]
-    sizes, hovers = plots.diameters(data.item_counts[drawn], 4 if len(drawn) <= 5000 else 2.5), _hovers(data, drawn)
+    genre = item_map.telling_genres(data, points, drawn, GENRES)
+    sizes, hovers = plots.diameters(data.item_counts[drawn], 3 if len(drawn) <= 5000 else 2), _hovers(data, drawn)
     colours = dict(zip(np.unique(genre[genre >= 0]), charts.PALETTE, strict=False))
     for tag, colour in ({-1: charts.GREY if colours else charts.BLUE} | colours).items():
         if len(own := np.flatnonzero(genre == tag)[::-1]):
@@ -99,7 +106,12 @@ def _cloud(data: Dataset, points: np.ndarray, drawn: np.ndarray, titles: list[st
                 x=points[drawn[own], 0],
                 y=points[drawn[own], 1],
                 mode="markers",
-                marker={"size": sizes[own].astype(np.float32), "color": colour, "opacity": 0.7, "line": {"width": 0}},
+                marker={
+                    "size": sizes[own].astype(np.float32),
+                    "color": colour,
+                    "opacity": 0.3 if colour == charts.GREY else 0.75,
+                    "line": {"width": 0},
+                },
                 name="Other" if tag < 0 else text.hover(data.item_tags.names[tag]),
                 showlegend=bool(colours),
                 legendrank=2000 if tag < 0 else 1000,

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mfdash.analysis.explain import HISTORY, explain, explain_by_factor
+from mfdash.analysis.explain import HISTORY, condensed, explain, explain_by_factor
 from mfdash.analysis.naming import shortened
 from mfdash.analysis.person import Person
 from mfdash.model.fitted import Model
@@ -34,7 +34,7 @@ def show(model: Model, person: Person, item: int, key: str) -> None:
     figures = dict(tuple(rows.groupby("of", sort=True)))
     for column, (of, parts) in zip(st.columns(len(figures), gap="medium"), figures.items(), strict=True):
         with column:
-            total, steps = parts["contribution"].sum(), _steps(model, parts, of)
+            total, steps = parts["contribution"].sum(), steps_of(model, parts)
             if of == "rating":
                 _, low, high = person.interval(model, np.array([item]))[:, 0]
                 st.markdown(f"**A predicted rating of {total:.2f}**, likely from {low:.1f} to {high:.1f}")
@@ -49,22 +49,16 @@ def show(model: Model, person: Person, item: int, key: str) -> None:
         st.markdown(MATHS)
 
 
-def _steps(model: Model, parts: pd.DataFrame, of: str) -> list[tuple[str, float]]:
-    """The largest few items of the history by name; the rest of it, and the time terms, each as one step."""
-    past = parts[parts["source"] == HISTORY]
-    cited = past.loc[past["contribution"].abs().nlargest(CITED if len(past) > CITED + 1 else len(past)).index]
-    others = past.drop(cited.index)
-    sources = parts["source"].str.replace(r"^time: .*", "time", regex=True)
-    steps = []
-    for source, amount in parts["contribution"].groupby(sources, sort=False).sum().items():
-        if source != HISTORY:
-            steps.append((source[0].upper() + source[1:], amount))
-            continue
-        for entry in cited.sort_index().itertuples():
-            mark = f" · {entry.value:g}" if model.data.kind == "ratings" and not np.isnan(entry.value) else ""
-            steps.append((shortened(entry.title, 30) + mark, entry.contribution))
-        if len(others):
-            steps.append(
-                (f"{len(others):,} other {'ratings' if of == 'rating' else 'items'}", others["contribution"].sum())
-            )
+def steps_of(model: Model, parts: pd.DataFrame) -> list[tuple[str, float]]:
+    """Labels and amounts for the rows of one figure. The time terms make one step."""
+    steps: list[tuple[str, float]] = []
+    for row in condensed(parts, CITED).itertuples():
+        if row.source == HISTORY:
+            mark = f" · {row.value:g}" if model.data.kind == "ratings" and not np.isnan(row.value) else ""
+            steps.append((shortened(row.title, 30) + mark, row.contribution))
+        elif row.source.startswith("time: "):
+            so_far = steps.pop()[1] if steps and steps[-1][0] == "Time" else 0
+            steps.append(("Time", so_far + row.contribution))
+        else:
+            steps.append((row.source[0].upper() + row.source[1:], row.contribution))
     return steps

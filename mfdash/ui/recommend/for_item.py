@@ -28,10 +28,14 @@ def show(recommender: Recommender) -> None:
             )
 
     rows.style()
-    columns = st.columns([3, 2] if state.shows_users() else 1, gap="medium")
+    columns = st.columns([3, 2] if state.shows_users() else 1)
     with (
         columns[0],
-        st.card("Similar items", icon=":material/join_inner:", caption="By the angle between their vectors"),
+        st.card(
+            "Similar items",
+            icon=":material/join_inner:",
+            caption=f"By whom they appeal to{' and by genre' * bool(len(data.item_tags))}",
+        ),
     ):
         noun, lines = "ratings" if data.kind == "ratings" else "users", []
         for entry in similar.itertuples():

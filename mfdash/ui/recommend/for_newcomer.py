@@ -19,7 +19,7 @@ def show(recommender: Recommender) -> None:
     answer, tools = st.container(), st.container(horizontal=True, vertical_alignment="center")
     with tools:
         options = controls.filters(data)
-    left, right = st.columns([2, 3], gap="medium")
+    left, right = st.columns([2, 3])
     with left, st.card("About you", icon=":material/person_add:", caption="Pick a few items. Nothing is retrained."):
         history, _ = given.history(model, controls.picks(model, "newcomer", "Your items"))
         attributes = _attributes(data)

@@ -27,7 +27,7 @@ def show(recommender: Recommender) -> None:
         options = controls.filters(model.data)
     with tools.container(width="content"):
         index = index_switch(recommender, user, **options)
-    left, right = st.columns([3, 2], gap="medium")
+    left, right = st.columns([3, 2])
     person = trained = recommender.person(user)
     with right:
         changes = _history_card(model, user, trained.history)
@@ -63,8 +63,8 @@ def _answer(user: str, table: pd.DataFrame, before: pd.DataFrame | None, changes
         )
     if table.empty:
         return f"There is nothing to recommend to user {text.literal(user)}."
-    title, reason = (text.literal(table[name].iloc[0]) for name in ("title", "reason"))
-    return f"The best pick for user {text.literal(user)} is **{title}**: {reason}."
+    title = text.literal(table["title"].iloc[0])
+    return f"The best pick for user {text.literal(user)} is **{title}**. Press **Why?** to take any pick apart."
 
 
 def _history_card(model: Model, user: str, history: History) -> dict[int, float | None]:
@@ -84,12 +84,12 @@ def _history_card(model: Model, user: str, history: History) -> dict[int, float 
             key=f"{key}-{data.digest}",
             hide_index=True,
             disabled=["Item"],
-            height=min(430, 38 + 35 * max(1, len(table))),
+            height=min(563, 38 + 35 * max(1, len(table))),
             placeholder="",
             column_config={
-                "Item": st.column_config.TextColumn("Item" if data.time is None else "Item, latest first", width=200),
-                noun: st.column_config.NumberColumn(width=62, format="%g", **bounds),
-                "Drop": st.column_config.CheckboxColumn(width=52),
+                "Item": st.column_config.TextColumn("Item" if data.time is None else "Item, latest first", width=170),
+                noun: st.column_config.NumberColumn(width=76, format="%g", **bounds),
+                "Drop": st.column_config.CheckboxColumn(width=66),
             },
             alt="This user's history, which can be edited",
         )
@@ -107,7 +107,7 @@ def _history_card(model: Model, user: str, history: History) -> dict[int, float 
 
 def _similar_users(recommender: Recommender, user: str, history: History) -> None:
     data = recommender.model.data
-    with st.card("Similar users", icon=":material/group:", caption="By the angle between their vectors"):
+    with st.card("Similar users", icon=":material/group:", caption="Those whose choices and tastes point the same way"):
         lines = []
         for entry in recommender.similar_users(user, 5).itertuples():
             theirs = History.of(data, data.users.get_loc(entry.user))

@@ -19,8 +19,8 @@ def row(rank: int, title: str, tags: str, note: str, figure: str, badge: str = "
     """`figure` and `badge` are HTML from the functions below."""
     return (
         f'<div class="mf-row"><div class="mf-rank">{rank}</div><div class="mf-what">'
-        f'<span class="mf-title">{escape(title)}</span> {badge}<span class="mf-tags">{escape(tags)}</span>'
-        f'<div class="mf-small">{escape(note)}</div></div>{figure}</div>'
+        f'<span class="mf-title">{escape(title)}</span> {badge}<div class="mf-tags">{escape(tags)}</div></div>'
+        f'{figure}<div class="mf-small">{escape(note)}</div></div>'
     )
 
 

@@ -1,0 +1,32 @@
+"""List the items like an item, the users like a user, or the best users for an item."""
+
+import argparse
+
+from mfdash.cli import lists
+from mfdash.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    lists.add_model(parser)
+    subject = parser.add_mutually_exclusive_group(required=True)
+    subject.add_argument("item", nargs="?", metavar="ITEM", help="an item's id or title")
+    subject.add_argument("--user", help="list the users like this one")
+    subject.add_argument("--best-users-for", metavar="ITEM", help="list whom to offer this item")
+    lists.add_list_options(parser, leave_out=("seen", "variety"))
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.item is None and lists.filters(args):
+        raise InputError("Filters apply to lists of items, not of users.")
+    if args.best_users_for is not None and args.index:
+        raise InputError("The best users for an item are always found exactly, so leave out --index.")
+    from mfdash.api.recommender import load
+
+    recommender = load(args.model)
+    if args.item is not None:
+        table = recommender.similar(args.item, args.n, index=args.index, **lists.filters(args))
+    elif args.user is not None:
+        table = recommender.similar_users(args.user, args.n, index=args.index)
+    else:
+        table = recommender.best_users(args.best_users_for, args.n)
+    lists.deliver(args, table)
