@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mfdash.compiled import kernel
-from mfdash.lanes import LANES, load, splat, store, total
+from mfdash.lanes import LANES, load, prefetch, splat, store, total
 
+AHEAD = 16  # entries: far enough for their rows to arrive from memory in time
 SOLVED = 1e-12  # a smaller gradient is rounding error
 DIRECTION, PRODUCT, RESIDUAL, RIDGE, SCALING = range(5)  # the rows of the scratch table
 EACH_ROW, EACH_ENTRY, MOMENT, LEARNABLE = range(4)  # the rows of `columns`
@@ -46,7 +47,7 @@ def improve(
             continue
         for at in range(0, width, LANES):
             store(scratch, DIRECTION, at, load(own, row, at))
-        loss, mass = _apply(entries, first, last, others, scratch, True)
+        loss, mass = _apply(entries, first, last, others, scratch, entries.target)
         count = np.float32(last - first)
         for column in range(width):
             ridge = columns[EACH_ROW, column] + count * columns[EACH_ENTRY, column]
@@ -83,21 +84,21 @@ def _conjugate_steps(
     for _ in range(steps):
         if not slope > SOLVED:
             break
-        curvature = _apply(entries, entries.indptr[row], entries.indptr[row + 1], others, scratch, False)[0]
+        _apply(entries, entries.indptr[row], entries.indptr[row + 1], others, scratch, None)
         bend = splat(0)
         for at in range(0, width, LANES):
-            bend += load(scratch, RIDGE, at) * load(scratch, DIRECTION, at) * load(scratch, DIRECTION, at)
-        curvature += total(bend)
+            product = load(scratch, PRODUCT, at) + load(scratch, RIDGE, at) * load(scratch, DIRECTION, at)
+            store(scratch, PRODUCT, at, product)
+            bend += product * load(scratch, DIRECTION, at)
+        curvature = total(bend)
         if not curvature > SOLVED:
             break
         length = slope / curvature
         fall += length * slope
         slopes = splat(0)
         for at in range(0, width, LANES):
-            direction = load(scratch, DIRECTION, at)
-            store(own, row, at, load(own, row, at) + splat(length) * direction)
-            product = load(scratch, PRODUCT, at) + load(scratch, RIDGE, at) * direction
-            residual = load(scratch, RESIDUAL, at) - splat(length) * product
+            store(own, row, at, load(own, row, at) + splat(length) * load(scratch, DIRECTION, at))
+            residual = load(scratch, RESIDUAL, at) - splat(length) * load(scratch, PRODUCT, at)
             store(scratch, RESIDUAL, at, residual)
             slopes += load(scratch, SCALING, at) * residual * residual
         carry, slope = splat(total(slopes) / slope), total(slopes)
@@ -109,9 +110,9 @@ def _conjugate_steps(
 
 @kernel
 def _apply(
-    entries: Entries, first: int, last: int, others: np.ndarray, scratch: np.ndarray, from_target: bool
+    entries: Entries, first: int, last: int, others: np.ndarray, scratch: np.ndarray, target: np.ndarray | None
 ) -> tuple[np.float32, np.float32]:
-    """PRODUCT = sum_j c_j e_j z_j, with e_j = DIRECTION . z_j, less t_j if asked. Returns sum c_j e_j^2 and sum c_j.
+    """PRODUCT = sum_j c_j e_j z_j, where e_j = DIRECTION . z_j - t_j. With targets, returns sum c_j e_j^2 and sum c_j.
 
     Entries go four at a time, so that their sums overlap and PRODUCT is written a quarter as often.
     """
@@ -120,10 +121,10 @@ def _apply(
         store(scratch, PRODUCT, at, splat(0))
     squares = mass = np.float32(0)
     for entry in range(first, last, 4):
-        z0, t0, c0 = _entry(entries, entry, last, from_target)
-        z1, t1, c1 = _entry(entries, entry + 1, last, from_target)
-        z2, t2, c2 = _entry(entries, entry + 2, last, from_target)
-        z3, t3, c3 = _entry(entries, entry + 3, last, from_target)
+        j0, z0, c0 = _entry(entries, entry, last)
+        j1, z1, c1 = _entry(entries, entry + 1, last)
+        j2, z2, c2 = _entry(entries, entry + 2, last)
+        j3, z3, c3 = _entry(entries, entry + 3, last)
         sum0 = sum1 = sum2 = sum3 = splat(0)
         for at in range(0, width, LANES):
             direction = load(scratch, DIRECTION, at)
@@ -131,9 +132,15 @@ def _apply(
             sum1 += direction * load(others, z1, at)
             sum2 += direction * load(others, z2, at)
             sum3 += direction * load(others, z3, at)
-        e0, e1, e2, e3 = total(sum0) - t0, total(sum1) - t1, total(sum2) - t2, total(sum3) - t3
-        mass += c0 + c1 + c2 + c3
-        squares += c0 * e0 * e0 + c1 * e1 * e1 + c2 * e2 * e2 + c3 * e3 * e3
+        e0, e1, e2, e3 = total(sum0), total(sum1), total(sum2), total(sum3)
+        if target is not None:  # a row's first pass, which also fetches what the later ones find in the cache
+            e0, e1, e2, e3 = e0 - target[j0], e1 - target[j1], e2 - target[j2], e3 - target[j3]
+            mass += c0 + c1 + c2 + c3
+            squares += c0 * e0 * e0 + c1 * e1 * e1 + c2 * e2 * e2 + c3 * e3 * e3
+            for later in range(4):
+                coming = _entry(entries, entry + AHEAD + later, len(entries.other))[1]
+                for at in range(0, width, LANES):
+                    prefetch(others, coming, at)
         for at in range(0, width, LANES):
             left = splat(c0 * e0) * load(others, z0, at) + splat(c1 * e1) * load(others, z1, at)
             right = splat(c2 * e2) * load(others, z2, at) + splat(c3 * e3) * load(others, z3, at)
@@ -142,8 +149,7 @@ def _apply(
 
 
 @kernel
-def _entry(entries: Entries, entry: int, last: int, from_target: bool) -> tuple[int, np.float32, np.float32]:
-    """The other side's row, the target and the confidence. Past the last entry, the confidence is 0."""
+def _entry(entries: Entries, entry: int, last: int) -> tuple[np.uint64, int, np.float32]:
+    """An entry's place, its row of the other side, and its confidence. Past the last: that one, with none."""
     place = np.uint64(min(entry, last - 1))
-    target = entries.target[place] if from_target else np.float32(0)
-    return entries.other[place], target, entries.confidence[place] * np.float32(entry < last)
+    return place, entries.other[place], entries.confidence[place] if entry < last else np.float32(0)

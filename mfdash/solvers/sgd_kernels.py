@@ -7,7 +7,7 @@ import numpy as np
 from mfdash.compiled import kernel, scramble
 from mfdash.lanes import LANES, load, prefetch, splat, store, total
 
-AHEAD = 4  # ratings: far enough for their rows to arrive from memory in time
+AHEAD = 16  # ratings: far enough for their rows to arrive from memory in time
 LONGEST_STEP = 0.2  # confidence may not stretch a step past this, where it would overshoot
 
 
@@ -21,22 +21,23 @@ class Ratings(NamedTuple):
 
 
 class Timing(NamedTuple):
-    """The features that depend on a rating's time. Empty without that term."""
+    """The features that depend on a rating's time."""
 
-    cells: np.ndarray  # (groups, ratings): places in `biases`
-    strength: np.ndarray  # the value of each group's feature
+    cells: np.ndarray  # (ratings, groups): places in `biases`
+    strength: tuple[np.float32, ...]  # the value of each group's feature
     biases: np.ndarray
     deviation: np.ndarray  # for each rating, the value of the feature that points at its user's slopes
     slopes: np.ndarray
 
 
 class Shared(NamedTuple):
-    """Each user's sparse features, which point into weights that users share. Empty without such terms."""
+    """Each user's sparse features, which point into weights that users share."""
 
     indptr: np.ndarray
     feature: np.ndarray
     value: np.ndarray
     pace: np.ndarray  # for each feature: its step, as a share of the step size
+    reach: np.ndarray  # for each user: how far the sum of their weights moves for each unit of push
     wear: np.ndarray  # for each user: how many times a visit counts the penalty on their features
     weights: np.ndarray
 
@@ -48,8 +49,8 @@ def descend(
     ratings: Ratings,
     users: np.ndarray,
     items: np.ndarray,
-    timing: Timing,
-    shared: Shared,
+    timing: Timing | None,
+    shared: Shared | None,
     learnable: np.ndarray,
     rate: np.float32,
     penalty: np.float32,
@@ -57,79 +58,79 @@ def descend(
     """One step for each of these ratings. Returns the sum of the squared errors that they had before their steps.
 
     While a user's ratings last, steps move only the sum of their shared weights. It is dealt out once, at the end.
+    A term that is None is compiled out.
     """
-    width = users.shape[1]
-    sharing, drifting, weighted = len(shared.weights) > 0, len(timing.slopes) > 0, len(ratings.confidence) > 0
-    sums = np.zeros((2, width), np.float32)  # of the shared weights: at the start of the visit, and its change since
-    shrink = splat(rate * penalty)
+    width, weighted = users.shape[1], len(ratings.confidence) > 0
+    sums = np.zeros((2, width), np.float32)  # of the shared weights: at the start of the visit, and the push since
+    toll = min(rate * penalty, np.float32(1))  # the share of a weight that the penalty takes in one step
+    shrink, reach = splat(toll), splat(0)
     longest = max(rate, np.float32(LONGEST_STEP))
-    reach = np.float32(0)
     squares = 0.0
-    for row in range(start, stop):
+    for place in range(start, stop):
+        row, later = np.uint64(place), np.uint64(min(place + AHEAD, stop - 1))  # unsigned: no check for negatives
         user, item = ratings.user[row], ratings.item[row]
-        if sharing and (row == start or ratings.user[row - 1] != user):
-            reach = _gather(shared, user, sums)
-        later = min(row + AHEAD, stop - 1)
         next_user, next_item = ratings.user[later], ratings.item[later]
-        deviation = splat(timing.deviation[row] if drifting else np.float32(0))
+        if shared is not None and (place == start or ratings.user[place - 1] != user):
+            _gather(shared, user, sums)
+            reach = splat(shared.reach[user])
 
         products = splat(0)
         for at in range(0, width, LANES):
             prefetch(users, next_user, at)
             prefetch(items, next_item, at)
             taste = load(users, user, at)
-            if sharing:
-                taste += load(sums, 0, at) + splat(reach) * load(sums, 1, at)
-            if drifting:
-                taste += deviation * load(timing.slopes, user, at)
+            if shared is not None:
+                taste += load(sums, 0, at) + reach * load(sums, 1, at)
+            if timing is not None:
+                taste += splat(timing.deviation[row]) * load(timing.slopes, user, at)
             products += taste * load(items, item, at)
-        error = ratings.value[row] - total(products)
-        for group in range(len(timing.cells)):
-            error -= timing.strength[group] * timing.biases[timing.cells[group, row]]
+        error = ratings.value[row]
+        if timing is not None:
+            for group in range(len(timing.strength)):
+                error -= timing.strength[group] * timing.biases[timing.cells[row, group]]
+        error -= total(products)
         squares += error * error
 
         step = error * (min(rate * ratings.confidence[row], longest) if weighted else rate)
-        for group in range(len(timing.cells)):
-            cell = timing.cells[group, row]
-            timing.biases[cell] += step * timing.strength[group] - rate * penalty * timing.biases[cell]
+        if timing is not None:
+            for group in range(len(timing.strength)):
+                cell = timing.cells[row, group]
+                timing.biases[cell] += step * timing.strength[group] - toll * timing.biases[cell]
         for at in range(0, width, LANES):
-            own, other, mask = load(users, user, at), load(items, item, at), load(learnable, 0, at)
-            push = splat(step) * (mask * other)
-            store(users, user, at, own - shrink * mask * own + push)
+            own, other, pace = load(users, user, at), load(items, item, at), load(learnable, 0, at)
+            push = splat(step) * (pace * other)
+            store(users, user, at, own - shrink * pace * own + push)
             taste = own
-            if sharing:
-                change = load(sums, 1, at)
-                taste += load(sums, 0, at) + splat(reach) * change
-                store(sums, 1, at, change + push)
-            if drifting:
-                slope = load(timing.slopes, user, at)
+            if shared is not None:
+                pushed = load(sums, 1, at)
+                taste += load(sums, 0, at) + reach * pushed
+                store(sums, 1, at, pushed + push)
+            if timing is not None:
+                deviation, slope = splat(timing.deviation[row]), load(timing.slopes, user, at)
                 taste += deviation * slope
-                store(timing.slopes, user, at, slope - shrink * slope + deviation * push)
+                store(timing.slopes, user, at, slope - shrink * pace * slope + deviation * push)
             store(items, item, at, other + load(learnable, 1, at) * (splat(step) * taste - shrink * other))
 
-        if sharing and (row + 1 == stop or ratings.user[row + 1] != user):
-            _scatter(shared, user, sums, rate * penalty * shared.wear[user])
+        if shared is not None and (place + 1 == stop or ratings.user[place + 1] != user):
+            _scatter(shared, user, sums, toll * shared.wear[user])
     return squares
 
 
 @kernel
-def _gather(shared: Shared, user: int, sums: np.ndarray) -> np.float32:
-    """Begin a visit. Returns how far the sum of the user's shared weights moves for each unit of push."""
-    sums[:] = 0
-    reach = np.float32(0)
-    for entry in range(shared.indptr[user], shared.indptr[user + 1]):
-        feature, value = shared.feature[entry], shared.value[entry]
-        reach += value * value * shared.pace[feature]
-        for at in range(0, sums.shape[1], LANES):
-            store(sums, 0, at, load(sums, 0, at) + splat(value) * load(shared.weights, feature, at))
-    return reach
+def _gather(shared: Shared, user: int, sums: np.ndarray) -> None:
+    first, last = np.uint64(shared.indptr[user]), np.uint64(shared.indptr[user + 1])
+    for at in range(0, sums.shape[1], LANES):
+        summed = splat(0)
+        for entry in range(first, last):
+            summed += splat(shared.value[entry]) * load(shared.weights, shared.feature[entry], at)
+        store(sums, 0, at, summed)
+        store(sums, 1, at, splat(0))
 
 
 @kernel
 def _scatter(shared: Shared, user: int, sums: np.ndarray, shrink: np.float32) -> None:
-    for entry in range(shared.indptr[user], shared.indptr[user + 1]):
-        feature = shared.feature[entry]
-        pace = shared.pace[feature]
+    for entry in range(np.uint64(shared.indptr[user]), np.uint64(shared.indptr[user + 1])):
+        feature, pace = shared.feature[entry], shared.pace[np.uint64(shared.feature[entry])]
         keep, share = splat(max(np.float32(1) - pace * shrink, np.float32(0))), splat(pace * shared.value[entry])
         for at in range(0, sums.shape[1], LANES):
             store(shared.weights, feature, at, keep * load(shared.weights, feature, at) + share * load(sums, 1, at))
