@@ -11,7 +11,7 @@ UNKNOWN = -1  # weight tables end with a row for unknown ids, which this positio
 def as_text(ids: Any) -> pd.Index:
     """One id or many, as text: 7, 7.0 and " 7" are all "7", while "007" stays itself."""
     given = pd.Index([ids] if np.isscalar(ids) else ids)
-    return given.astype("str").str.strip().str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
+    return given.astype("str").str.strip().str.replace(r"^(-?\d+)[.,]00?$", r"\1", regex=True)
 
 
 def encode(vocabulary: pd.Index, ids: Any) -> np.ndarray:

@@ -1,63 +1,69 @@
 """Files in, `Dataset` out."""
 
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import Dataset, Tags
-from mfdash.data.ids import as_text, encode
-from mfdash.data.tags import describe
-from mfdash.data.times import as_seconds
+from mfdash.data.dataset import Dataset
+from mfdash.data.reading.files import open_table
+from mfdash.data.reading.options import Options
+from mfdash.data.reading.pipeline import pairs_of, read_all
+from mfdash.data.report import Report
+from mfdash.data.source import LIMITS, Source
 
 
-def _table(source: Any, names: list[str]) -> pd.DataFrame:
-    if isinstance(source, pd.DataFrame):
-        return source
-    first = pd.read_csv(source, sep="\0", nrows=0).columns[0]
-    if "::" in first:
-        return pd.read_csv(source, sep="::", dtype=str, engine="python", names=names)
-    return pd.read_csv(source, sep="\t" if "\t" in first else ",", dtype=str, keep_default_na=False, na_values=[""])
+def read(
+    source: Source,
+    items: Source | None = None,
+    users: Source | None = None,
+    *,
+    implicit: Source | None = None,
+    **options: Any,
+) -> Dataset:
+    """Ratings or events from a path or a DataFrame, with optional files of items, users, and views or purchases.
+
+    Everything else is worked out from the file, or can be said:
+
+        user, item, value, time, weight, event, title   a column's name or position, or False for none
+        kind                            "ratings" or "events"
+        layout                          "long", "wide" (users down) or "wide-transposed" (items down)
+        member                          the file of a zip, or the sheet of a workbook
+        day_first                       whether 01/02/2024 is the first of February
+        decimal                         "." or ","
+        unrated                         the values that mean "seen but not rated"; [] for none
+        event_weights                   such as {"view": 1, "purchase": 10}
+        min_user_rows, min_item_rows    leave out thinner users and items
+        since, until                    a range of dates, both included
+        limits                          a `mfdash.data.source.Limits`
+
+    Where a file is ambiguous, an `InputError` asks, and names the argument that answers.
+    """
+    return read_with_report(source, items, users, implicit=implicit, **options)[0]
 
 
-def read(source: Any, items: Any = None, users: Any = None, kind: Any = None, **said: Any) -> Dataset:
-    table = _table(source, ["user", "item", "rating", "time"])
-    words = {
-        "user": ("user", "customer"),
-        "item": ("item", "movie", "artist", "stock"),
-        "value": ("rating", "value", "quantity", "count", "weight"),
-        "time": ("time", "date"),
-    }
-    roles = {
-        role: said.get(role) or next((c for w in found for c in table if w in c.lower()), None)
-        for role, found in words.items()
-    }
-    rows = pd.DataFrame({role: table[name] for role, name in roles.items() if name}).dropna(subset=["user", "item"])
-    kind = kind or ("ratings" if str(roles["value"]).lower() in ("rating", "value") else "events")
-    rows["value"] = rows["value"].astype(float) if roles["value"] else 1.0
-    rows = rows[rows["value"] > 0] if kind == "events" else rows
-    if roles["time"]:
-        rows = rows.assign(time=as_seconds(rows["time"])).sort_values("time", kind="stable")
-    names = {}
-    for role in ("user", "item"):
-        names[role] = pd.Index(sorted(as_text(rows[role].unique()).unique(), key=lambda id: (len(id), id)), dtype="str")
-        rows[role] = encode(names[role], rows[role])
-    how = {"value": "sum" if kind == "events" else "last"} | ({"time": "last"} if roles["time"] else {})
-    rows = rows.groupby(["user", "item"], as_index=False).agg(how)
-    rows = rows.sort_values(["user", "time"] if roles["time"] else "user", kind="stable")
-    titles, tags = None, {"user": Tags(), "item": Tags()}
-    for role, side in (("item", items), ("user", users)):
-        if side is not None:
-            side = _table(side, ["item", "title", "genres"])
-            owners = encode(names[role], side.iloc[:, 0])
-            side, owners = side[owners >= 0], owners[owners >= 0]
-            tags[role] = describe(side.iloc[:, 1 + (role == "item") :], owners)[0]
-            if role == "item":
-                labels = names[role].to_numpy(copy=True)
-                labels[owners] = side.iloc[:, 1]
-                titles = pd.Index(labels, dtype="str")
-    columns = [rows[role].to_numpy(dtype) for role, dtype in (("user", "i4"), ("item", "i4"), ("value", "f4"))]
-    time = rows["time"].to_numpy(np.int64) if roles["time"] else None
-    name = "data" if isinstance(source, pd.DataFrame) else Path(source).name
-    return Dataset(kind, names["user"], names["item"], *columns, time, None, titles, tags["user"], tags["item"], name)
+def read_with_report(
+    source: Source,
+    items: Source | None = None,
+    users: Source | None = None,
+    *,
+    implicit: Source | None = None,
+    **options: Any,
+) -> tuple[Dataset, Report]:
+    """`read`, and what it did: the role of each column, and every row skipped or merged."""
+    return read_all(source, items, users, implicit, Options.of(options))
+
+
+def read_table(source: Source, header: bool = True) -> pd.DataFrame:
+    """The cells of any file that `read` takes, as text. With `header=False`, a row of names is one more row."""
+    table = open_table(source, "main", LIMITS)
+    frame = table.whole_frame()
+    if header:
+        return frame
+    names = [pd.DataFrame([[table.written(name) for name in frame]], columns=frame.columns)] if table.header else []
+    return pd.concat([*names, frame], ignore_index=True).set_axis(range(frame.shape[1]), axis=1)
+
+
+def read_pairs(source: Source, like: Dataset | None = None, **options: Any) -> pd.DataFrame:
+    """user, item[, time] for every row of a file, in its order, to predict for. Times are read as those of `like`."""
+    said = Options.of(options)
+    return pairs_of(open_table(source, "main", said.limits), like, said)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 from mfdash.data.dataset import Dataset
@@ -19,50 +20,59 @@ _EXCEL_1970 = 25_569
 _EXCEL_RANGE = (20_000, 60_000)  # 1954 to 2064
 _EPOCH_FROM = 1e8  # 1973. Smaller numbers that are no dates count steps, such as 1, 2, 3
 _CALENDAR = (-5_364_662_400, 7_258_118_400)  # 1800 to 2200: beyond lie placeholders such as 9999-12-31
-_YEAR_LAST = r"^(\d{1,2})[./ -](\d{1,2})(?:[./ -]|, )(\d{4}|\d{2})(,? |T|$)"
+_YEAR_LAST = r"^(\d{1,2})[./ -](\d{1,2})(?:[./ -]|, )(\d{4}|\d{2})(?:,? |T|$)"
 _FORMATS_TRIED, _ODD_ONES_TRIED = 6, 2000
 
 
-def as_seconds(values: Any, like: Dataset | None = None) -> np.ndarray:
+def as_seconds(values: Any, like: Dataset | None = None, day_first: bool | None = None) -> np.ndarray:
     """int64 seconds, MISSING for blanks. What a few values leave open is read as the times of `like` were."""
     given = pd.Series([values] if np.ndim(values) == 0 else values).reset_index(drop=True)
-    steps = like is not None and like.time is not None and np.abs(like.time).max() < _EPOCH_FROM
-    seconds, _ = parse(given, getattr(like, "day_first", None), steps)
+    steps = False
+    if like is not None and like.time is not None:
+        steps = bool(like.time[:: 1 + len(like) // 10_000].max() < _EPOCH_FROM)
+        day_first = like.day_first if day_first is None else day_first
+    column = given if given.dtype.kind in "iufM" else given.astype("str")
+    seconds, _ = parse(pa.array(column, from_pandas=True), day_first, steps)
     unread = given[seconds == MISSING].dropna().astype("str").str.strip()
     if (unread != "").any():
         raise InputError(f"Could not read {unread[unread != ''].iloc[0][:40]!r} as a time. Write it as 2024-01-31.")
     return seconds
 
 
-def parse(values: pd.Series, day_first: bool | None = None, steps: bool = False) -> tuple[np.ndarray, bool | None]:
+def parse(
+    column: pa.Array | pa.ChunkedArray, day_first: bool | None = None, steps: bool = False
+) -> tuple[np.ndarray, bool | None]:
     """Seconds, MISSING for whatever is no time; and whether days came before months, where that arose."""
-    if values.dtype.kind in "iuf":
-        seconds = _from_numbers(values.to_numpy(np.float64, na_value=np.nan), steps)
-    elif values.dtype.kind == "M":
-        seconds = _from_dates(values)
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        seconds = _from_numbers(np.asarray(column.cast(pa.float64(), safe=False)), steps)
+    elif pa.types.is_timestamp(column.type):
+        seconds = np.asarray(column.cast(pa.timestamp(column.type.unit))).astype("datetime64[s]").view(np.int64)
     else:
-        seconds, day_first = _from_text(values.astype("str"), day_first, steps)
-    return np.where((seconds >= _CALENDAR[0]) & (seconds < _CALENDAR[1]), seconds, MISSING), day_first
+        seconds, day_first = _from_text(column, day_first, steps)
+    seconds[(seconds < _CALENDAR[0]) | (seconds >= _CALENDAR[1])] = MISSING
+    return seconds, day_first
 
 
 def _from_numbers(numbers: np.ndarray, steps: bool) -> np.ndarray:
-    known = np.isfinite(numbers)
     sample = numbers[:: 1 + len(numbers) // 100_000]
     sample = sample[np.isfinite(sample) & (sample > 0)]
     low, middle, high = np.quantile(sample, [0.01, 0.5, 0.99], method="nearest") if len(sample) else (0, 0, 0)
+    seconds, known = numbers, np.isfinite(numbers)
     if steps and high < _EPOCH_FROM:
-        seconds = numbers
+        pass
     elif (dates := _from_digits(numbers, low, high)) is not None:
         return dates
     elif _EXCEL_RANGE[0] <= low and high <= _EXCEL_RANGE[1]:
         seconds, known = np.round((numbers - _EXCEL_1970) * DAY), known & (numbers > 0)
     elif middle >= _EPOCH_FROM:
-        seconds, known = numbers.copy(), known & (numbers != 0) & (numbers != -1)
+        known &= np.abs(numbers) >= (_EPOCH_FROM if low >= 5 * _EPOCH_FROM else 2)  # 0, -1 or a cut-off number
         for _ in ("milliseconds", "microseconds", "nanoseconds"):
-            np.divide(seconds, 1000, out=seconds, where=np.abs(seconds) >= 1e11)
-    else:
-        seconds = numbers
-    return np.where(known & (np.abs(seconds) < 1e15), np.floor(seconds), MISSING).astype(np.int64)
+            if (finer := seconds >= 1e11).any():
+                seconds = np.where(finer, seconds / 1000, seconds)
+    with np.errstate(invalid="ignore"):
+        whole = seconds.astype(np.int64)
+    whole[~known] = MISSING
+    return whole
 
 
 def _from_digits(numbers: np.ndarray, low: float, high: float) -> np.ndarray | None:
@@ -81,20 +91,23 @@ def _from_dates(values: pd.Series, pattern: str | None = None) -> np.ndarray:
     return dates.dt.tz_localize(None).to_numpy().astype("datetime64[s]").view(np.int64).copy()
 
 
-def _from_text(text: pd.Series, day_first: bool | None, steps: bool) -> tuple[np.ndarray, bool | None]:
-    cells = pa.array(text)
-    for kind in (pa.int64(), pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
-        with suppress(pa.ArrowInvalid):  # a clean column takes one cast
-            cells[:100].cast(kind)
-            return parse(cells.cast(kind).to_pandas(), day_first, steps)
-    places, distinct = pd.factorize(text)
-    spelled = pd.Series(distinct).str.strip()
+def _from_text(
+    cells: pa.Array | pa.ChunkedArray, day_first: bool | None, steps: bool
+) -> tuple[np.ndarray, bool | None]:
+    for is_trimmed in (False, True):
+        for kind in (pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
+            with suppress(pa.ArrowInvalid):  # a clean column takes one cast
+                cells[:100].cast(kind)
+                return parse(cells.cast(kind), day_first, steps)
+        if not is_trimmed:
+            cells = pc.utf8_trim_whitespace(cells)
+            cells = pc.if_else(pc.match_substring_regex(cells, r"\d|^[A-Z][a-z]{2,8}$"), cells, None)
+    places, distinct = pd.factorize(pd.array(cells, dtype="str"))
+    spelled = pd.Series(distinct)
     is_number = spelled.str.fullmatch(r"-?\d+([.,]\d+)?([eE]\+?\d+)?").to_numpy()
     seconds = np.full(len(spelled) + 1, MISSING)
-    if is_number.mean() > 0.5 or not is_number.any():
-        numbers = spelled[is_number].str.replace(",", ".").astype("float64[pyarrow]").to_numpy(np.float64)
-    else:  # a stray number among dates must be a date by itself, not a count of steps
-        numbers = spelled[is_number].str.replace(",", ".").astype(np.float64).to_numpy()
+    numbers = np.asarray(pa.array(spelled[is_number].str.replace(",", ".")).cast(pa.float64()))
+    if 2 * len(numbers) < len(spelled):  # a stray number among dates must be a date itself, not a count of steps
         numbers = np.where(numbers < _EXCEL_RANGE[0], np.nan, numbers)
     seconds[:-1][is_number] = _from_numbers(numbers, steps)
     dates, day_first = _year_first(spelled[~is_number], day_first)
@@ -104,7 +117,7 @@ def _from_text(text: pd.Series, day_first: bool | None, steps: bool) -> tuple[np
 
 def _year_first(dates: pd.Series, day_first: bool | None) -> tuple[pd.Series, bool | None]:
     """31/01/2024 and 1/31/24 as 2024-01-31."""
-    year_last = dates.str.contains(_YEAR_LAST.replace("(", "(?:").replace("(?:?:", "(?:"))
+    year_last = dates.str.match(_YEAR_LAST)
     if not year_last.any():
         return dates, day_first
     found = _day_comes_first(dates[year_last], day_first)

@@ -1,0 +1,207 @@
+"""Text with separators. We find the separator and the header; Arrow parses."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from mfdash.data.reading.header import find_header
+from mfdash.data.reading.table import ABOVE, Table, lines_finding
+from mfdash.data.source import Limits
+from mfdash.errors import InputError
+
+_STAND_IN = "\x1f"  # for separators of more than one byte, which Arrow does not take
+# Spaces also occur within titles and names, so they must fit clearly better to be chosen.
+_SEPARATORS = {"::": 1.1, "\t": 1.05, ";": 1.01, ",": 1.0, "|": 0.99, "  ": 0.8, " ": 0.7}
+_HEAD_BYTES, _HEAD_ROWS = 1 << 16, 200
+_MOST_UNEVEN_ROWS = 1_000_000
+
+
+def read_delimited(name: str, text: bytes, limits: Limits) -> Table:
+    """`text` is UTF-8 with \\n at the end of lines."""
+    csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))
+    head = _head(name, text, limits)
+    declared = re.match(r'"?sep=(.)"?[,;]*\n', head, re.IGNORECASE)
+    found = declared[1] if declared and declared[1].isascii() else _separator(head)
+    if found is None:
+        raise InputError(f"{name} has only one column. It needs a user and an item, split by , ; | :: tabs or spaces.")
+    text, separator = _one_byte(text, found)
+    quoted = b'"' in text
+    if quoted:
+        text = _sound_quotes(text, separator)
+    rows, ends = _first_rows(_head(name, text, limits), separator)
+    if declared:
+        rows[0] = []
+    start, header = find_header(rows)
+    widths = Counter(len(row) for row in rows[start:] if any(row))
+    if not widths:
+        raise InputError(f"{name} has a header but no rows.")
+    width = max(widths, key=lambda width: (widths[width], width == len(header or ()), width))
+    if header:
+        width = max(width, *(one for one in widths if one <= len(header)), 0)
+    limits.check(name, columns=width, cells=width * text.count(b"\n"))
+    skip, offset = ends[start - 1] if start else 0, 0
+    for _ in range(skip):
+        offset = text.index(b"\n", offset) + 1
+    cells, uneven = _parse(name, pa.py_buffer(text)[offset:], separator, width, quoted, limits)
+    table = _evened(name, cells, header and (header + [""] * width)[:width], uneven, separator, skip, quoted)
+    above = {ends[at]: " ".join(row).strip() for at, row in enumerate(rows[: start - bool(header)]) if any(row)}
+    table.findings[:0] = lines_finding(ABOVE, name, above)
+    if not text.endswith(b"\n") and len(table) - 1 in table.short:
+        table.notes.append(f"{name} ends in the middle of a row, so it may have been cut off.")
+    return table
+
+
+def _head(name: str, text: bytes, limits: Limits) -> str:
+    """Enough whole lines to judge by, even of a matrix whose lines are long."""
+    end = 0
+    for count in range(_HEAD_ROWS):
+        found = text.find(b"\n", end) + 1 or len(text)
+        line = text[end : min(found, end + 16 * limits.field + 1)]
+        if len(line) > min(limits.columns, limits.field):
+            marks = max(line.count(mark.encode()) for mark in ",;\t|")
+            limits.check(name, field=len(line) // (marks + line.count(b" ") + 1), columns=marks * (b'"' not in line))
+            limits.check(name, field=len(line) // 16 + (len(line) > 16 * limits.field))
+        end = found
+        if end == len(text) or (end > _HEAD_BYTES and count > 30):
+            break
+    return text[:end].decode(errors="replace")
+
+
+def _separator(head: str) -> str | None:
+    """The one that gives most rows the same number of fields."""
+    only_decimal_commas = "," not in re.sub(r"(?<=[ \t;|])-?\d+,\d+(?=[\s;|]|$)", "", head)
+    scores = {}
+    for candidate, trust in _SEPARATORS.items():
+        if candidate in head and not (candidate == "," and only_decimal_commas):
+            text, separator = _one_byte(head.encode(), candidate)
+            rows, _ = _first_rows(_sound_quotes(text, separator).decode(), separator)
+            widths = Counter(len(row) for row in rows if row)
+            count, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
+            share = (count + (widths.total() - widths[1] - count) / 2) / max(widths.total(), 1)
+            scores[candidate] = share * trust * (1 + 0.04 * min(width, 4))
+    best = max(scores, key=lambda candidate: scores[candidate], default=None)
+    return best if best and scores[best] > 0.2 else None
+
+
+def _first_rows(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
+    """Rows, and the line on which each ends."""
+    reader = csv.reader(io.StringIO(head), delimiter=separator)
+    found = [(row, reader.line_num) for row in islice(reader, _HEAD_ROWS)]
+    return [row for row, _ in found], [line for _, line in found]
+
+
+def _one_byte(text: bytes, separator: str) -> tuple[bytes, str]:
+    if separator == "::":
+        return text.replace(b"::", _STAND_IN.encode()), _STAND_IN
+    if not separator.startswith(" "):
+        return text, separator
+    text = text.replace(b"\t", separator.encode())
+    if re.search(rb"\d-\d\d \d\d:\d\d", text[:_HEAD_BYTES]):
+        text = _whole(pc.replace_substring_regex(_cell(text), r"(\d-\d\d) (\d\d:\d\d)", r"\1T\2"))
+    if b'"' in text:  # spaces within quotes are not separators
+        parts = text.split(b'"')
+        parts[::2] = [re.sub(separator.encode() + b" *", _STAND_IN.encode(), part) for part in parts[::2]]
+        text = b'"'.join(parts)
+    else:
+        while (longer := separator.encode() + b" ") in text:
+            text = text.replace(longer + b" " * 3, separator.encode()).replace(longer, separator.encode())
+        text = text.replace(separator.encode(), _STAND_IN.encode())
+    return text.replace(b"\n\x1f", b"\n").replace(b"\x1f\n", b"\n").strip(b"\x1f"), _STAND_IN
+
+
+def _cell(text: bytes) -> pa.Array:
+    """The whole text as one value, without a copy, for Arrow's linear-time regular expressions."""
+    ends = pa.py_buffer(np.array([0, len(text)], np.int64))
+    return pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(text)])
+
+
+def _whole(cell: pa.Array) -> bytes:
+    return cell[0].as_py()
+
+
+def _sound_quotes(text: bytes, separator: str) -> bytes:
+    """A quote that opens a field and never closes it would swallow the rows below. Make such quotes plain text."""
+    mark = f"\\x{ord(separator):02x}"
+    field = f'(?:"(?:[^"]|"")*" *| *(?:[^" {mark}\\n][^{mark}\\n]*)?)'
+    if pc.match_substring_regex(_cell(text), f"\\A(?:{field}[{mark}\\n])*{field}\\z")[0].as_py():
+        return text
+    inside = '[^"]' if separator in ",;" else '[^"\\n]'
+    opened = f'(?<![^{mark}\\n]) *(?:("(?:{inside}++|"")*+") *(?![^{mark}\\n])|("[^{mark}\\n]*))'
+    text = re.sub(rb'\\"(?![%b\n])' % mark.encode(), b'""', text)
+    return re.sub(opened.encode(), lambda found: found[1] or b'"%b"' % found[2].replace(b'"', b'""'), text)
+
+
+def _parse(
+    name: str, text: pa.Buffer, separator: str, width: int, quoted: bool, limits: Limits
+) -> tuple[pa.Table, dict[int, str]]:
+    """The rows of the right width, and the text of the others by their position."""
+    names = [str(place) for place in range(width)]
+    uneven: dict[int, str] = {}
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        uneven[row.number - 1] = row.text
+        return "skip" if len(uneven) <= _MOST_UNEVEN_ROWS else "error"
+
+    def parse(forgiving: bool) -> pa.Table:
+        block = min(max(4 * limits.field, 20_000 * width, 1 << 20), 1 << 28)
+        return arrow_csv.read_csv(
+            text,
+            arrow_csv.ReadOptions(column_names=names, block_size=block, use_threads=not forgiving),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside if forgiving else None,
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+
+    try:
+        return parse(forgiving=False), uneven
+    except pa.ArrowInvalid:
+        pass  # only a single thread can say where the uneven rows are
+    try:
+        return parse(forgiving=True), uneven
+    except pa.ArrowInvalid as error:
+        limits.check(name, field=(limits.field + 1) * ("straddl" in str(error)))
+        cause = f"over {_MOST_UNEVEN_ROWS:,} rows do not have {width} fields" if uneven else "it is not valid text"
+        raise InputError(f"{name} cannot be read as a table: {cause}.") from error
+
+
+def _evened(
+    name: str,
+    cells: pa.Table,
+    header: list[str] | None,
+    uneven: dict[int, str],
+    separator: str,
+    skip: int,
+    quoted: bool,
+) -> Table:
+    """Pad the short rows, set the long ones aside, and number every row's line."""
+    width, total = cells.num_columns, cells.num_rows + len(uneven)
+    even = np.delete(np.arange(total, dtype=np.int32), list(uneven))
+    heights = np.ones(total, np.int32)
+    if quoted and width < 1000:
+        heights[even] += sum(pc.count_substring(column, "\n").to_numpy() for column in cells.columns)
+    heights[list(uneven)] = [text.count("\n") + 1 for text in uneven.values()]
+    lines = skip + 1 + heights.cumsum(dtype=np.int32) - heights
+    if not uneven:
+        return Table(name, cells, header, lines)
+    split = {at: next(csv.reader([text], delimiter=separator), []) for at, text in uneven.items()}
+    fitting = {at: row[:width] for at, row in split.items() if not "".join(row[width:]).strip()}
+    long = {int(lines[at]): text.replace(_STAND_IN, " ") for at, text in uneven.items() if at not in fitting}
+    padded = [[row[place] if place < len(row) else "" for row in fitting.values()] for place in range(width)]
+    places = np.concatenate([even, np.array(list(fitting), np.int32)])
+    order = np.argsort(places, kind="stable")
+    if fitting:
+        cells = pa.concat_tables([cells, pa.table(padded, schema=cells.schema)]).take(order)
+    rows = np.searchsorted(places[order], list(fitting))
+    short = {int(at): len(row) for at, row in zip(rows, fitting.values(), strict=True) if len(row) < width}
+    return Table(name, cells, header, lines[places[order]], short, lines_finding("too many fields", name, long))

@@ -1,0 +1,64 @@
+"""What the caller of `read` may say about a file. Whatever is left as None is worked out from the file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any
+
+from mfdash.data.dataset import Kind
+from mfdash.data.source import LIMITS, Limits
+from mfdash.errors import InputError
+
+Column = str | int | bool | None  # a name, a position counted from 0, or False for "use none"
+LAYOUTS = ("long", "wide", "wide-transposed")
+
+
+@dataclass(frozen=True)
+class Options:
+    user: Column = None
+    item: Column = None
+    value: Column = None
+    time: Column = None
+    weight: Column = None
+    event: Column = None
+    title: Column = None
+    kind: Kind | None = None
+    layout: str | None = None
+    member: str | None = None
+    day_first: bool | None = None
+    decimal: str | None = None
+    unrated: float | Sequence[float] | None = None
+    event_weights: Mapping[str, float] | None = None
+    min_user_rows: int = 1
+    min_item_rows: int = 1
+    since: Any = None
+    until: Any = None
+    limits: Limits = LIMITS
+
+    @classmethod
+    def of(cls, said: dict[str, Any]) -> "Options":
+        known = [field.name for field in fields(cls)]
+        for name in said.keys() - known:
+            raise InputError(f"read has no option {name!r}. It takes: {', '.join(known)}.")
+        return cls(**{name: value for name, value in said.items() if value is not None})
+
+    def __post_init__(self) -> None:
+        choices = {"kind": ("ratings", "events"), "layout": LAYOUTS, "day_first": (True, False), "decimal": (".", ",")}
+        for name, allowed in choices.items():
+            if getattr(self, name) not in (None, *allowed):
+                raise InputError(f"{name} must be {' or '.join(map(repr, allowed))}, not {getattr(self, name)!r}.")
+        for name in ("min_user_rows", "min_item_rows"):
+            if not isinstance(getattr(self, name), Integral) or getattr(self, name) < 0:
+                raise InputError(f"{name} must be a whole number, not {getattr(self, name)!r}.")
+        for word, weight in (self.event_weights or {}).items():
+            if not isinstance(weight, Real) or not 0 <= float(weight) < 1e9:
+                raise InputError(f"The weight of {word!r} must be a number from 0 up, not {weight!r}.")
+        if not all(isinstance(mark, Real) and not isinstance(mark, bool) for mark in self.marks or ()):
+            raise InputError(f"unrated must be a number or a list of numbers, not {self.unrated!r}.")
+
+    @property
+    def marks(self) -> list[Any] | None:
+        """`unrated`, as a list."""
+        if self.unrated is None:
+            return None
+        return list(self.unrated) if isinstance(self.unrated, Sequence) else [self.unrated]

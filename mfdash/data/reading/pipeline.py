@@ -1,0 +1,125 @@
+"""The steps of reading, in order."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mfdash.data import times
+from mfdash.data.dataset import Dataset, Kind
+from mfdash.data.question import Question
+from mfdash.data.reading import merge
+from mfdash.data.reading.files import open_source, open_table
+from mfdash.data.reading.long import read_long
+from mfdash.data.reading.members import Member, choose, named
+from mfdash.data.reading.options import Options
+from mfdash.data.reading.roles import Roles
+from mfdash.data.reading.rows import Rows
+from mfdash.data.reading.side import Side, inline_side, read_side, tags_of, titles_of
+from mfdash.data.reading.table import Table
+from mfdash.data.reading.wide import find_layout, read_wide
+from mfdash.data.report import Report
+from mfdash.data.source import Source
+from mfdash.errors import InputError
+
+
+def read_all(
+    source: Source, items: Source | None, users: Source | None, implicit: Source | None, options: Options
+) -> tuple[Dataset, Report]:
+    name, members = open_source(source, options.limits)
+    main = choose(name, members, "main", options.member)
+    report = Report()
+    rows, kind, day_first = _rows(main.load(), options, report)
+    _require_rows(rows, report)
+    if implicit is not None:
+        rows = merge.joined(rows, _touches(implicit, kind, replace(options, day_first=day_first), report))
+    rows = merge.dated(rows, options, report)
+    _require_rows(rows, report)
+    rows = merge.renumbered(rows)
+    others = [member for member in members if member is not main]
+    given = {"user": _side(users, "user", rows.users, others, options, report)}
+    given["item"] = _side(items, "item", rows.items, others, options, report)
+    inline = {role: inline_side(rows, role, report.roles) for role in given}
+    rows = merge.dense_core(merge.merged(rows, kind, report), options, report)
+    _require_rows(rows, report)
+    if any(given.values()) or options.min_user_rows > 1 or options.min_item_rows > 1:
+        rows = merge.renumbered(rows, *(side.ids if side else None for side in given.values()))
+    if kind == "ratings" and np.isnan(rows.value).all():
+        raise InputError(f'No row of {name} has a rating. Pass kind="events" and value=False to count the rows.')
+    report.rows_kept = len(rows)
+    sides = {role: [side for side in (given[role], inline[role]) if side] for role in given}
+    data = Dataset(
+        kind,
+        rows.users,
+        rows.items,
+        rows.user,
+        rows.item,
+        rows.value,
+        rows.time,
+        rows.weight,
+        titles_of(rows.items, sides["item"]),
+        tags_of(rows.users, "user", sides["user"], report),
+        tags_of(rows.items, "item", sides["item"], report),
+        name,
+        day_first,
+    )
+    return data, report
+
+
+def _rows(table: Table, options: Options, report: Report) -> tuple[Rows, Kind, bool | None]:
+    if len(table.names) < 2:
+        raise InputError(f"{table.name} has only one column with anything in it. It needs a user and an item.")
+    report.name, report.columns, report.layout = table.name, table.names[:200], find_layout(table, options)
+    report.findings += table.findings
+    report.notes += table.notes
+    if report.layout != "long":
+        return *read_wide(table, report.layout == "wide-transposed", options, report), None
+    roles = Roles(table, options)
+    report.roles, report.guessed = roles.taken, roles.guessed
+    return read_long(table, roles.taken, options, report)
+
+
+def _require_rows(rows: Rows, report: Report) -> None:
+    if not len(rows):
+        causes = sorted((one for one in report.findings if one.action == "skipped"), key=len, reverse=True)
+        raise InputError(" ".join([f"No row of {report.name} is left.", *map(str, causes[:2])]))
+
+
+def _touches(source: Source, kind: Kind, options: Options, report: Report) -> Rows:
+    """A second file's rows: touches without a value beside ratings, and more events beside events."""
+    table, own = open_table(source, "main", options.limits), Report()
+    try:
+        rows, _, _ = _rows(table, Options(kind="events", day_first=options.day_first, decimal=options.decimal), own)
+    except Question as question:
+        if question.argument in ("day_first", "decimal"):
+            raise
+        raise InputError(f"{table.name} is unclear: call its columns user and item. {question.question}") from None
+    _require_rows(rows, own)
+    report.findings += own.findings
+    columns = "".join(f", {role} = {name}" for role, name in own.roles.items() if role in ("user", "item"))
+    report.notes += [f"{table.name} adds {len(rows):,} views or purchases{columns}.", *own.notes]
+    return rows if kind == "events" else replace(rows, value=np.full(len(rows), np.nan, np.float32))
+
+
+def _side(
+    source: Source | None, role: str, known: pd.Index, members: list[Member], options: Options, report: Report
+) -> Side | None:
+    if source is not None:
+        return read_side(open_table(source, role, options.limits), role, known, report)
+    for member in named(members, role)[:1]:
+        try:
+            return read_side(member.load(), role, known, report)
+        except InputError as error:  # nobody asked for this file, so it must not stop the rest
+            report.notes.append(f"{member.name} was left out. {error}")
+    return None
+
+
+def pairs_of(table: Table, like: Dataset | None, options: Options) -> pd.DataFrame:
+    roles = Roles(table, replace(options, value=False, event=False, weight=False, title=False)).taken
+    columns = {role: name for role, name in roles.items() if role in ("user", "item", "time")}
+    frame = table.whole_frame()
+    frame = frame[(frame[columns["user"]] != columns["user"]) | (frame[columns["item"]] != columns["item"])]
+    pairs = pd.DataFrame({role: frame[name].array for role, name in columns.items()})
+    if "time" in pairs:
+        pairs["time"] = times.as_seconds(pairs["time"], like, options.day_first).view("datetime64[s]")
+    return pairs

@@ -1,0 +1,90 @@
+"""JSON: one object a line, or one list of them. Nested fields become columns such as `user.id`."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import json as arrow_json
+
+from mfdash.data.reading.frames import from_arrow
+from mfdash.data.reading.table import Table, lines_finding
+from mfdash.data.source import Limits
+from mfdash.errors import InputError
+
+_SAMPLE_BYTES = 1 << 19
+_MOST_FIELDS, _DEPTH = 100, 3  # an object with more fields is keyed by data, such as ids
+_TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
+
+
+def read_records(name: str, text: bytes, limits: Limits) -> Table:
+    lines = text.count(b"\n") + (not text.endswith(b"\n"))
+    if len(text) > 2 * _SAMPLE_BYTES:
+        sample = text[:_SAMPLE_BYTES].split(b"\n") + text[-_SAMPLE_BYTES:].split(b"\n")
+        fields = _fields([record for record in map(_parsed, sample) if isinstance(record, dict)], _DEPTH)
+        limits.check(name, cells=len(fields) * lines)
+        with suppress(pa.ArrowInvalid):  # Arrow is quick, but takes only fields that keep one type, and no bad line
+            options = arrow_json.ParseOptions(pa.schema(fields), unexpected_field_behavior="ignore")
+            cells = arrow_json.read_json(pa.BufferReader(text), parse_options=options)
+            if fields and cells.num_rows == lines:
+                return from_arrow(name, cells)
+    return _one_by_one(name, text, limits)
+
+
+def _parsed(text: bytes) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _fields(records: list[dict[str, Any]], depth: int) -> list[tuple[str, pa.DataType]]:
+    fields = []
+    for key in list(dict.fromkeys(key for record in records for key in record))[:_MOST_FIELDS]:
+        values = [record[key] for record in records if record.get(key) is not None]
+        kinds = {type(value) for value in values}
+        if kinds == {dict} and depth > 1:
+            fields.append((key, pa.struct(_fields(values, depth - 1))))
+        elif kinds == {list} and {type(part) for value in values for part in value} == {str}:
+            fields.append((key, pa.list_(pa.string())))
+        elif scalars := [kind for kind in _TYPES if kind in kinds]:
+            fields.append((key, _TYPES[scalars[-1]]))
+    return fields
+
+
+def _one_by_one(name: str, text: bytes, limits: Limits) -> Table:
+    whole = _parsed(text)
+    if isinstance(whole, dict):
+        whole = max((part for part in whole.values() if isinstance(part, list)), key=len, default=None)
+    if isinstance(whole, list) and whole and isinstance(whole[0], dict):
+        numbered = ((at, record, b"") for at, record in enumerate(whole, 1))
+    else:
+        numbered = ((at, _parsed(line), line) for at, line in enumerate(text.split(b"\n"), 1) if line.strip())
+    rows, bad = {}, {}
+    for at, record, line in numbered:
+        if isinstance(record, dict):
+            rows[at] = dict(_flat(record, "", _DEPTH))
+        else:
+            bad[at] = line.decode(errors="replace")
+    header = list(dict.fromkeys(key for row in rows.values() for key in row))
+    if len(bad) > len(rows) or not header:
+        raise InputError(f"{name} is damaged or cut off, or is not JSON with one object for each row.")
+    limits.check(name, rows=len(rows), columns=len(header), cells=len(header) * len(rows))
+    columns = [
+        pa.array([row.get(key, "").encode(errors="replace") for row in rows.values()], pa.string()) for key in header
+    ]
+    findings = lines_finding("not a whole JSON object", name, bad)
+    cells = pa.table(columns, names=[str(place) for place in range(len(header))])
+    return Table(name, cells, header, np.array(list(rows), np.int32), findings=findings)
+
+
+def _flat(record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, str]]:
+    for key, value in list(record.items())[: _MOST_FIELDS if prefix else None]:
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{key}.", depth - 1) if depth > 1 else ()
+        elif isinstance(value, list):
+            yield prefix + key.strip(), "|".join(part for part in value if isinstance(part, str))
+        elif value is not None:
+            yield prefix + key.strip(), str(value)

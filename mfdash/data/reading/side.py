@@ -1,0 +1,173 @@
+"""Titles, genres and user attributes: from a side file, or from columns of the main one."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from mfdash.data.dataset import Tags
+from mfdash.data.ids import as_text
+from mfdash.data.reading import contents
+from mfdash.data.reading.names import fits, ranked, words
+from mfdash.data.reading.rows import Rows
+from mfdash.data.reading.table import Table, distinct, stripped
+from mfdash.data.report import Report
+from mfdash.data.tags import describe
+from mfdash.errors import InputError
+
+# The order of the 19 unnamed columns that end each line of MovieLens 100K's u.item.
+_MOVIELENS_GENRES = (
+    "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy Film-Noir Horror Musical "
+    "Mystery Romance Sci-Fi Thriller War Western"
+)
+_ID_CANDIDATES, _MOST_COLUMNS = 12, 300
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """A row of facts for each id. An id may come more than once."""
+
+    ids: pd.Index
+    titles: pd.Series | None = None
+    facts: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+def read_side(table: Table, role: str, known: pd.Index, report: Report) -> Side:
+    """`known` holds the main file's ids for the role, "user" or "item"."""
+    key, ids = _find_key(table, role, known, report.roles.get(role, ""))
+    real = np.asarray((ids != "") & (ids != table.written(key)))
+    names = [name for name in table.names[:_MOST_COLUMNS] if name != key and (table.written(name) or not table.header)]
+    title = _find_title(table, names) if role == "item" else None
+    labels = {name: name for name in names if name != title} | (
+        {} if table.header else _guess_names(table, role, title)
+    )
+    facts = {labels[name]: stripped(table[name])[real] for name in names if name != title}
+    matched, extra = np.count_nonzero(known.isin(ids)), len(ids[real].unique().difference(known))
+    report.notes.append(
+        f"{table.name} describes {matched:,} of the {len(known):,} {role}s, matched by {key!r}"
+        + (f", with titles from {title!r}" if title else "")
+        + (f", and {extra:,} more that have no rows." if extra else ".")
+    )
+    report.notes += table.notes
+    report.side_findings += table.findings
+    return Side(ids[real], stripped(table[title])[real] if title else None, pd.DataFrame(facts))
+
+
+def _find_key(table: Table, role: str, known: pd.Index, main_name: str) -> tuple[str, pd.Index]:
+    """The column that holds most of the main file's ids. Names can mislead: a file may have several kinds of id."""
+    named = [name for name in table.names if words(name) == words(main_name) and table.written(name)]
+    names = list(dict.fromkeys(named + ranked(table.names, role) + table.names[:_ID_CANDIDATES]))
+    best, best_merit = None, 0.0
+    for place, name in enumerate(names):
+        ids = _spelled_as(known, as_text(stripped(table[name])))
+        if table.header and not table.written(name) and contents.is_row_number(table, name) and place:
+            continue
+        is_likely = not place or ids.nunique() > len(ids) / 2
+        merit = known.isin(ids).mean() * is_likely * (1 if not place else 0.6)
+        if merit > best_merit:
+            best, best_merit = (name, ids), merit
+        if best_merit >= 0.6:
+            break
+    if best is None:
+        found = contents.filled(table, names[0])[:1].str[:40].to_list()
+        raise InputError(
+            f"No id in {table.name} matches any {role} of the main file: it has {found[0] if found else ''!r} where "
+            f"the main file has {known[0][:40]!r}. Check that it is the file of {role}s."
+        )
+    return best
+
+
+def _spelled_as(known: pd.Index, ids: pd.Index) -> pd.Index:
+    """Restore the leading zeros that a spreadsheet took from one of the two files."""
+    lacking = known[~known.isin(ids) & known.str.isdigit()]
+    if lacking.empty:
+        return ids
+    spellings = pd.Series(lacking, lacking.str.lstrip("0"))
+    spellings = spellings[~spellings.index.duplicated(keep=False)]
+    restored = pd.Index(spellings.reindex(ids.str.lstrip("0")).array)
+    return ids.where(ids.isin(known) | restored.isna() | (ids == ""), restored)
+
+
+def _find_title(table: Table, names: list[str]) -> str | None:
+    for name in ranked(names, "title"):
+        if contents.numbers(table, name) is None and not table.is_empty(name):
+            return name
+    for name in names[:_ID_CANDIDATES]:
+        text = contents.filled(table, name)
+        is_text = len(text) and text.str.contains(r"\pL").mean() > 0.5 and text.str.match("http").mean() < 0.5
+        if is_text and text.nunique() > 0.6 * len(text) and text.str.contains("|", regex=False).mean() < 0.2:
+            return None if fits(name, "genres", "other") else name
+    return None
+
+
+def _guess_names(table: Table, role: str, title: str | None) -> dict[str, str]:
+    """Names for the columns of a file without a header."""
+    names = [name for name in table.names[1:_MOST_COLUMNS] if name != title]
+    flags = [name for name in names if table.sample(name).isin(["0", "1", ""]).all()]
+    if role == "item" and len(flags) == 19 and table.cells.num_columns == 24:
+        return dict(zip(flags, _MOVIELENS_GENRES.split(), strict=True))
+    guessed: dict[str, str] = {}
+    for name in (name for name in names if name not in flags):
+        text, numbers = contents.filled(table, name), contents.numbers(table, name)
+        if role == "item":
+            is_words = numbers is None and text.str.contains(r"\d|http").mean() < 0.2
+            guess = "genres" if is_words and (text.nunique() < 200 or text.str.contains("[|]").any()) else None
+        elif text.str.lower().isin(["m", "f", "male", "female"]).mean() > 0.9:
+            guess = "gender"
+        elif text.str.fullmatch(r"\d{5}(-\d+)?").mean() > 0.8:
+            guess = "zip"
+        else:
+            guess = "age" if numbers is not None and 16 <= np.median(numbers) <= 70 and numbers.max() < 125 else None
+        if guess and guess not in guessed.values():
+            guessed[name] = guess
+    return guessed
+
+
+def inline_side(rows: Rows, role: str, roles: dict[str, str]) -> Side | None:
+    """What the main file's own columns say of its users or items."""
+    table, ids, places = rows.tables[0], getattr(rows, f"{role}s"), getattr(rows, role)
+    if role not in roles:
+        return None
+    free = [name for name in table.names if name not in roles.values()]
+    names = ranked(free, "genres" if role == "item" else "attribute")
+    names = [name for name in names if contents.follows(table, name, roles[role])]
+    title = roles.get("title") if role == "item" else None
+    if not names and not title:
+        return None
+
+    def commonest(name: str) -> pd.Series:
+        codes, text = distinct(table[name])
+        own = rows.origin < len(table)
+        found = pd.Series(places[own].astype(np.int64) * len(text) + codes[rows.origin[own]]).value_counts(sort=False)
+        owner, code = np.divmod(found.index.to_numpy(), len(text))
+        votes = pd.DataFrame({"owner": owner, "text": text.array.take(code), "rows": found.to_numpy()})
+        votes = votes[votes["text"] != ""].sort_values(["rows", "text"]).drop_duplicates("owner", keep="last")
+        return votes.set_index("owner")["text"].reindex(range(len(ids)), fill_value="")
+
+    facts = pd.DataFrame({name: commonest(name) for name in names})
+    return Side(ids, commonest(title) if title else None, facts)
+
+
+def titles_of(items: pd.Index, sides: list[Side]) -> pd.Index | None:
+    """The first title that any side gives each item; failing that, its id."""
+    given = [pd.Series(side.titles.array, side.ids) for side in sides if side.titles is not None]
+    if not given:
+        return None
+    titles = pd.concat(given)
+    titles = titles[titles != ""]
+    found = pd.Index(titles[~titles.index.duplicated()].reindex(items).array)
+    return found.where(found.notna(), items)
+
+
+def tags_of(ids: pd.Index, role: str, sides: list[Side], report: Report) -> Tags:
+    """From the first side that gives any."""
+    for side in sides:
+        owners = ids.get_indexer(side.ids)
+        if side.facts.empty:
+            continue
+        tags, used = describe(side.facts[owners >= 0], owners[owners >= 0])
+        if len(tags):
+            columns = ", ".join(used[:6]) + (f" and {len(used) - 6} more" if len(used) > 6 else "")
+            report.notes.append(f"{len(tags):,} {'genres' if role == 'item' else 'user attributes'} from: {columns}.")
+            return tags
+    return Tags()

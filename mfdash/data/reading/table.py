@@ -1,0 +1,123 @@
+"""The cells of any file, before they mean anything."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mfdash.data.report import QUOTED_ROWS, Finding
+from mfdash.errors import InputError
+
+ABOVE = "above the table"
+_SAMPLE_RUNS, _RUN_ROWS = 10, 1000
+_QUOTED_COLUMNS, _QUOTED_LENGTH = 12, 60
+
+
+@dataclass(eq=False)
+class Table:
+    name: str
+    cells: pa.Table
+    header: list[str] | None  # as written; None where the file has none
+    lines: np.ndarray  # where each row begins in the file
+    short: dict[int, int] = field(default_factory=dict)  # the rows that ended early, and how many fields each had
+    findings: list[Finding] = field(default_factory=list)  # lines that are no row of the table
+    notes: list[str] = field(default_factory=list)
+    row_labels: pd.Index | None = None  # a DataFrame's index
+
+    def __post_init__(self) -> None:
+        self._samples: dict[str, pd.Series] = {}
+
+    def __len__(self) -> int:
+        return self.cells.num_rows
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Each column's position, by a name that is never blank and never repeats."""
+        seen: Counter[str] = Counter()
+        places = {}
+        for place, written in enumerate(self.header or [""] * self.cells.num_columns):
+            name = written or f"column {place + 1}"
+            seen[name] += 1
+            places[name if seen[name] == 1 else f"{name} ({seen[name]})"] = place
+        return places
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The columns that have a name or any content."""
+        return [name for name in self.places if self.written(name) or not self.is_empty(name)]
+
+    def written(self, name: str) -> str:
+        """The column's name in the file, which may be blank."""
+        written = self.header[self.places[name]] if self.header else ""
+        return "" if written.startswith("Unnamed: ") else written
+
+    def is_empty(self, name: str) -> bool:
+        return not any(pc.any(pc.not_equal(as_strings(part), "")).as_py() for part in self[name].chunks)
+
+    def __getitem__(self, name: str) -> pa.ChunkedArray:
+        return self.cells.column(self.places[name])
+
+    def sample(self, name: str) -> pd.Series:
+        """Runs of rows from all over the column, as stripped text. Every column gives the same rows."""
+        if name not in self._samples:
+            column = self[name]
+            if len(self) > _SAMPLE_RUNS * _RUN_ROWS:
+                starts = np.linspace(0, len(self) - _RUN_ROWS, _SAMPLE_RUNS).astype(int)
+                column = pa.chunked_array([part for at in starts for part in column.slice(at, _RUN_ROWS).chunks])
+            self._samples[name] = stripped(column)
+        return self._samples[name]
+
+    def frame(self, rows: int | None = None) -> pd.DataFrame:
+        """The first rows as text, indexed by line."""
+        columns = {name: stripped(self[name][:rows]) for name in self.names}
+        return pd.DataFrame(columns).set_index(pd.Index(self.lines[:rows], name="line"))
+
+    def whole_frame(self) -> pd.DataFrame:
+        """Every row that is not empty, for callers to whom a lost row would be an error."""
+        for finding in self.findings:
+            if finding.reason != ABOVE:
+                raise InputError(f"Line {finding.lines[0]} of {self.name} cannot be read: {finding.reason}.")
+        frame = self.frame()
+        return frame[(frame != "").any(axis=1)]
+
+    def finding(self, action: str, reason: str, rows: np.ndarray) -> Finding:
+        """`rows` are rising positions."""
+        wanted = np.zeros(len(self), bool)
+        wanted[rows[:QUOTED_ROWS]] = True
+        shown = self.cells.select(range(min(self.cells.num_columns, _QUOTED_COLUMNS))).filter(wanted)
+        parts = [pc.utf8_slice_codeunits(as_strings(column), 0, _QUOTED_LENGTH) for column in shown.columns]
+        text = pc.binary_join_element_wise(*parts, pa.scalar(", ", pa.large_string()))
+        return Finding(action, reason, self.name, self.lines[rows], pd.Index(pd.array(text, dtype="str")))
+
+
+def as_strings(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Any column as text, with "" for nulls. Whole numbers keep every digit."""
+    if pa.types.is_floating(column.type):
+        whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**62))
+        digits = pc.if_else(whole, column, 0).cast(pa.int64(), safe=False).cast(pa.string())
+        column = pc.if_else(whole, digits, pc.if_else(pc.is_nan(column), "", column.cast(pa.string())))
+    return column.cast(pa.large_string()).fill_null("")
+
+
+def stripped(column: pa.Array | pa.ChunkedArray) -> pd.Series:
+    return pd.Series(pd.array(pc.utf8_trim(as_strings(column), " \t\r\n\xa0\u3000\ufeff\u200b"), dtype="str"))
+
+
+def distinct(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Series]:
+    """Each row's position among the column's spellings, and those as stripped text. Cleaning then costs little."""
+    coded = column.unify_dictionaries() if pa.types.is_dictionary(column.type) else column.dictionary_encode()
+    spellings = coded.chunks[-1].dictionary
+    places = np.concatenate([part.indices.cast(pa.int32()).fill_null(len(spellings)) for part in coded.chunks])
+    if coded.null_count:
+        spellings = pa.concat_arrays([spellings, pa.nulls(1, spellings.type)])
+    return places, stripped(spellings)
+
+
+def lines_finding(reason: str, file: str, lines: dict[int, str]) -> list[Finding]:
+    """A finding for lines that are no row of the table, if there are any."""
+    text = pd.Index([line[:300] for line in lines.values()][:QUOTED_ROWS], dtype="str")
+    return [Finding("skipped", reason, file, np.array(list(lines), np.int32), text)] if lines else []

@@ -1,0 +1,83 @@
+"""What `read` did with a file."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+QUOTED_ROWS = 200_000  # a finding lists every line's number, and the text of this many
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """Rows that met the same fate for the same reason."""
+
+    action: str  # "skipped", "merged" or "kept"
+    reason: str
+    file: str
+    lines: np.ndarray  # counted from 1, as an editor or a spreadsheet shows them
+    text: pd.Index
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __str__(self) -> str:
+        lines = ", ".join(str(line) for line in self.lines[:3]) + (", ..." if len(self) > 3 else "")
+        plural = "s" if len(self) > 1 else ""
+        return f"{len(self):,} row{plural} {self.action}: {self.reason} ({self.file}, line{plural} {lines})."
+
+    def frame(self, most: int | None = None) -> pd.DataFrame:
+        lines, text = pd.Series(self.lines[:most]), pd.Series(self.text[:most])
+        return pd.DataFrame(
+            {"file": self.file, "line": lines, "action": self.action, "reason": self.reason, "text": text}
+        )
+
+
+@dataclass(eq=False)
+class Report:
+    """The reader fills this in as it goes. Rows read are rows kept, merged or skipped; side files count apart."""
+
+    name: str = ""
+    layout: str = "long"
+    columns: list[str] = field(default_factory=list)  # all that the file has
+    roles: dict[str, str] = field(default_factory=dict)  # such as {"user": "CustomerID"}
+    guessed: list[str] = field(default_factory=list)  # the roles given by contents, for want of a telling name
+    unrated: list[float] = field(default_factory=list)  # the values taken for "seen but not rated"
+    event_weights: dict[str, float] = field(default_factory=dict)
+    rows_kept: int = 0
+    findings: list[Finding] = field(default_factory=list)
+    side_findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def rows_skipped(self) -> int:
+        return sum(len(finding) for finding in self.findings if finding.action == "skipped")
+
+    @property
+    def rows_merged(self) -> int:
+        return sum(len(finding) for finding in self.findings if finding.action == "merged")
+
+    @property
+    def rows_read(self) -> int:
+        return self.rows_kept + self.rows_merged + self.rows_skipped
+
+    def sentences(self) -> list[str]:
+        """The whole report in plain text. It quotes the user's own names and values."""
+        counts = f"{self.rows_kept:,} kept, {self.rows_merged:,} merged, {self.rows_skipped:,} skipped"
+        roles = [f"{role} = {name}" + " (a guess)" * (role in self.guessed) for role, name in self.roles.items()]
+        return [
+            f"Read {self.rows_read:,} rows of {self.name}: {counts}.",
+            *([f"Columns: {', '.join(roles)}."] if roles else []),
+            *self.notes,
+            *(str(finding) for finding in self.findings + self.side_findings),
+        ]
+
+    def __str__(self) -> str:
+        return "\n".join(self.sentences())
+
+    def frame(self) -> pd.DataFrame:
+        """file, line, action, reason and text, for every row that was skipped, merged or mended."""
+        frames = [finding.frame() for finding in self.findings + self.side_findings]
+        if not frames:
+            return pd.DataFrame(columns=["file", "line", "action", "reason", "text"])
+        return pd.concat(frames, ignore_index=True)
