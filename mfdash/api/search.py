@@ -7,13 +7,15 @@ from typing import Any
 
 from mfdash import storage
 from mfdash.api.recommender import Recommender
-from mfdash.search.advice import USUAL_NEED, Advice
+from mfdash.model.fitted import Model
+from mfdash.search.advice import Advice
 from mfdash.search.bench import Bench
 from mfdash.search.comparison import Comparison
 from mfdash.search.index import Index, axes_for, known
-from mfdash.search.names import COSINE, FOR_USER, INDEXES
+from mfdash.search.names import COSINE, FOR_USER, INDEXES, USUAL_NEED
 from mfdash.search.problem import Problem
 from mfdash.search.scaling import MOST_VECTORS, Scaling
+from mfdash.search.serving import tuned
 from mfdash.search.textbook import experiment, textbook_vectors
 from mfdash.search.vectors import as_vectors, read_vectors
 from mfdash.search.worker import Stopped, Worker
@@ -41,7 +43,8 @@ def build_index(
     With `dimensions`, it indexes that many leading ones, and re-scores with all.
     """
     problem = problem_of(source, question)
-    return Index.build(problem, known(name), axes_for(problem, dimensions)).tuned(problem, effort)
+    index = Index.build(problem, known(name), axes_for(problem, dimensions))
+    return tuned(index, problem, _model_of(source)) if effort is None else index.at(effort)
 
 
 def load_index(path: storage.Place) -> Index:
@@ -92,8 +95,12 @@ def problem_of(source: Any, question: str | None) -> Problem:
 
 def comparison_of(source: Any, names: Sequence[str], question: str | None, dimensions: int | None) -> Comparison:
     """A comparison that has yet to be carried out."""
-    model = source.model if isinstance(source, Recommender) else None
-    return Comparison(problem_of(source, question), [names] if isinstance(names, str) else names, dimensions, model)
+    names = [names] if isinstance(names, str) else names
+    return Comparison(problem_of(source, question), names, dimensions, _model_of(source))
+
+
+def _model_of(source: Any) -> Model | None:
+    return source.model if isinstance(source, Recommender) else None
 
 
 def carry_out(work: Comparison | Scaling, monitor: Monitor | None = None) -> None:
@@ -107,9 +114,9 @@ def carry_out(work: Comparison | Scaling, monitor: Monitor | None = None) -> Non
 
 
 def index_file(
-    problem: Problem, name: str, effort: int | None, dimensions: int | None, stop: threading.Event
+    problem: Problem, name: str, effort: int, dimensions: int | None, stop: threading.Event | None = None
 ) -> bytes | None:
     """The bytes of a saved index, built in a child process. None if it was stopped."""
-    with suppress(Stopped), Worker(Bench, stop) as worker:
+    with suppress(Stopped), Worker(Bench, stop or threading.Event()) as worker:
         return worker.call("saved", problem, name, axes_for(problem, dimensions), effort)
     return None

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 from mfdash.errors import InputError
 from mfdash.search.comparison import Comparison, Result
-from mfdash.search.names import FOR_USER, METRICS, SIMILAR_ITEMS, SIMILAR_USERS
-
-USUAL_NEED = 0.95
+from mfdash.search.names import FOR_USER, METRICS, SIMILAR_ITEMS, SIMILAR_USERS, USUAL_NEED, checked_recall
 
 
 @dataclass(frozen=True)
@@ -64,6 +62,8 @@ class Advice:
         said = [f"It answers {choice.speed(self.single):,.0f} queries a second {manner}, on one thread."]
         if not self.exact_wins:
             said.append(f"Its recall is {choice.full_recall:.3f}, and {choice.fresh_recall:.3f} on fresh queries.")
+            if choice.list_recall != choice.full_recall:
+                said.append(f"It keeps {choice.list_recall:.1%} of the model's real top 10.")
         elif len(self.ranking) > 1:
             second = self.ranking[1]
             said.append(f"Next is {second.index} ({second.setting}), with {second.speed(self.single):,.0f}.")
@@ -74,6 +74,10 @@ class Advice:
             )
         return " ".join(said)
 
+    def dimensions(self, comparison: Comparison) -> int | None:
+        """How many leading dimensions the choice indexes, or None for all."""
+        return None if self.exact_wins else comparison.dimensions
+
     def code(self, comparison: Comparison, path: str | None) -> str:
         """Lines that follow the advice, for a model or vectors saved at `path`. None is for the textbook's vectors."""
         problem, model = comparison.problem, comparison.model
@@ -82,7 +86,8 @@ class Advice:
             options.append(f'question="{problem.question}"')
         if not self.exact_wins:
             options.append(f"effort={self.choice.effort}")
-            options += [f"dimensions={comparison.dimensions}"] * bool(comparison.dimensions)
+        if dimensions := self.dimensions(comparison):
+            options.append(f"dimensions={dimensions}")
         if problem.question in METRICS:
             reader = "read_vectors" if path else "textbook_vectors"
             return (
@@ -103,12 +108,6 @@ class Advice:
             f"index = build_index(model, {', '.join(options)})\n"
             f"print(model.{call}({asker!r}, index=index))\n"
         )
-
-
-def checked_recall(need: float) -> float:
-    if not 0 < need <= 1:
-        raise InputError(f"A recall is above 0 and at most 1, such as 0.95, not {need:g}.")
-    return need
 
 
 def best_trade_offs(results: Sequence[Result], single: bool = False) -> list[Result]:

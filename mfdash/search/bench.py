@@ -1,7 +1,6 @@
 """Building and timing one index. A `Worker` runs this, so every index gets one thread and a quiet process."""
 
 import dataclasses
-import gc
 import io
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -49,8 +48,8 @@ class Bench:
 
     def time(self, queries: np.ndarray, k: int, effort: int) -> Timed:
         """The queries as one batch, then one at a time."""
-        search, batches, latencies = self.index.nearest, [], []
-        gc.collect(0)
+        search, latencies = self.index.nearest, []
+        batches: list[float] = []
         with parallel.serial_blas():
             search(queries[:8], k, effort)
             while sum(batches) < BATCH_SECONDS:
@@ -72,11 +71,11 @@ class Bench:
     def candidates(self, queries: np.ndarray, k: int, effort: int) -> np.ndarray:
         return self.index.candidates(queries, k, effort)
 
-    def saved(self, problem: Problem, name: str, axes: np.ndarray | None, effort: int | None) -> bytes:
+    def saved(self, problem: Problem, name: str, axes: np.ndarray | None, effort: int) -> bytes:
         """The bytes of an index's file."""
         self.build(problem, name, axes, {})
         file = io.BytesIO()
-        storage.write(self.index.tuned(problem, effort), file)
+        storage.write(self.index.at(effort), file)
         return file.getvalue()
 
 

@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mfdash.analysis.ranking import Ranker
 from mfdash.errors import InputError
 from mfdash.model.fitted import Model
 from mfdash.search.bench import Bench, Built, Timed
 from mfdash.search.index import along, axes_for, known
 from mfdash.search.names import FOR_USER, INDEXES
 from mfdash.search.problem import Problem
-from mfdash.search.recall import K, Truth, list_recall
-from mfdash.search.serving import IndexedRanker
+from mfdash.search.recall import Truth
+from mfdash.search.serving import list_marker
 from mfdash.search.worker import Failed, Worker
 
 SLOW_STARTER = "pynndescent"
@@ -149,10 +148,8 @@ class _Judge:
         self.axes, self.truth = axes, comparison.truth
         self.fresh = comparison._truth(slice(problem.measured, None))
         self.indexed = None if axes is None else comparison._truth(slice(problem.measured), axes)
-        self.model = comparison.model if problem.question == FOR_USER else None
-        self.users = problem.askers[: problem.measured]
-        if self.model:
-            self.true_scores = Ranker(self.model).lists(self.users, K)[1]
+        model, users = comparison.model, problem.askers[: problem.measured]
+        self.mark_lists = list_marker(model, users) if model and problem.question == FOR_USER else None
 
     def recalls(self, worker: Worker, effort: int, found: np.ndarray, whole: bool) -> dict[str, float]:
         """The four recalls of a `Result`. `whole` is for an index of all dimensions."""
@@ -166,7 +163,7 @@ class _Judge:
             recall = self.indexed.recalls(
                 worker.call("candidates", self.truth.queries, self.truth.asked, effort)
             ).mean()
-        if self.model:
-            lists = list_recall(IndexedRanker(self.model, nearest).lists(self.users, K)[1], self.true_scores)
+        if self.mark_lists:
+            lists = self.mark_lists(nearest)
         shares = {"recall": recall, "full_recall": full, "fresh_recall": fresh, "list_recall": lists}
         return {name: round(float(share), 6) for name, share in shares.items()}

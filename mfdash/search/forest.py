@@ -13,7 +13,7 @@ from mfdash import parallel
 from mfdash.search import trees as kernels
 
 CACHE_LINE = 64
-LEAF_SIZE = 64
+LEAF_SIZE = 96
 
 
 @dataclass(frozen=True, eq=False)

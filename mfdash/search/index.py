@@ -12,10 +12,8 @@ from mfdash.search.adapters import ADAPTERS, Adapter
 from mfdash.search.geometry import best_of, leading_axes, unit
 from mfdash.search.names import COSINE, SIMILAR_ITEMS, SIMILAR_USERS
 from mfdash.search.problem import Problem
-from mfdash.search.recall import Truth
 from mfdash.search.vectors import as_vectors
 
-DEFAULT_RECALL = 0.99
 SPARES = 4  # candidates for each place, where the adapter sees the leading dimensions only
 QUERIES_A_BLOCK = 256
 
@@ -39,17 +37,9 @@ class Index:
         )
         return cls(name, adapter, adapter.efforts()[-1], problem.question, problem.vectors, problem.rows, axes)
 
-    def tuned(self, problem: Problem, effort: int | None = None) -> "Index":
-        """At this effort, or else at the least that finds 99% of the true neighbours of the problem's queries."""
-        if effort is not None:
-            return replace(self, effort=whole("effort", effort))
-        if not problem.measured:
-            return self
-        truth = Truth.of(problem.vectors, problem.queries, problem.own)
-        for effort in self.adapter.efforts():
-            if truth.recalls(self.nearest(truth.queries, truth.asked, effort)[0]).mean() >= DEFAULT_RECALL:
-                break
-        return replace(self, effort=effort)
+    def at(self, effort: int) -> "Index":
+        """The same index, at another effort."""
+        return replace(self, effort=whole("effort", effort))
 
     def __repr__(self) -> str:
         count, dimensions = self.vectors.shape

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from mfdash.errors import InputError
+
 
 class Kind(NamedTuple):
     library: str
@@ -51,3 +53,10 @@ FOR_USER, SIMILAR_ITEMS, SIMILAR_USERS = "items-for-user", "similar-items", "sim
 QUESTIONS = {FOR_USER: "Items for a user", SIMILAR_ITEMS: "Similar items", SIMILAR_USERS: "Similar users"}
 COSINE, INNER_PRODUCT = "cosine", "inner-product"
 METRICS = {COSINE: "Cosine", INNER_PRODUCT: "Inner product"}
+USUAL_NEED = 0.95
+
+
+def checked_recall(need: float) -> float:
+    if not 0 < need <= 1:
+        raise InputError(f"A recall is above 0 and at most 1, such as 0.95, not {need:g}.")
+    return need

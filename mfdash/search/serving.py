@@ -17,7 +17,9 @@ from mfdash.model.rating import pair_products
 from mfdash.search.index import Index, known
 from mfdash.search.names import FOR_USER, SIMILAR_ITEMS, SIMILAR_USERS
 from mfdash.search.problem import Problem, user_queries
+from mfdash.search.recall import K, Truth, list_recall
 
+DEFAULT_RECALL = 0.99
 WIDER = 4
 CANDIDATES_AT_ONCE = 2**21
 
@@ -74,7 +76,7 @@ class IndexedRanker(Ranker):
         scores[~usable] = -np.inf
         best = np.argsort(-scores, axis=1, kind="stable")[:, :n]
         items, scores = (np.take_along_axis(part, best, axis=1) for part in (items, scores))
-        return items, scores, (np.isfinite(scores) & (scores >= ceiling[:, None])).all(axis=1)
+        return items, scores, np.asarray((np.isfinite(scores) & (scores >= ceiling[:, None])).all(axis=1))
 
 
 def _some(tastes: Tastes, rows: np.ndarray) -> Tastes:
@@ -84,6 +86,26 @@ def _some(tastes: Tastes, rows: np.ndarray) -> Tastes:
     indptr, ids = tastes.seen
     seen = sparse.csr_array((np.ones(len(ids), bool), ids, indptr), (len(indptr) - 1, ids.max(initial=0) + 1))[rows]
     return replace(tastes, **parts, seen=Skip(seen.indptr, seen.indices))
+
+
+def list_marker(model: Model, users: np.ndarray) -> Callable[[Nearest], float]:
+    """A function that gives the share of these users' real top 10 that survives a search."""
+    true_scores = Ranker(model).lists(users, K)[1]
+    return lambda nearest: list_recall(IndexedRanker(model, nearest).lists(users, K)[1], true_scores)
+
+
+def tuned(index: Index, problem: Problem, model: Model | None) -> Index:
+    """The index at the least effort that keeps 99% of the true neighbours, and of a model's lists; else its highest."""
+    if not problem.measured:
+        return index.at(index.adapter.efforts()[-1])
+    truth = Truth.of(problem.vectors, problem.queries, problem.own)
+    mark = list_marker(model, problem.askers) if model and problem.question == FOR_USER else None
+    for effort in index.adapter.efforts():
+        index = index.at(effort)
+        recall = truth.recalls(index.nearest(truth.queries, truth.asked)[0]).mean()
+        if recall >= DEFAULT_RECALL and (mark is None or mark(index.nearest) >= DEFAULT_RECALL):
+            break
+    return index
 
 
 def ranker(model: Model, index: Any, allowed: np.ndarray | None = None) -> Ranker:
@@ -125,4 +147,4 @@ def _resolve(model: Model, index: Any, question: str) -> Index:
 @per_model
 def _built(model: Model, name: str, question: str) -> Index:
     problem = Problem.of_model(model, question)
-    return Index.build(problem, name).tuned(problem)
+    return tuned(Index.build(problem, name), problem, model)

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from mfdash.compiled import dot, kernel, scramble
+
+intrinsic: Any = extending.intrinsic
 
 BLOCK = 32
 UNIT = 32_000  # the length of a query or a plane's normal, once it is written in int16
@@ -24,19 +25,14 @@ TRIES = 4  # pairs drawn before a node that won't split evenly is cut in the mid
 NODE = np.dtype([("first", "i4"), ("second", "i4"), ("child", "i4"), ("inverse_gap", "f4"), ("reach", "f4")])
 
 
-def _row(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> tuple[Any, Any]:
-    """The address and length of one row of a matrix."""
-    matrix = context.make_array(kind)(context, builder, array)
-    width = builder.extract_value(matrix.shape, 1)
-    return builder.gep(matrix.data, [builder.mul(row, width)]), width
-
-
 @intrinsic
 def _code_dot(_: Any, codes: Any, row: Any, vector: Any) -> Any:
     """codes[row] . vector, a block at a time. On rows this short, numba's own loop spends its time on set-up."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        left, width = _row(context, builder, signature.args[0], arguments[0], arguments[1])
+        matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
+        width = builder.extract_value(matrix.shape, 1)
+        left = builder.gep(matrix.data, [builder.mul(arguments[1], width)])
         right = context.make_array(signature.args[2])(context, builder, arguments[2]).data
         word = ir.IntType(32)
         wide, half = ir.VectorType(word, BLOCK), ir.VectorType(word, BLOCK // 2)
@@ -59,17 +55,18 @@ def _code_dot(_: Any, codes: Any, row: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def _prefetch(_: Any, matrix: Any, row: Any) -> Any:
-    """Start loading a row, so that the waits for many rows overlap."""
+def _prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Start loading array.flat[place], so that many waits for memory overlap."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = builder.bitcast(_row(context, builder, signature.args[0], *arguments)[0], cgutils.voidptr_t)
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
         word = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(prefetch, [address, word(0), word(3), word(1)])
 
-    return types.void(matrix, types.intp), generate
+    return types.void(array, types.intp), generate
 
 
 @kernel
@@ -151,14 +148,14 @@ def _bisect(codes: np.ndarray, scales: np.ndarray, first: int, second: int, norm
     for column in range(len(normal)):
         step = np.float32(codes[first, column]) * one - np.float32(codes[second, column]) * other
         normal[column] = np.int16(step * stretch)
-    return stretch / UNIT
+    return float(stretch / UNIT)
 
 
 @kernel
 def _choose_sides(codes: np.ndarray, members: np.ndarray, normal: np.ndarray, sides: np.ndarray) -> int:
     beyond, last = 0, len(members) - 1
     for at in range(len(members)):
-        _prefetch(codes, members[min(at + 16, last)])
+        _prefetch(codes, members[min(at + 16, last)] * codes.shape[1])
         side = _code_dot(codes, members[at], normal) < np.float32(at & 1)  # points on the plane take turns
         sides[at] = side
         beyond += side
@@ -183,14 +180,18 @@ def search(forest: tuple, queries: np.ndarray, limit: int, found: np.ndarray) ->
     """Fill `found` with each query's best points among the first `limit` that the leaves offer, repeats included.
 
     One queue holds the branches not yet taken in all trees. A branch's promise is its reach, divided by
-    1 + CAUTION * distance for each plane between it and the query.
+    1 + CAUTION * distance for each plane between it and the query. Codes bound each candidate's score from both
+    sides, and only those that may make the list are scored exactly.
     """
     points, codes, scales, nodes, members, ids, trees = forest
-    query = np.zeros(codes.shape[1], np.int16)
+    width = codes.shape[1]
+    query = np.zeros(width, np.int16)
     seen = np.empty(len(points) // 64 + 1, np.uint64)
     fresh = np.empty(LARGEST_LEAF, np.int32)
     promises, branches = np.empty(len(nodes), np.float32), np.empty(len(nodes), np.int32)
+    hopes, finalists = np.empty(len(points), np.float32), np.empty(len(points), np.int32)
     scores = np.empty(found.shape[1], np.float32)
+    floor = scores[-1:]  # what enough points are sure to score, for a query of length 1
     for row in range(len(queries)):
         exact, best = queries[row], found[row]
         length = np.sqrt(dot(exact, exact))
@@ -198,14 +199,17 @@ def search(forest: tuple, queries: np.ndarray, limit: int, found: np.ndarray) ->
         for column in range(len(exact)):
             query[column] = np.int16(exact[column] * stretch)
         seen[:], scores[:], best[:] = 0, -np.inf, -1
-        floor = np.float32(-np.inf)  # the score to beat, for a query of length 1
         for tree in range(trees):
             promises[tree], branches[tree] = nodes[tree].reach, tree
-        queued, offered = trees, 0
+        queued, offered, hopeful = trees, 0, 0
         while queued and (offered < limit or best[-1] < 0):
             promise, node = promises[0], nodes[branches[0]]
             queued = _pop(promises, branches, queued)
-            while node.child >= 0 and node.reach > floor:
+            _prefetch(codes, nodes[branches[0]].first * width)  # most likely the next branch
+            _prefetch(codes, nodes[branches[0]].second * width)
+            while node.child >= 0 and node.reach > floor[0]:
+                _prefetch(nodes, node.child)
+                _prefetch(nodes, node.child + 1)
                 lean = _code_dot(codes, node.first, query) * scales[node.first, 0]
                 lean -= _code_dot(codes, node.second, query) * scales[node.second, 0]
                 near, far = node.child + (lean < 0), node.child + (lean >= 0)
@@ -217,7 +221,7 @@ def search(forest: tuple, queries: np.ndarray, limit: int, found: np.ndarray) ->
                     near, far, promise, later = far, near, later, promise
                 queued = _push(promises, branches, queued, later, far)
                 node = nodes[near]
-            if node.reach <= floor:
+            if node.reach <= floor[0]:
                 continue
             offered += node.second - node.first
             count = 0
@@ -227,16 +231,29 @@ def search(forest: tuple, queries: np.ndarray, limit: int, found: np.ndarray) ->
                 fresh[count] = point
                 count += (seen[word] & bit) == 0
                 seen[word] |= bit
-                _prefetch(codes, point)
+                _prefetch(codes, point * width)
+                _prefetch(scales, point * 3)
             for at in range(count):
                 point = np.uint32(fresh[at])
-                if scales[point, 1] <= floor:  # points are in order of falling norm
+                if scales[point, 1] <= floor[0]:  # points are in order of falling norm
                     break
+                for column in range(64, width, 64):
+                    _prefetch(codes, fresh[min(at + 2, count - 1)] * width + column)
                 cosine = _code_dot(codes, point, query) * scales[point, 0] * np.float32(1 / UNIT)
-                if (cosine + scales[point, 2]) * scales[point, 1] > floor:
-                    score = dot(points[point], exact) * stretch * np.float32(1 / UNIT)
-                    if score > floor:
-                        floor = _admit(scores, best, score, ids[point])
+                hope = (cosine + scales[point, 2]) * scales[point, 1]
+                if hope > floor[0]:
+                    hopes[hopeful], finalists[hopeful] = hope, point
+                    hopeful += 1
+                    sure = (cosine - scales[point, 2]) * scales[point, 1]
+                    if sure > floor[0]:
+                        _admit(scores, best, sure, point)
+        needed = floor[0]
+        scores[:], best[:] = -np.inf, -1
+        for at in range(hopeful):
+            if hopes[at] >= needed:
+                score = dot(points[finalists[at]], exact)
+                if score > floor[0]:
+                    _admit(scores, best, score, ids[finalists[at]])
 
 
 @kernel
@@ -263,10 +280,9 @@ def _pop(promises: np.ndarray, branches: np.ndarray, size: int) -> int:
 
 
 @kernel
-def _admit(scores: np.ndarray, best: np.ndarray, score: float, point: int) -> float:
+def _admit(scores: np.ndarray, best: np.ndarray, score: float, point: int) -> None:
     at = len(scores) - 1
     while at and scores[at - 1] < score:
         scores[at], best[at] = scores[at - 1], best[at - 1]
         at -= 1
     scores[at], best[at] = score, point
-    return scores[-1]

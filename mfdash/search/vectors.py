@@ -1,9 +1,17 @@
 """The user's own vectors, from an array or a file."""
 
+import io
+import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from mfdash.data.reading.files import open_table
+from mfdash.data.reading.names import fits
+from mfdash.data.reading.numbers import as_numbers
+from mfdash.data.source import LIMITS, Source, Upload
 from mfdash.errors import InputError
 
 MOST_DIMENSIONS = 4096
@@ -22,8 +30,53 @@ def as_vectors(values: Any, what: str = "The vectors") -> np.ndarray:
     if not -LARGEST_VALUE < float(array.min()) <= float(array.max()) < LARGEST_VALUE:
         row = np.flatnonzero(~(np.abs(array, dtype=np.float64) < LARGEST_VALUE).all(axis=1))[0]
         raise InputError(f"{what} have a value that is missing, infinite or beyond 1e15, in row {row + 1:,}.")
-    return np.require(array, np.float32, "CAWE")
+    return np.require(array, np.float32, ["C", "A", "W", "E"])
 
 
-def read_vectors(source: Any) -> np.ndarray:
-    return as_vectors(np.load(source))
+def read_vectors(source: Source) -> np.ndarray:
+    """A .npy file, or a table with one vector a row. A header, and columns of ids or names, are left out."""
+    if isinstance(source, Upload) and source.name.lower().endswith(".npy"):
+        return _array(source.name, io.BytesIO(source.content))
+    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".npy":
+        return _array(Path(source).name, source)
+    table = open_table(source, "main", LIMITS)
+    if (width := table.cells.num_columns) > MOST_DIMENSIONS + 2:
+        raise InputError(f"{table.name} has {width:,} columns, and the limit is {MOST_DIMENSIONS:,} dimensions.")
+    cells = table.whole_frame()
+    numbers = pd.DataFrame({name: _numbers(cells[name]) for name in cells}, cells.index)
+    numbers = numbers.loc[:, numbers.notna().mean() > 0.5]
+    while numbers.shape[1] > 1 and _holds_ids(numbers):
+        numbers = numbers.iloc[:, 1:]
+    if numbers.empty:
+        raise InputError(f"{table.name} has no columns of numbers.")
+    if len(gaps := np.argwhere(numbers.isna())):
+        line, name = numbers.index[gaps[0, 0]], numbers.columns[gaps[0, 1]]
+        raise InputError(f"Line {line:,} of {table.name} has no number in {name}.")
+    return as_vectors(numbers, f"The vectors in {table.name}")
+
+
+def _array(name: str, file: Any) -> np.ndarray:
+    try:
+        array = np.load(file, allow_pickle=False)
+    except OSError as error:
+        raise InputError(f"Could not open {name}: {error.strerror}.") from error
+    except (ValueError, EOFError, MemoryError) as error:
+        raise InputError(f"{name} is damaged, cut off, or not an array of numbers saved by numpy.save.") from error
+    return as_vectors(array, f"The vectors in {name}")
+
+
+def _numbers(text: pd.Series) -> np.ndarray:
+    try:
+        return text.astype("float64[pyarrow]").to_numpy(np.float64)
+    except ValueError:  # decimal commas, gaps or words
+        return as_numbers(text)
+
+
+def _holds_ids(numbers: pd.DataFrame) -> bool:
+    """Whether the first column is of distinct whole numbers that are named as ids, count the rows, or stand beside
+    fractions."""
+    first, rest = numbers.iloc[:, 0], numbers.iloc[:, 1:]
+    if not first.is_unique or (first % 1).any():
+        return False
+    named = first.name == "id" or fits(str(first.name), "user", "item")
+    return bool(named or (len(first) > 2 and ((first.diff().iloc[1:] == 1).all() or (rest % 1).any(axis=None))))

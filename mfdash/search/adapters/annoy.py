@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mfdash.search.adapters.efforts import doubling
+from mfdash.search.adapters.efforts import doubling, widened
 from mfdash.search.forest import Forest
 
 TREES = 32
@@ -25,4 +25,4 @@ class Annoy:
         return f"limit {effort:,}"
 
     def candidates(self, queries: np.ndarray, k: int, effort: int) -> np.ndarray:
-        return self.forest.search(queries, k, effort)
+        return self.forest.search(queries, k, widened(effort, k, a_place=32))

@@ -16,6 +16,7 @@ from mfdash.search.adapters.efforts import beams
 from mfdash.search.geometry import level, lift
 
 NEIGHBOURS = 30
+STARTING_LEAVES = 3  # from one alone, a walk can be trapped in the wrong cluster
 ANSWERS_AN_EXAMPLE = 64
 
 # Two threads in its parallel kernels can abort the process, and its queries share a scratch space.
@@ -42,7 +43,12 @@ class Descent:
 
             neighbours = min(NEIGHBOURS, len(points) - 1)
             index = NNDescent(
-                lift(points), n_neighbors=neighbours, random_state=0, progressive_build=False, compressed=True
+                lift(points),
+                n_neighbors=neighbours,
+                search_tree_leaf_budget=STARTING_LEAVES,
+                random_state=0,
+                progressive_build=False,
+                compressed=True,
             )
             if examples is None:
                 index.prepare()

@@ -12,3 +12,8 @@ def beams(points: int) -> list[int]:
 
 def shortlists(points: int) -> list[int]:
     return doubling(16, min(points, max(2048, points // 8), 16_384))
+
+
+def widened(effort: int, k: int, a_place: int = 3) -> int:
+    """An effort is meant for about ten neighbours. A long list gets more candidates for each further place."""
+    return max(effort, k) + a_place * max(k - 16, 0)

@@ -40,4 +40,6 @@ class Hnsw:
     def candidates(self, queries: np.ndarray, k: int, effort: int) -> np.ndarray:
         import faiss
 
-        return self._index.search(queries, k, params=faiss.SearchParametersHNSW(efSearch=max(effort, k)))[1]
+        parameters = faiss.SearchParametersHNSW()
+        parameters.efSearch = max(effort, k)
+        return self._index.search(queries, k, params=parameters)[1]

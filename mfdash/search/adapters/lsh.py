@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from mfdash.search.adapters.efforts import shortlists
+from mfdash.search.adapters.efforts import shortlists, widened
 from mfdash.search.geometry import lengths
 
 BITS = 512
@@ -41,12 +41,13 @@ class Lsh:
     def candidates(self, queries: np.ndarray, k: int, effort: int) -> np.ndarray:
         import faiss
 
-        hashes, width = _hash(queries, self.planes), min(max(effort, k), len(self.ids))
+        hashes, width = _hash(queries, self.planes), min(widened(effort, k), len(self.ids))
         places, guesses = [], []
         for start, stop in pairwise(self.bands):
             differing, found = faiss.knn_hamming(hashes, self.hashes[start:stop], min(width, stop - start))
             places.append(found + start)
             guesses.append(COSINES[differing] * self.norms[places[-1]])
+            guesses[-1][:, : width // (4 * BANDS)] = np.inf  # or errors about long vectors crowd out all short ones
         best = np.argpartition(np.hstack(guesses), -width)[:, -width:]
         return self.ids[np.take_along_axis(np.hstack(places), best, axis=1)]
 

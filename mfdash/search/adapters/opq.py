@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 
 from mfdash.errors import InputError
-from mfdash.search.adapters.efforts import shortlists
+from mfdash.search.adapters.efforts import shortlists, widened
 from mfdash.search.geometry import lengths
 
 BITS = 4
 MOST_PIECES = 128  # of two dimensions each; the rotation drops the dimensions beyond
 TRAINING_POINTS = 4096
+BY_CODE = 64  # places on a shortlist that always go by the codes
 
 
 @dataclass(frozen=True, eq=False)
 class Opq:
     serialised: np.ndarray
+    longest: np.ndarray  # ids of the vectors that stand out by their norm, the longest first
 
     @classmethod
     def build(cls, points: np.ndarray, examples: np.ndarray | None) -> "Opq":
@@ -36,7 +38,8 @@ class Opq:
         weights = lengths(points).astype(np.float64) + 1e-30
         index.train(points[np.random.default_rng(0).choice(count, TRAINING_POINTS, p=weights / weights.sum())])
         index.add(points)
-        return cls(faiss.serialize_index(index))
+        longest = np.argsort(-weights)[: np.count_nonzero(weights > 2 * np.median(weights))]
+        return cls(faiss.serialize_index(index), longest.astype(np.int32))
 
     @cached_property
     def _index(self) -> Any:
@@ -51,4 +54,10 @@ class Opq:
         return f"shortlist {effort:,}"
 
     def candidates(self, queries: np.ndarray, k: int, effort: int) -> np.ndarray:
-        return self._index.search(queries, min(max(effort, k), self._index.ntotal))[1]
+        # A code's error grows with the norm, so a long shortlist gives some of its places to the longest vectors.
+        width = min(widened(effort, k), self._index.ntotal)
+        found = self._index.search(queries, width)[1]
+        longest = self.longest[: max(width - max(k, BY_CODE), 0) // 2]
+        if width < self._index.ntotal:
+            found[:, width - len(longest) :] = longest
+        return np.where(found < 0, np.arange(width), found)  # faiss finds nothing where all codes tie

@@ -1,0 +1,120 @@
+"""Compare nearest-neighbour indexes on a model's vectors, and say which to use."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mfdash.cli import common
+from mfdash.errors import InputError
+from mfdash.search.names import FOR_USER, INDEXES, METRICS, QUESTIONS, USUAL_NEED, checked_recall
+
+if TYPE_CHECKING:
+    from mfdash.search.advice import Advice
+    from mfdash.search.comparison import Comparison
+
+JSON_FIELDS = ["index", "setting", "recall", "list_recall", "queries_per_second", "build_seconds"]
+VECTOR_FILES = {".npy", ".csv", ".tsv", ".txt"}
+# heading, format
+COLUMNS = {
+    "recall": ("recall", "{:.3f}"),
+    "full_recall": ("in full", "{:.3f}"),
+    "list_recall": ("of lists", "{:.3f}"),
+    "queries_per_second": ("batch/s", "{:,.0f}"),
+    "single_queries_per_second": ("single/s", "{:,.0f}"),
+    "median_ms": ("median ms", "{:.3f}"),
+    "p99_ms": ("p99 ms", "{:.3f}"),
+    "build_seconds": ("build s", "{:.2f}"),
+    "megabytes": ("MB", "{:.1f}"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("model", nargs="?", metavar="MODEL", help="a saved model, or a .npy or CSV file of vectors")
+    source.add_argument("--textbook", action="store_true", help="run the textbook experiment instead")
+    parser.add_argument(
+        "--question",
+        choices=[*QUESTIONS, *METRICS],
+        help="what to search for (default: items-for-user for a model, cosine for vectors)",
+    )
+    parser.add_argument(
+        "--indexes", nargs="+", choices=INDEXES, metavar="NAME", help=f"some of {', '.join(INDEXES)} (default: all)"
+    )
+    parser.add_argument("--dimensions", type=int, metavar="N", help="index the leading N only, and re-score with all")
+    parser.add_argument("--recall", type=float, default=USUAL_NEED, help="the recall that you need (default: 0.95)")
+    parser.add_argument("--single", action="store_true", help="advise for queries that come one at a time")
+    parser.add_argument("--scale", action="store_true", help="if exact search wins, find the size where it stops")
+    parser.add_argument("--save", metavar="FILE", help="build the advised index, and save it here")
+    parser.add_argument("--out", metavar="FILE", help="write every measurement to this CSV file")
+    common.add_json(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    checked_recall(args.recall)
+    if args.textbook and any([args.question, args.indexes, args.dimensions, args.scale, args.save]):
+        raise InputError("The textbook experiment has fixed settings. It takes only --out and --json.")
+    from mfdash import storage
+    from mfdash.api import search
+    from mfdash.data.export import as_csv
+
+    with common.progress(args) as monitor:
+        if args.textbook:
+            comparison = search.textbook(monitor)
+        else:
+            options = {"question": args.question, "dimensions": args.dimensions, "monitor": monitor}
+            comparison = search.compare_indexes(_open(args.model), args.indexes or tuple(INDEXES), **options)
+    for name, reason in comparison.failures.items():
+        print(common.plain(f"{name} was skipped. {reason}"), file=sys.stderr)
+    _show(args, comparison)
+    if args.out:
+        with storage.replacing(args.out) as file:
+            file.write(as_csv(comparison.table))
+    if not args.textbook:
+        _advise(args, comparison, search.advise(comparison, args.recall, single=args.single))
+
+
+def _open(path: str) -> Any:
+    from mfdash.api.recommender import load
+    from mfdash.api.search import read_vectors
+
+    return read_vectors(path) if Path(path).suffix.lower() in VECTOR_FILES else load(path)
+
+
+def _show(args: argparse.Namespace, comparison: "Comparison") -> None:
+    table = comparison.table
+    if args.json:
+        common.show(args, table[JSON_FIELDS])
+        return
+    wanted = {"full_recall": bool(comparison.dimensions), "list_recall": comparison.problem.question == FOR_USER}
+    texts = {
+        heading: table[name].map(form.format) for name, (heading, form) in COLUMNS.items() if wanted.get(name, True)
+    }
+    common.show(args, table[["index", "setting"]].assign(**texts))
+
+
+def _advise(args: argparse.Namespace, comparison: "Comparison", advice: "Advice") -> None:
+    from mfdash import storage
+    from mfdash.api.search import index_file, scale_up
+
+    def say(words: str) -> None:
+        print(f"\n{words}", file=sys.stderr if args.json else sys.stdout)
+
+    say(f"{advice.headline}\n{advice.reasons}")
+    if not args.json:
+        say(advice.code(comparison, args.model).rstrip())
+    if args.save:
+        choice = advice.choice
+        saved = index_file(comparison.problem, choice.index, choice.effort, advice.dimensions(comparison))
+        assert saved is not None
+        with storage.replacing(args.save) as file:
+            file.write(saved)
+        say(f"Saved {choice.index} ({choice.setting}) to {common.plain(args.save)}.")
+    if advice.exact_wins and args.scale:
+        with common.progress(args) as monitor:
+            scaling = scale_up(comparison, advice, monitor=monitor)
+        forms = {"vectors": "{:,}".format, "recall": "{:.3f}".format, "queries_per_second": "{:,.0f}".format}
+        say(scaling.table.to_string(index=False, formatters=forms))
+        say(scaling.verdict)
+    elif advice.exact_wins and not args.json:
+        say("Add --scale to measure at what catalogue size an index takes over.")

@@ -1,0 +1,81 @@
+"""Following the advice: the code, the files that it needs, and the size at which exact search stops winning."""
+
+import io
+
+import streamlit as st
+
+from mfdash import storage
+from mfdash.api.search import index_file
+from mfdash.search.advice import Advice
+from mfdash.search.comparison import Comparison
+from mfdash.search.scaling import Scaling
+from mfdash.training.monitor import Monitor
+from mfdash.ui import jobs, live_chart
+from mfdash.ui.search import figures, work
+from mfdash.ui.search.sources import Source
+from mfdash.workspace.queue import Job
+
+
+def show(comparison: Comparison, advice: Advice, source: Source) -> None:
+    st.subheader("Use it", anchor=False)
+    st.code(advice.code(comparison, source.path), "python", wrap_lines=True)
+    about = f"{advice.choice.index}/{advice.choice.effort}"
+    job = jobs.latest(work.FILE, about)
+    with st.container(horizontal=True):
+        if model := comparison.model:
+            st.download_button(
+                f"Download {source.path}", lambda: _saved(model), source.path, icon=":material/download:"
+            )
+        if job and job.result:
+            name = f"{advice.choice.index}.index"
+            st.download_button(f"Download {name}", job.result, name, icon=":material/download:")
+        elif not advice.exact_wins and work.button("Build the index as a file", ":material/build:"):
+            _build_file(comparison, advice, about)
+    if job:
+        jobs.progress(job)
+        if job.result:
+            st.caption("`mfdash.api.search.load_index` opens it, in place of `build_index`.")
+    if advice.exact_wins and len(advice.ranking) > 1:
+        _scaling(comparison, advice)
+
+
+def _saved(record: object) -> bytes:
+    file = io.BytesIO()
+    storage.write(record, file)
+    return file.getvalue()
+
+
+def _build_file(comparison: Comparison, advice: Advice, about: str) -> None:
+    choice = advice.choice
+
+    def build(monitor: Monitor) -> bytes | None:
+        monitor.stage = f"Building {choice.index}"
+        return index_file(comparison.problem, choice.index, choice.effort, comparison.dimensions, monitor.stop)
+
+    jobs.start(work.FILE, "Building an index", build, about)
+    st.rerun()
+
+
+def _scaling(comparison: Comparison, advice: Advice) -> None:
+    st.subheader("When would an index pay?", anchor=False)
+    about = f"{advice.need}/{advice.single}"
+    job = jobs.latest(work.SCALE, about)
+    if job is None or not job.active:
+        st.write(
+            "Grow the catalogue with blurred copies of these vectors, and race exact search against "
+            "its two nearest rivals."
+        )
+        if work.button("Measure at larger sizes", ":material/trending_up:"):
+            work.measure(work.SCALE, "Measuring larger catalogues", Scaling(comparison, advice), about)
+    if job:
+        jobs.progress(job, _rungs, every=1)
+
+
+def _rungs(job: Job) -> None:
+    if (scaling := job.result) is None or not scaling.rungs:
+        return
+    with st.container():
+        if not job.active:
+            st.write(f"**{scaling.verdict}**")
+            work.failures(scaling)
+    live_chart.show(figures.scaling(scaling.table), "search-scaling", "Queries a second as the catalogue grows")

@@ -1,0 +1,132 @@
+"""The comparison: what to measure, and then the answer, the chart and the table."""
+
+import streamlit as st
+
+from mfdash.api.search import comparison_of
+from mfdash.search.advice import Advice
+from mfdash.search.comparison import Comparison
+from mfdash.search.names import INDEXES, METRICS, QUESTIONS, USUAL_NEED
+from mfdash.search.vectors import MOST_DIMENSIONS
+from mfdash.ui import charts, jobs, live_chart, text
+from mfdash.ui.search import advice, figures, one_query, sources, tables, work
+from mfdash.workspace.queue import Job
+
+NEEDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99, 1.0)
+MANNERS = {False: "In batches", True: "One at a time"}
+CHART = "Recall against queries a second, for each index and setting"
+
+
+def show() -> None:
+    if (source := sources.choose()) is None:
+        return
+    _form(source)
+    job = jobs.latest(work.COMPARE, source.about)
+    if job is None or job.result is None:
+        live_chart.preload()
+        return
+    comparison: Comparison = job.result
+    st.divider()
+    need, single = _wishes()
+    if job.active:
+        jobs.progress(job, lambda job: _so_far(job, need, single), every=0.7)
+        return
+    jobs.progress(job)
+    work.failures(comparison)
+    if job.monitor.stopped:
+        st.info("The comparison was stopped. This is what it had measured by then.", icon=":material/stop_circle:")
+    if not comparison.results:
+        return
+    advised = Advice.of(comparison.results, need, single)
+    st.subheader(advised.headline, anchor=False)
+    st.write(advised.reasons)
+    charts.show(figures.trade_offs(comparison.results, need, single), alt=CHART)
+    st.caption(_method(comparison))
+    tables.results(comparison, advised)
+    advice.show(comparison, advised, source)
+    one_query.show(comparison, advised)
+
+
+def _form(source: sources.Source) -> None:
+    if source.load is None:
+        st.caption(text.literal(f"These results are for {source.path}. Upload it again to repeat them."))
+        return
+    first = next(iter(source.questions))
+    question = st.segmented_control(
+        "Search for" if source.questions is QUESTIONS else "Search by",
+        source.questions,
+        default=first,
+        format_func=source.questions.__getitem__,
+        required=True,
+        key=f"search-question-{first}",
+        persist_state="session",
+    )
+    with st.expander("Advanced"):
+        others = [name for name in INDEXES if name != "exact"]
+        names = st.pills(
+            "Indexes",
+            others,
+            selection_mode="multi",
+            default=others,
+            help="Exact search is always measured, as the yardstick.",
+            key="search-names",
+            persist_state="session",
+        )
+        dimensions = st.number_input(
+            "Index the leading dimensions only",
+            1,
+            MOST_DIMENSIONS,
+            None,
+            step=16,
+            placeholder="All",
+            help="With hundreds of dimensions, try 64 or 128: an index is then smaller and faster. Its candidates are "
+            "still scored with all dimensions.",
+            key="search-dimensions",
+            persist_state="session",
+        )
+    if work.button("Compare indexes", primary=True):
+        with text.errors():
+            comparison = comparison_of(source.load(), names, question, dimensions)
+            jobs.forget(work.SCALE)
+            jobs.forget(work.FILE)
+            work.measure(work.COMPARE, "Comparing indexes", comparison, source.about)
+
+
+def _wishes() -> tuple[float, bool]:
+    left, right = st.columns(2, gap="large")
+    need = left.select_slider(
+        "The recall that you need",
+        NEEDS,
+        USUAL_NEED,
+        help="The share of the 10 true neighbours that a search finds.",
+        key="search-need",
+        persist_state="session",
+    )
+    single = right.segmented_control(
+        "Your queries come",
+        MANNERS,
+        default=False,
+        format_func=MANNERS.__getitem__,
+        required=True,
+        help="In batches for a mailing or a nightly job; one at a time for a live service.",
+        key="search-single",
+        persist_state="session",
+    )
+    return need, bool(single)
+
+
+def _so_far(job: Job, need: float, single: bool) -> None:
+    if (comparison := job.result) is not None:
+        live_chart.show(figures.trade_offs(list(comparison.results), need, single), "search-live", CHART)
+        tables.every_setting(comparison.table, comparison)
+        work.failures(comparison)
+
+
+def _method(comparison: Comparison) -> str:
+    problem = comparison.problem
+    count, dimensions = problem.vectors.shape
+    leading = f", of which the leading {comparison.dimensions} are indexed" if comparison.dimensions else ""
+    return (
+        f"{(QUESTIONS | METRICS)[problem.question]}, among {count:,} vectors of {dimensions:,} dimensions{leading}. "
+        f"Each point is {problem.measured} queries for 10 neighbours, warmed up, on one thread. "
+        "Rings mark the best trade-offs: nothing else is both faster and more accurate."
+    )

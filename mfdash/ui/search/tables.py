@@ -1,0 +1,59 @@
+"""The tables of measurements."""
+
+import pandas as pd
+import streamlit as st
+
+from mfdash.data.export import as_csv
+from mfdash.search.advice import Advice
+from mfdash.search.comparison import Comparison
+from mfdash.search.names import FOR_USER
+
+# label, format, help
+COLUMNS = {
+    "full_recall": ("Recall", "%.3f", "The share of the 10 true neighbours that were found."),
+    "recall": ("As indexed", "%.3f", "Recall against exact search on the leading dimensions alone."),
+    "list_recall": (
+        "List recall",
+        "%.3f",
+        "The share of the model's real top 10 that survives, once seen items are removed and the rest re-scored.",
+    ),
+    "queries_per_second": ("Batch, a second", "%,.0f", "Queries a second, given all at once."),
+    "single_queries_per_second": ("Single, a second", "%,.0f", "Queries a second, given one at a time."),
+    "median_ms": ("Median ms", "%.3f", "The time of a single query."),
+    "p99_ms": ("p99 ms", "%.3f", "One single query in a hundred takes longer than this."),
+    "build_seconds": ("Build s", "%.2f", "On one thread."),
+    "megabytes": ("Size MB", "%.1f", "The index's own arrays. Re-scoring needs the vectors as well."),
+}
+
+
+def results(comparison: Comparison, advice: Advice) -> None:
+    table = comparison.table
+    if st.toggle(
+        "Show every setting", key="search-every", help="Otherwise, each index's fastest that reaches your recall."
+    ):
+        every_setting(table, comparison)
+    else:
+        every_setting(table.iloc[[comparison.results.index(result) for result in advice.best]], comparison)
+    st.download_button(
+        "Download the table",
+        lambda: as_csv(table),
+        "indexes.csv",
+        "text/csv",
+        icon=":material/download:",
+        type="tertiary",
+    )
+
+
+def every_setting(table: pd.DataFrame, comparison: Comparison) -> None:
+    wanted = {"recall": bool(comparison.dimensions), "list_recall": comparison.problem.question == FOR_USER}
+    numbers = {
+        name: st.column_config.NumberColumn(label, format=form, help=help)
+        for name, (label, form, help) in COLUMNS.items()
+        if wanted.get(name, True)
+    }
+    st.dataframe(
+        table[["index", "setting", *numbers]],
+        hide_index=True,
+        column_config={"index": st.column_config.TextColumn("Index", pinned=True), "setting": "Setting", **numbers},
+        alt="Recall, speed, build time and size of each index",
+    )

@@ -1,0 +1,50 @@
+"""The textbook experiment, in one click."""
+
+import pandas as pd
+import streamlit as st
+
+from mfdash.search.textbook import DIMENSIONS, LIMITS, POINTS, QUERIES, TREES, experiment
+from mfdash.ui import jobs, live_chart
+from mfdash.ui.search import figures, work
+from mfdash.workspace.queue import Job
+
+
+def show() -> None:
+    st.write(
+        f"Draw {POINTS:,} Gaussian points in {DIMENSIONS} dimensions, and grow {TREES} trees on them. "
+        f"For {QUERIES} of the points, ask for the 10 nearest by angle, with ever higher limits on candidates. "
+        "How many are right, and how long does it take?"
+    )
+    if work.button("Run the experiment", primary=True):
+        work.measure(work.TEXTBOOK, "The textbook experiment", experiment())
+    if job := jobs.latest(work.TEXTBOOK):
+        jobs.progress(job, _results)
+    else:
+        live_chart.preload()
+
+
+def _results(job: Job) -> None:
+    if job.result is None:
+        return
+    results = list(job.result.results)
+    with st.container():
+        work.failures(job.result)
+        if results and results[0].index == "exact" and (last := results[-1]).effort == LIMITS[-1]:
+            ratio = last.single_queries_per_second / results[0].single_queries_per_second
+            st.subheader(
+                f"At a limit of {last.effort:,}, the forest finds {last.recall:.0%} of the true neighbours, "
+                f"at {ratio:.1f} times the speed of exact search.",
+                anchor=False,
+            )
+    live_chart.show(figures.textbook(results), "search-textbook", "Precision against the time of a query")
+    rows = [(f"{one.index}, {one.setting}", 100 * one.recall, 1000 / one.single_queries_per_second) for one in results]
+    st.dataframe(
+        pd.DataFrame(rows, columns=["Search", "Precision", "Time"]),
+        hide_index=True,
+        column_config={
+            "Precision": st.column_config.NumberColumn(format="%.1f%%"),
+            "Time": st.column_config.NumberColumn("Milliseconds a query", format="%.3f"),
+        },
+        alt="Precision and time at each limit",
+    )
+    st.caption("One query at a time, on one thread. Each query is one of its own ten neighbours, so 10% comes free.")

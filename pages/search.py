@@ -1,0 +1,13 @@
+import streamlit as st
+
+from mfdash.ui.search import compare, lesson, textbook
+
+st.title("Search")
+st.write("Which index should serve your vectors? Measure seven of them on your own, in about a minute.")
+
+VIEWS = {"Compare indexes": compare.show, "How it works": lesson.show, "The textbook experiment": textbook.show}
+
+for tab, show in zip(st.tabs(list(VIEWS), key="search-tab", on_change="rerun"), VIEWS.values(), strict=True):
+    if tab.open:
+        with tab:
+            show()

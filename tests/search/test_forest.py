@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+from mfdash import parallel
+from mfdash.search.forest import Forest
+from mfdash.search.geometry import unit
+from mfdash.search.lesson import LEAF_SIZE, TREES, Lesson
+
+
+def below(forest, node):
+    record = forest.records[node]
+    if record["child"] < 0:
+        return forest.members[record["first"] : record["second"]]
+    return np.concatenate([below(forest, record["child"]), below(forest, record["child"] + 1)])
+
+
+def test_each_node_splits_halfway_between_two_of_its_points_and_leaves_are_small(skewed):
+    forest = Forest.grow(skewed, trees=3, leaf_size=20)
+    directions = unit(forest.points)
+    for tree in range(3):
+        assert sorted(below(forest, tree)) == list(range(len(skewed)))
+    for node, record in enumerate(forest.records):
+        members = below(forest, node)
+        assert record["reach"] == pytest.approx(np.linalg.norm(forest.points[members], axis=1).max(), rel=1e-5)
+        if record["child"] < 0:
+            assert 0 < len(members) <= 20
+        elif record["inverse_gap"]:
+            assert {record["first"], record["second"]} <= set(members)
+            nearer_the_first = directions @ (directions[record["first"]] - directions[record["second"]])
+            assert nearer_the_first[below(forest, record["child"])].min() > -0.02
+            assert nearer_the_first[below(forest, record["child"] + 1)].max() < 0.02
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_without_a_limit_it_gives_the_exact_answer_for_any_shape(seed):
+    random = np.random.default_rng(seed)
+    count, dimensions = random.integers(1, 600), [1, 2, 13, 32, 33, 200][seed % 6]
+    vectors = (random.normal(seed % 3, 1, (count, dimensions)) * random.lognormal(0, seed % 2, (count, 1))).astype("f4")
+    queries, k = random.normal(size=(20, dimensions)).astype("f4"), min(count, 7)
+    found = Forest.grow(vectors, trees=2, leaf_size=9).search(queries, k, 10**9)
+    products = queries.astype(float) @ vectors.T
+    np.testing.assert_allclose(np.take_along_axis(products, found, 1), -np.sort(-products)[:, :k], 1e-4, 1e-5)
+
+
+def test_recall_rises_with_the_limit_and_far_beats_chance():
+    vectors = unit(np.random.default_rng(0).normal(size=(20_000, 16))).astype("f4")
+    forest, queries = Forest.grow(vectors, trees=16), vectors[:50]
+    true = np.argsort(-queries @ vectors.T)[:, :10]
+    recalls = [
+        np.mean(
+            [np.isin(row, found).mean() for row, found in zip(true, forest.search(queries, 10, limit), strict=True)]
+        )
+        for limit in (100, 1000, 4000)
+    ]
+    assert 0.2 < recalls[0] < recalls[1] < recalls[2] and recalls[0] < 0.6 and recalls[2] > 0.95
+
+
+def test_one_seed_grows_one_forest_on_any_number_of_threads(skewed, monkeypatch):
+    grown = []
+    for threads in (1, 4):
+        monkeypatch.setattr(parallel, "threads", lambda threads=threads: threads)
+        grown.append(Forest.grow(skewed, trees=6))
+    assert np.array_equal(grown[0].nodes, grown[1].nodes) and np.array_equal(grown[0].members, grown[1].members)
+    assert not np.array_equal(Forest.grow(skewed, trees=6, seed=1).members, grown[0].members)
+
+
+def test_the_drawn_cuts_lie_halfway_between_their_two_points():
+    lesson = Lesson.draw()
+    assert len(lesson.splits) >= len(lesson.points) // LEAF_SIZE
+    for split in lesson.splits:
+        distances = np.linalg.norm(split.line[:, None] - lesson.points[split.pair], axis=2)
+        assert distances.shape == (2, 2) and np.abs(distances[:, 0] - distances[:, 1]).max() < 0.01
+
+
+def test_in_the_lesson_more_trees_bring_more_candidates_and_fewer_misses():
+    lesson = Lesson.draw()
+    misses = np.zeros(2)
+    for place, query in enumerate(lesson.points[:20]):
+        few, many = lesson.candidates(query, 1), lesson.candidates(query, TREES)
+        assert place in many and len(few) <= LEAF_SIZE and set(few) < set(many)
+        misses += [len(np.setdiff1d(lesson.neighbours(query), some)) for some in (few, many)]
+    assert misses[0] > 40 and misses[1] < 4

@@ -1,0 +1,89 @@
+import io
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+import mfdash
+from mfdash.data.sample import generate
+from mfdash.workspace.host import LOCAL, host
+from tests import serving
+
+
+@pytest.fixture(scope="module")
+def model():
+    return mfdash.fit(generate(users=150, items=500, ratings=4000, kind="events").data, factors=24, regularization=1)
+
+
+def press(app, label):
+    """Press a button, and come back when the job that it starts has ended."""
+    next(button for button in app.button if button.label == label).click().run()
+    return finished(app)
+
+
+def finished(app):
+    while host().desk(LOCAL, "test").active_jobs():
+        time.sleep(0.05)
+    assert not app.run().exception
+    return app
+
+
+def test_a_comparison_ends_in_advice_a_table_and_one_query_side_by_side(workspace, dashboard, model):
+    workspace.add_model(model.model, "shop")
+    app = dashboard("search")
+    app.pills(key="search-names").set_value(["annoy"]).run()
+    press(app, "Compare indexes")
+    assert app.subheader[0].value.startswith("Use ") and "mfdash.load(" in app.code[0].value
+    summary = app.dataframe[0].value
+    assert sorted(summary["index"]) == ["annoy", "exact"] and (summary["full_recall"] >= 0.95).all()
+    neighbours = app.segmented_control(key="search-effort").set_value("Lowest").run().dataframe[1].value
+    assert neighbours["True neighbour"].isin(model.model.data.labels).all() and "missed" in set(neighbours["annoy"])
+
+
+def test_uploaded_vectors_need_no_model_and_a_bad_file_gets_a_message(dashboard):
+    app = dashboard("search")
+    assert app.subheader[0].value == "There is no data yet"
+    app.segmented_control(key="search-source").set_value("Upload").run()
+    app.file_uploader[0].set_value(("mine.npy", b"nonsense", "application/octet-stream")).run()
+    next(button for button in app.button if button.label == "Compare indexes").click().run()
+    assert "damaged" in app.error[0].value
+    np.save(file := io.BytesIO(), np.random.default_rng(0).normal(size=(12, 4)))
+    app.file_uploader[0].set_value(("mine.npy", file.getvalue(), "application/octet-stream")).run()
+    app.pills(key="search-names").set_value(["opq"]).run()
+    press(app, "Compare indexes")
+    assert "at least 16" in app.warning[0].value and "read_vectors('mine.npy')" in app.code[0].value
+
+
+def test_the_lesson_follows_its_sliders(dashboard):
+    app = dashboard("search")
+
+    def counts(trees):
+        app.session_state["search-tab"] = "How it works"
+        app.session_state["search-trees"] = trees
+        words = next(one.value for one in app.run().markdown if "candidates** out of" in one.value).split("**")
+        return int(words[1].split()[0]), int(words[3].split()[0])
+
+    (few, many_missed), (many, few_missed) = counts(1), counts(12)
+    assert few < many and many_missed > few_missed
+
+
+def test_the_recommend_page_switches_to_pynndescent_and_says_what_changes(workspace, dashboard, model):
+    workspace.add_model(model.model, "shop")
+    app = dashboard("recommend")
+    finished(app.toggle(key="search-switch").set_value(True).run())
+    assert any("pynndescent" in one.value and "beam" in one.value for one in app.caption)
+
+
+def test_the_page_and_a_comparison_import_neither_faiss_nor_pynndescent(workspace):
+    script = """
+import sys, numpy
+from streamlit.testing.v1 import AppTest
+from mfdash.api.search import compare_indexes
+app = AppTest.from_file(sys.argv[1], default_timeout=300).run().switch_page("pages/search.py").run()
+measured = compare_indexes(numpy.eye(20), ["lsh"]).table["index"].unique().tolist()
+print(app.title[0].value, measured, {"faiss", "pynndescent"} & set(sys.modules))
+"""
+    done = subprocess.run([sys.executable, "-c", script, serving.ROOT / "app.py"], capture_output=True, text=True)
+    assert done.stdout.strip() == "Search ['exact', 'lsh'] set()", done.stderr
