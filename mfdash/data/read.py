@@ -50,7 +50,8 @@ def read_with_report(
     **options: Any,
 ) -> tuple[Dataset, Report]:
     """`read`, and what it did: the role of each column, and every row skipped or merged."""
-    return read_all(source, items, users, implicit, Options.of(options))
+    report = Report()
+    return read_all(source, items, users, implicit, Options.of(options), report), report
 
 
 def read_table(source: Source, header: bool = True) -> pd.DataFrame:

@@ -40,6 +40,7 @@ class Report:
     name: str = ""
     layout: str = "long"
     columns: list[str] = field(default_factory=list)  # all that the file has
+    preview: list[list[str]] = field(default_factory=list)  # its first few rows, in the first few columns
     roles: dict[str, str] = field(default_factory=dict)  # such as {"user": "CustomerID"}
     guessed: list[str] = field(default_factory=list)  # the roles given by contents, for want of a telling name
     unrated: list[float] = field(default_factory=list)  # the values taken for "seen but not rated"

@@ -81,11 +81,12 @@ def _separator(head: str) -> str | None:
     for candidate, trust in _SEPARATORS.items():
         if candidate in head and not (candidate == "," and only_decimal_commas):
             text, separator = _one_byte(head.encode(), candidate)
-            rows, _ = _first_rows(_sound_quotes(text, separator).decode(), separator)
+            sound = _sound_quotes(text, separator)
+            rows, _ = _first_rows(sound.decode(), separator)
             widths = Counter(len(row) for row in rows if row)
             count, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
             share = (count + (widths.total() - widths[1] - count) / 2) / max(widths.total(), 1)
-            scores[candidate] = share * trust * (1 + 0.04 * min(width, 4))
+            scores[candidate] = share * trust * (1 + 0.04 * min(width, 4)) * (1 if sound == text else 0.95)
     best = max(scores, key=lambda candidate: scores[candidate], default=None)
     return best if best and scores[best] > 0.2 else None
 

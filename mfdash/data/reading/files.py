@@ -30,6 +30,16 @@ from mfdash.errors import InputError
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
 _NO_TABLE = re.compile(r"(^|/)(\.|__MACOSX|readme|licen[cs]e)|\.(md|pdf|html?|png|jpe?g|pl|sh|py|docx?)$|/$", re.I)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    pa.ArrowException,
+)
 _PART, _KEPT_UNMEASURED = 1 << 23, 1 << 27
 _MOST_MEMBERS = 10_000
 
@@ -62,7 +72,9 @@ def _plain_errors(name: str) -> Iterator[None]:
         yield
     except PermissionError as error:
         raise InputError(f"Could not open {name}: {error.strerror}.") from error
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException) as error:
+    except InputError:
+        raise
+    except _DAMAGE as error:
         raise InputError(f"{name} is damaged or cut off. Export or download it again.") from error
 
 
@@ -94,8 +106,10 @@ def _unzipped(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limits: Limits)
     limits.check(name, bytes=member.file_size)
     try:
         archive.open(member).close()
-    except (RuntimeError, zipfile.BadZipFile) as error:
-        raise InputError(f"{name} is locked with a password, or packed in an unusual way. Unpack it first.") from error
+    except (RuntimeError, ValueError, OSError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{name} is damaged, locked with a password, or packed in an unusual way. Unpack it first."
+        ) from error
     return choose(name, _members(name, partial(archive.open, member), limits, nested=True), "main").load()
 
 
@@ -124,7 +138,7 @@ def _table(name: str, opened: Callable[[], IO[bytes]], unpack: Callable[..., Any
         raise InputError(f"{name} is empty.")
     if re.match(rb"\s*<(!doctype|html|\?xml)", content, re.IGNORECASE):
         raise InputError(f"{name} is a web page or XML, not a table. Export it as CSV.")
-    is_json = re.match(rb'\s*(\[\s*)?\{\s*["\'}]', content)
+    is_json = re.match(rb'\s*((//|#|```).*\s+)*(\[\s*)?\{\s*["\'}]', content[:10_000])
     return _checked((read_records if is_json else read_delimited)(name, content, limits), limits)
 
 

@@ -53,8 +53,8 @@ def find_header(rows: list[list[str]]) -> tuple[int, list[str] | None]:
         columns = [_column([other[place] for other in others if place < len(other)]) for place in judged]
         votes = sum(column.vote(cell) for column, cell in zip(columns, row[first:], strict=False))
         known = sum(fits(cell) for cell in row[:_COLUMNS_JUDGED])
-        size, is_comment = sum(map(bool, row)), row[0].startswith(("#", "%")) and not known
-        if size < 0.6 * usual or (is_comment and len(row) != width):
+        size, is_comment = sum(map(bool, row)), row[0].startswith(("#", "%")) and known < 2
+        if size < 0.6 * usual or (is_comment and not (body and body[-1][0].startswith(row[0][0]))):
             continue
         is_names = known >= 2 and not any(_NUMBER.fullmatch(cell) for cell in row) and votes > -1
         if start is None and (votes > 0 or is_names or _heads_matrix(row[first:], [one[first:] for one in below])):

@@ -40,6 +40,11 @@ def read_long(table: Table, roles: dict[str, str], options: Options, report: Rep
         "no item": rows.item < 0,
     }
     rows = rows.without(report, reasons)
+    for ids in (users, items):
+        for spoiled in ids[ids.str.fullmatch(r"\d[.,]\d+E\+\d+")][:1]:
+            report.notes.append(
+                f"A spreadsheet has rounded ids such as {spoiled}. If they lost digits, export them as text."
+            )
     name = roles.get("value", "")
     if "event" in roles and not fits(name, "rating") and options.kind != "ratings":
         kind: Kind = "events"

@@ -39,6 +39,12 @@ def named(members: list[Member], role: str) -> list[Member]:
     return []
 
 
+def side_role(name: str) -> str | None:
+    """ "item" or "user", where a file's name says that it describes them."""
+    fitting = [role for role, patterns in _NAMES.items() if re.fullmatch("|".join(patterns), _stem(name))]
+    return None if not fitting or fitting[0] == "main" else fitting[0]
+
+
 def choose(name: str, members: list[Member], role: str, wanted: str | None = None) -> Member:
     if not members:
         raise InputError(f"{name} holds no table.")
@@ -47,8 +53,7 @@ def choose(name: str, members: list[Member], role: str, wanted: str | None = Non
             if wanted in (member.name, PurePosixPath(member.name).name):
                 return member
         raise InputError(f"{name} has no {wanted!r}. It holds: {', '.join(member.name for member in members[:20])}.")
-    sides = named(members, "item") + named(members, "user")
-    found = named(members, role) or [member for member in members if member not in sides] or members
+    found = named(members, role) or [member for member in members if not side_role(member.name)] or members
     found = sorted(found, key=lambda member: -member.size)
     if len(found) == 1 or role != "main" or (not named(members, role) and found[0].size >= 3 * found[1].size):
         return found[0]

@@ -16,7 +16,7 @@ from mfdash.data.reading.options import Options
 from mfdash.data.reading.roles import Roles
 from mfdash.data.reading.rows import Rows
 from mfdash.data.reading.side import Side, inline_side, read_side, tags_of, titles_of
-from mfdash.data.reading.table import Table
+from mfdash.data.reading.table import Table, stripped
 from mfdash.data.reading.wide import find_layout, read_wide
 from mfdash.data.report import Report
 from mfdash.data.source import Source
@@ -24,11 +24,16 @@ from mfdash.errors import InputError
 
 
 def read_all(
-    source: Source, items: Source | None, users: Source | None, implicit: Source | None, options: Options
-) -> tuple[Dataset, Report]:
+    source: Source,
+    items: Source | None,
+    users: Source | None,
+    implicit: Source | None,
+    options: Options,
+    report: Report,
+) -> Dataset:
+    """`report` is filled in step by step, so it shows the file's columns even where reading fails."""
     name, members = open_source(source, options.limits)
     main = choose(name, members, "main", options.member)
-    report = Report()
     rows, kind, day_first = _rows(main.load(), options, report)
     _require_rows(rows, report)
     if implicit is not None:
@@ -48,7 +53,7 @@ def read_all(
         raise InputError(f'No row of {name} has a rating. Pass kind="events" and value=False to count the rows.')
     report.rows_kept = len(rows)
     sides = {role: [side for side in (given[role], inline[role]) if side] for role in given}
-    data = Dataset(
+    return Dataset(
         kind,
         rows.users,
         rows.items,
@@ -63,13 +68,15 @@ def read_all(
         name,
         day_first,
     )
-    return data, report
 
 
 def _rows(table: Table, options: Options, report: Report) -> tuple[Rows, Kind, bool | None]:
     if len(table.names) < 2:
         raise InputError(f"{table.name} has only one column with anything in it. It needs a user and an item.")
-    report.name, report.columns, report.layout = table.name, table.names[:200], find_layout(table, options)
+    report.name, report.columns = table.name, table.names[:200]
+    first = [stripped(table[name][:5]).str[:80] for name in report.columns[:30]]
+    report.preview = [list(row) for row in zip(*first, strict=True)]
+    report.layout = find_layout(table, options)
     report.findings += table.findings
     report.notes += table.notes
     if report.layout != "long":

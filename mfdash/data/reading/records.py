@@ -35,7 +35,7 @@ def read_records(name: str, text: bytes, limits: Limits) -> Table:
 
 def _parsed(text: bytes) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text.rstrip().removesuffix(b","))
     except (ValueError, RecursionError):
         return None
 

@@ -93,8 +93,9 @@ class Roles:
     def _refuse_unreadable_rating(self) -> None:
         for name in ranked(self.free, "rating")[:1]:
             cells = contents.filled(self.table, name)
-            if len(cells) and (rank(name, "rating") or 0) < 3 and not are_events(cells):
-                cause = f"The column {name!r} holds {cells.iloc[0][:40]!r}, which is no rating."
+            if (rank(name, "rating") or 0) < 3 and not are_events(cells):
+                found = f"{cells.iloc[0][:40]!r}, which is " if len(cells) else ""
+                cause = f"The column {name!r} holds {found}no rating."
                 raise Question(f"{cause} Go on without it?", "value", {"count every row as one event": False})
 
     def _describes_item(self, name: str) -> bool:

@@ -26,7 +26,7 @@ def sheets(name: str, content: bytes, limits: Limits) -> list[Member]:
         _check_size(name, zipfile.ZipFile(io.BytesIO(content)), limits)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        found = [book.get_sheet_by_name(title) for title in book.sheet_names]
+        found = [book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names]
     except CalamineError as error:
         raise InputError(f"{name} is damaged, cut off, locked with a password or not a workbook.") from error
     found = [sheet for sheet in found if sheet.height and sheet.width > 1]

@@ -1,0 +1,150 @@
+"""What the user can answer or change about the way a file is read."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from mfdash.data.dataset import Dataset
+from mfdash.data.report import Report
+from mfdash.ui import state, text
+from mfdash.ui.data import reading
+from mfdash.ui.data.reading import Draft, Outcome
+
+ROLES = {
+    "user": ("User", "Who rated, bought or played."),
+    "item": ("Item", "What they rated, bought or played."),
+    "value": ("Value", "The rating, or how many. Without one, each row is one event."),
+    "time": ("Time", "When it happened. With times, a model is tested on what people did next."),
+    "title": ("Title", "What to call the item."),
+    "event": ("Event", "A word such as view, cart or purchase."),
+    "weight": ("Weight", "How far to trust each rating."),
+}
+_LAYOUTS = {"long": "A row for each rating", "wide": "Matrix, users down", "wide-transposed": "Matrix, items down"}
+_NONE = "(none)"
+
+
+def pending(outcome: Outcome) -> None:
+    """The question or the error that stopped the last reading, with the means to go on."""
+    draft, current = outcome.pending, reading.current()
+    if draft and "source" not in draft.files:
+        st.info("Now add the file of ratings, purchases or plays that this belongs to.", icon=":material/upload:")
+        return
+    amends = bool(draft and current and current.files["source"] is draft.files["source"])
+    if outcome.error:
+        text.error(outcome.error)
+    if draft and (question := outcome.question):
+        with st.container(border=True):
+            st.markdown(f":material/help: **{text.literal(question.question)}**")
+            with st.container(horizontal=True):
+                for place, (label, answer) in enumerate(question.choices.items()):
+                    label = label if label == answer else label[0].upper() + label[1:]
+                    answered = draft.changed(**{question.argument: answer})
+                    st.button(text.literal(label), f"answer-{place}", on_click=reading.read, args=[answered, amends])
+            preview(outcome.report)
+    elif draft and outcome.report.columns and not amends:
+        with st.container(border=True):
+            preview(outcome.report)
+            columns(draft, outcome.report, None)
+    if outcome.error or outcome.question:
+        label = "Keep the data below" if state.visit().data else "Dismiss"
+        st.button(label, type="tertiary", icon=":material/undo:", on_click=reading.dismiss)
+
+
+def preview(report: Report) -> None:
+    if report.preview:
+        roles = {name: role for role, name in reversed(report.roles.items())}
+        names = [f"{name}  →  {roles[name]}" if name in roles else name for name in report.columns]
+        rows = pd.DataFrame(report.preview, columns=names[: len(report.preview[0])])
+        st.dataframe(rows, hide_index=True, alt="The first rows of the file")
+
+
+def columns(draft: Draft, report: Report, data: Dataset | None) -> None:
+    """Only what the user changes is passed on, so that the rest is still worked out to suit it."""
+    shown: dict[str, Any] = {}
+    picked: dict[str, Any] = {}
+    with st.form(f"columns-{draft.key}", border=False):
+        cells = iter(
+            [cell for _ in range(3) for cell in st.columns(4)][: 2 + len(ROLES)]
+            if report.layout == "long"
+            else st.columns(4)
+        )
+        for role, (label, help) in ROLES.items() if report.layout == "long" else ():
+            is_id = role in ("user", "item")
+            names = report.columns + [_NONE] * (not is_id)
+            shown[role] = report.roles.get(role, None if is_id else _NONE)
+            place = names.index(shown[role]) if shown[role] in names else None
+            label += " :orange-badge[a guess]" * (role in report.guessed)
+            picked[role] = next(cells).selectbox(label, names, place, help=help, key=f"{role}-{draft.key}")
+        shown |= {"kind": data and data.kind, "layout": report.layout}
+        kinds = ["ratings", "events"]
+        picked["kind"] = next(cells).selectbox(
+            "Values are",
+            kinds,
+            kinds.index(data.kind) if data else None,
+            format_func=str.capitalize,
+            help="Ratings say how much someone liked an item. Events only say that they bought, played or saw it.",
+        )
+        layouts = list(_LAYOUTS)
+        picked["layout"] = next(cells).selectbox(
+            "Layout", layouts, layouts.index(report.layout), format_func=_LAYOUTS.__getitem__
+        )
+        _meanings(report, data, shown, picked)
+        if st.form_submit_button("Read again", icon=":material/refresh:", disabled=bool(reading.running())):
+            reading.read(_with_changes(draft, shown, picked), amends=data is not None)
+            st.rerun()
+
+
+def _meanings(report: Report, data: Dataset | None, shown: dict[str, Any], picked: dict[str, Any]) -> None:
+    if data and data.kind == "ratings":
+        marks = sorted({*report.unrated, *(mark for mark in (-1.0, 0.0) if mark == np.nanmin(data.value))})
+        if marks:
+            shown["unrated"] = report.unrated
+            label = "Values that mean “seen but not rated”"
+            picked["unrated"] = st.pills(
+                label, marks, selection_mode="multi", default=report.unrated, format_func="{:g}".format
+            )
+    if report.event_weights:
+        st.caption("What each event counts for. A weight of 0 leaves it out.")
+        shown["event_weights"] = report.event_weights
+        with st.container(horizontal=True):
+            picked["event_weights"] = {
+                word: st.number_input(text.literal(word or "(blank)"), 0.0, 1e6, weight, 1.0, "%g", width=150)
+                for word, weight in report.event_weights.items()
+            }
+
+
+def _with_changes(draft: Draft, shown: dict[str, Any], picked: dict[str, Any]) -> Draft:
+    changes = {name: False if value == _NONE else value for name, value in picked.items() if value != shown[name]}
+    if "event" in changes:
+        changes["event_weights"] = None
+    if "value" in changes:
+        changes = {"unrated": None, "kind": None} | changes
+    taken = [value for role, value in changes.items() if role in ROLES]
+    released = {role: None for role in ROLES if draft.options.get(role) in taken and draft.options.get(role)}
+    return draft.changed(**released | changes)
+
+
+def filters(data: Dataset) -> None:
+    draft = reading.current()
+    said = draft.options if draft else {}
+    with st.form(f"filters-{draft.key if draft else data.digest}", border=False):
+        cells = st.columns(4)
+        picked: dict[str, Any] = {
+            name: cell.number_input(label, 1, value=said.get(name, 1))
+            for cell, name, label in (
+                (cells[0], "min_user_rows", "Least items a user"),
+                (cells[1], "min_item_rows", "Least users an item"),
+            )
+        }
+        if data.time is not None:
+            bounds: Any = {"min_value": "1800-01-01", "max_value": "2199-12-31", "format": "YYYY-MM-DD"}
+            picked["since"] = cells[2].date_input("From", said.get("since"), **bounds)
+            picked["until"] = cells[3].date_input("To", said.get("until"), **bounds)
+        st.caption(
+            "Thin users and items are dropped in turn until none is left. The test figures then describe those who remain."
+        )
+        if st.form_submit_button("Apply filters", icon=":material/filter_alt:", disabled=bool(reading.running())):
+            reading.read((draft or reading.from_saved(data)).changed(**picked), amends=draft is not None)
+            st.rerun()

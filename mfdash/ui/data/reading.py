@@ -1,0 +1,153 @@
+"""Reading as a background job. The last one keeps its files, so that a choice can be changed without a new upload."""
+
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mfdash.data import movielens
+from mfdash.data.dataset import Dataset, Tags
+from mfdash.data.question import Question
+from mfdash.data.reading.options import Options
+from mfdash.data.reading.pipeline import read_all
+from mfdash.data.report import Report
+from mfdash.data.source import LIMITS, Limits, Source
+from mfdash.errors import InputError
+from mfdash.training.monitor import Monitor
+from mfdash.ui import jobs, state
+from mfdash.workspace.host import host
+from mfdash.workspace.queue import Job, explain
+
+KIND = "read"
+_QUICK_SECONDS = 1.5  # most files are read by then, and need no progress bar
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """Files by their argument of `read`, and what the user has said about them."""
+
+    files: dict[str, Source] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    name: str | None = None  # set where the files are DataFrames that stand in for a saved data set
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)  # for widgets, which must start afresh with each draft
+
+    def changed(self, files: dict[str, Source | None] | None = None, **options: Any) -> "Draft":
+        """None removes a file or an option."""
+        kept = [
+            {key: one for key, one in merged.items() if one is not None}
+            for merged in (self.files | (files or {}), self.options | options)
+        ]
+        return Draft(kept[0], kept[1], self.name)
+
+
+@dataclass(frozen=True, eq=False)
+class Done:
+    draft: Draft
+    digest: str
+    is_new: bool  # the workspace did not have this data set before
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    done: Done | None = None  # the last reading that worked, which a failure leaves in place
+    pending: Draft | None = None  # one that failed, or that still lacks its main file
+    report: Report = field(default_factory=Report)  # as far as `pending` got
+    error: str | None = None
+    question: Question | None = None
+
+
+def outcome() -> Outcome:
+    job = jobs.latest(KIND)
+    return job.result if job and job.result else Outcome()
+
+
+def running() -> Job | None:
+    job = jobs.latest(KIND)
+    return job if job and job.active else None
+
+
+def current() -> Draft | None:
+    """The files behind the current data set, while they are still held."""
+    done, card = outcome().done, state.visit().data
+    return done.draft if done and card and done.digest == card.id else None
+
+
+def from_saved(data: Dataset) -> Draft:
+    """A data set whose files are gone can still be filtered, by reading its own rows again."""
+    items, users = _side(data.items, data.item_tags), _side(data.users, data.user_tags)
+    files = {"source": data.frame, "items": items if data.titles is None else items.assign(title=data.titles)}
+    options = {"kind": data.kind, "unrated": [np.nan], "day_first": data.day_first, "value": "value", "item": "item"}
+    return Draft(dict(files, users=users), options, f"{data.name.removesuffix(', filtered')}, filtered")
+
+
+def _side(ids: pd.Index, tags: Tags) -> pd.DataFrame:
+    joined = pd.Series(tags.names[tags.tag] + "|").groupby(tags.owner).sum()
+    return pd.DataFrame({"id": ids, "tags": joined.reindex(range(len(ids)), fill_value="")})
+
+
+def read(draft: Draft, amends: bool = False) -> None:
+    """`amends` says that the result replaces the last one, which then goes unless it has been put to use."""
+    _start("Reading your file", lambda monitor: draft, amends)
+
+
+def download(edition: str) -> None:
+    def fetch(monitor: Monitor) -> Draft:
+        def progress(share: float) -> None:
+            monitor.advance(0.8 * share)
+            _heed_stop(monitor)
+
+        monitor.stage = f"Downloading {movielens.EDITIONS[edition].title} from GroupLens"
+        return Draft({"source": movielens.download(edition, progress)})
+
+    _start("Fetching MovieLens", fetch, amends=False)
+
+
+def dismiss() -> None:
+    if job := jobs.latest(KIND):
+        job.result = Outcome(outcome().done)
+
+
+def _start(title: str, make: Callable[[Monitor], Draft], amends: bool) -> None:
+    if running():
+        raise InputError("A file is still being read. Let it finish, or stop it first.")
+    desk, before, size = state.desk(), outcome().done, state.upload_limit()
+    limits = LIMITS if state.local() else Limits(bytes=min(size, LIMITS.bytes), cells=min(size // 4, LIMITS.cells))
+
+    def work(monitor: Monitor) -> Outcome:
+        draft, report = None, Report()
+        try:
+            draft = make(monitor)
+            if "source" not in draft.files:
+                return Outcome(before, draft)
+            monitor.stage = "Reading"
+            files = [draft.files.get(name) for name in ("items", "users", "implicit")]
+            data = read_all(draft.files["source"], *files, Options.of(draft.options | {"limits": limits}), report)  # type: ignore[call-arg]
+            data = replace(data, name=draft.name or data.name)
+            _heed_stop(monitor)
+            monitor.stage = "Saving"
+            done = Done(draft, data.digest, not desk.workspace.owns(data.digest))
+            desk.workspace.attach(desk.workspace.add_data(data).id, "report", report)
+        except Question as question:
+            return Outcome(before, draft, report, question=Question(*question.args))  # without its frames' memory
+        except Exception as error:
+            return Outcome(before, draft, report, explain(error))
+        if amends and before and before.digest == done.digest:
+            return Outcome(replace(done, is_new=before.is_new))
+        if amends and before and before.is_new:
+            in_use = any(card.is_run and card.data_id == before.digest for card in desk.workspace.cards())
+            if not in_use and not any(job.about.startswith(before.digest) for job in desk.active_jobs()):
+                host().delete(desk, before.digest)
+        return Outcome(done)
+
+    job, deadline = jobs.start(KIND, title, work, compiled=False), time.monotonic() + _QUICK_SECONDS
+    while job.active and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
+def _heed_stop(monitor: Monitor) -> None:
+    if monitor.stopped:
+        raise InputError("Stopped. Nothing was changed.")

@@ -1,0 +1,128 @@
+"""Where data comes from: uploads, a path, the sample and MovieLens."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from mfdash.data import movielens
+from mfdash.data.reading.members import side_role
+from mfdash.data.source import Source, Upload
+from mfdash.errors import InputError
+from mfdash.ui import state, text
+from mfdash.ui.data import reading
+from mfdash.ui.data.reading import Draft
+
+SIDES = {
+    "items": ("Item titles and genres", "A row for each item, such as MovieLens's movies.csv."),
+    "users": ("User attributes", "A row for each user, with columns such as age or country."),
+    "implicit": ("Views or purchases", "A second log of who touched what. It tells the model what people look at."),
+}
+
+
+def uploads() -> None:
+    _uploader(
+        "source",
+        "Ratings, purchases or plays",
+        "Any table with a user and an item in each row, or a matrix of users by items: CSV or other text, Excel, "
+        "Parquet, JSON Lines, gzip or zip. You can drop its files of items and users along with it.",
+    )
+    draft = reading.outcome().pending or reading.current()
+    for column, (argument, (label, help)) in zip(st.columns(3), SIDES.items(), strict=True):
+        with column:
+            _uploader(argument, f"{label} :gray[(optional)]", help)
+            if draft and not draft.name and argument in draft.files:
+                st.button(
+                    text.literal(_name(draft.files[argument])),
+                    key=f"remove-{argument}",
+                    icon=":material/close:",
+                    help="Leave this file out",
+                    on_click=reading.read,
+                    args=[draft.changed({argument: None}), _continues(draft)],
+                )
+
+
+def _uploader(argument: str, label: str, help: str) -> None:
+    key = f"upload-{argument}-{st.session_state.get('uploads', 0)}"
+    st.file_uploader(
+        label,
+        accept_multiple_files=argument == "source",  # type: ignore[call-overload]
+        key=key,
+        help=help,
+        on_change=_take,
+        args=[argument, key],
+        disabled=bool(reading.running()),
+    )
+
+
+def _take(argument: str, key: str) -> None:
+    given = st.session_state[key]
+    given = given if isinstance(given, list) else [given] if given else []
+    files = [Upload(file.name, file.getvalue()) for file in given]
+    if not files:
+        return
+    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1  # a new key empties the uploaders
+    state.discard(*given)
+    if argument == "source":
+        _open(_sorted(files))
+        return
+    draft = reading.outcome().pending or reading.current() or Draft()
+    reading.read(draft.changed({argument: files[0]}), _continues(draft))
+
+
+def _continues(draft: Draft) -> bool:
+    current = reading.current()
+    return current is not None and current.files["source"] is draft.files.get("source")
+
+
+def _sorted(files: list[Upload]) -> dict[str, Source]:
+    """Files that were dropped together, by their argument of `read`."""
+    found: dict[str, Source] = {}
+    for file in files:
+        role = side_role(file.name) if len(files) > 1 else None
+        if (argument := f"{role}s" if role else "source") in found:
+            names = f"{_name(found[argument])} and {file.name}"
+            raise InputError(f"It is not clear what {names} each hold. Drop them one at a time, each in its own box.")
+        found[argument] = file
+    return found
+
+
+def _open(files: dict[str, Source]) -> None:
+    """A new main file takes the side files that were waiting for one, and never those of the last data set."""
+    waiting = reading.outcome().pending
+    reading.read(Draft((waiting.files if waiting and "source" not in waiting.files else {}) | files))
+
+
+def _name(source: Source) -> str:
+    return source.name if isinstance(source, Upload) else Path(str(source)).name
+
+
+def path() -> None:
+    """Only for the person who runs the server."""
+    if not state.local():
+        return
+    with st.popover("Open a path", icon=":material/folder_open:"), st.form("path", border=False):
+        typed = st.text_input("A file on this computer", help="For large files, this is quicker than an upload.")
+        if st.form_submit_button("Open") and typed.strip():
+            _open({"source": typed.strip().strip('"')})
+            st.rerun()
+
+
+def samples() -> None:
+    busy = bool(reading.running())
+    generated, *others = st.columns(1 + len(movielens.EDITIONS))
+    with generated.container(border=True, height="stretch", gap="xsmall"):
+        st.button("Generated sample", icon=":material/science:", width="stretch", on_click=_use_sample, disabled=busy)
+        st.caption("50,000 invented ratings with planted tastes, drift and a few cheats. Works offline.")
+    for column, (name, edition) in zip(others, movielens.EDITIONS.items(), strict=True):
+        with column.container(border=True, height="stretch", gap="xsmall"):
+            icon = ":material/download:"
+            st.button(edition.title, icon=icon, width="stretch", on_click=reading.download, args=[name], disabled=busy)
+            st.caption(f"{edition.about}. [Licence]({movielens.PUBLISHER}/{edition.terms})")
+    st.caption(movielens.LICENCE)
+
+
+def _use_sample() -> None:
+    from mfdash.data.sample import generate
+
+    reading.dismiss()
+    state.add_data(generate().data)

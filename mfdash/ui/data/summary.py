@@ -1,0 +1,72 @@
+"""The current data set in words and figures, and what was done to its file."""
+
+import numpy as np
+import streamlit as st
+
+from mfdash.data.dataset import Dataset
+from mfdash.data.diagnostics import concerns
+from mfdash.data.export import as_csv
+from mfdash.data.report import Report
+from mfdash.ui import state, text
+
+_EXAMPLES = 5
+
+
+def headline(data: Dataset, report: Report | None) -> None:
+    users, items = np.count_nonzero(data.user_counts), np.count_nonzero(data.item_counts)
+    st.subheader(text.literal(data.name), anchor=False)
+    st.write(state.data_memo("sentence", lambda: _sentence(data, int(users), int(items))))
+    figures = {}
+    if report:
+        figures = {"Rows read": report.rows_read, "Merged": report.rows_merged, "Skipped": report.rows_skipped}
+    figures |= {"Users": int(users), "Items": int(items)}
+    with st.container(horizontal=True):
+        for label, count in figures.items():
+            st.metric(label, f"{count:,}", border=True)
+        empty = 1 - len(data) / users / items
+        shown = f"{empty:.1%}" if empty < 0.999 else f"{min(empty, 0.99999):.3%}"
+        st.metric("Sparsity", shown, border=True, help="The share of all pairs of a user and an item that have no row.")
+    for concern in state.data_memo("concerns", lambda: concerns(data)):
+        st.warning(concern, icon=":material/info:")
+
+
+def _sentence(data: Dataset, users: int, items: int) -> str:
+    unrated = np.count_nonzero(np.isnan(data.value))
+    if data.kind == "ratings":
+        what = f"**{len(data) - unrated:,} ratings** from {np.nanmin(data.value):g} to {np.nanmax(data.value):g}"
+        what += f" and {unrated:,} rows seen but not rated" * bool(unrated)
+    else:
+        what = f"**Events** such as purchases or plays: {len(data):,} pairs"
+    sentence = f"{what}, by {users:,} users on {items:,} items"
+    if data.time is not None and data.time.max() > 1e8:
+        first, last = np.array([data.time.min(), data.time.max()], "datetime64[s]").tolist()
+        sentence += f", from {first:%B %Y} to {last:%B %Y}"
+    return sentence + "."
+
+
+def what_was_done(report: Report) -> None:
+    findings = report.findings + report.side_findings
+    notes = report.notes + ["No row was skipped or merged."] * (not findings)
+    st.markdown("\n".join(f"- {text.literal(note)}" for note in notes))
+    for finding in findings:
+        rows = f"{len(finding):,} row{'s' * (len(finding) > 1)} {finding.action}"
+        where = f" in {finding.file}" * (finding.file != report.name)
+        with st.expander(f"**{rows}**{text.literal(where)}: {text.literal(finding.reason)}"):
+            st.dataframe(finding.frame(_EXAMPLES)[["line", "text"]], hide_index=True, alt="Example lines")
+    if findings:
+        st.download_button(
+            "Download all these rows",
+            lambda: as_csv(report.frame()),
+            "skipped-and-merged.csv",
+            "text/csv",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+
+
+def first_rows(data: Dataset) -> None:
+    head = data.take(np.arange(min(len(data), 100)))
+    frame = head.frame
+    if data.titles is not None:
+        frame.insert(2, "title", data.titles[head.item])
+    st.dataframe(frame, hide_index=True, height=280, alt="The first rows of the data set")
