@@ -16,6 +16,8 @@ class Emphasis:
 
     count_power: float = 0.0  # of log2(1 + count / the user's median count)
     memory: float = 0.0  # an item counts half after this many later touches; 0 never forgets
+    disliked: float = 1.0  # the weight of an item that was rated below `cut`
+    cut: float = 0.0
     weighted: bool = True  # whether the data's own weight column counts
 
     def weights(self, indptr: np.ndarray, value: np.ndarray, time: np.ndarray | None) -> np.ndarray:
@@ -28,6 +30,8 @@ class Emphasis:
         if self.count_power:
             ranked = value[np.lexsort((value, owner))]
             weights *= np.log2(1 + value / ranked[(indptr[:-1] + counts // 2)[owner]]) ** self.count_power
+        if self.disliked != 1:
+            weights[value < self.cut] *= self.disliked
         if self.memory and time is not None:
             ends = np.flatnonzero(np.append((time[1:] != time[:-1]) | (owner[1:] != owner[:-1]), True)) + 1
             later = indptr[1:][owner] - np.repeat(ends, np.diff(ends, prepend=0))  # touches of one moment tie

@@ -14,6 +14,7 @@ from mfdash.compiled import dot, kernel
 from mfdash.model.terms import BiasGroup, Drift
 
 NORMAL_90 = 1.645
+PRIOR_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,7 @@ class RatingWeights:
     groups: tuple[BiasGroup, ...] = ()
     drift: Drift | None = None
     penalty: np.ndarray | None = None  # (1 + k,): the solver's penalty on a user's [bias, factors], for each rating
+    reach: float = NORMAL_90  # half a 90% interval, in standard deviations
 
     def unclipped(self, user: np.ndarray, item: np.ndarray, time: np.ndarray | None) -> np.ndarray:
         """Predictions for pairs of positions. Without times, the time terms are left out."""
@@ -76,8 +78,13 @@ class RatingWeights:
 
     def interval(self, user: np.ndarray, item: np.ndarray, time: np.ndarray | None) -> np.ndarray:
         """Three rows: the prediction, and the low and high ends of a 90% interval."""
-        reach = NORMAL_90 * np.sqrt(self.variance(user, item, time))
+        reach = self.reach * np.sqrt(self.variance(user, item, time))
         return np.clip(self.predict(user, item, time) + np.outer([0, -1, 1], reach), self.lowest, self.highest)
+
+    def reach_to_cover(self, user: np.ndarray, item: np.ndarray, time: np.ndarray | None, truth: np.ndarray) -> float:
+        """The reach that covers 90% of these held-out ratings. Few of them leave it near the normal one."""
+        misses = np.abs(self.predict(user, item, time) - truth) / np.sqrt(self.variance(user, item, time) + 1e-20)
+        return float(np.average([np.quantile(misses, 0.9), NORMAL_90], weights=[len(truth), PRIOR_ROWS]))
 
     def users_at(self, user: np.ndarray, time: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """For each user at their time: all of a prediction that no item changes, and their factors."""

@@ -17,6 +17,7 @@ from mfdash.model.interest import Emphasis, RidgeInterest
 
 COLUMNS_A_BLOCK = 64
 POWER_STEPS = 4
+DISLIKED_TOUCH = 0.6  # in X: lists are for finding what people like, so a disliked item says less
 EXACT_SIDE = 2000  # up to this many users or items, the whole Gram matrix is decomposed
 
 
@@ -24,7 +25,7 @@ EXACT_SIDE = 2000  # up to this many users or items, the whole Gram matrix is de
 class Recipe:
     rank: int = 128
     penalty: float = 0.3
-    damping: float = 0.25
+    damping: float = 0.0
     boost: float = 0.0
     emphasis: Emphasis = field(default_factory=Emphasis)
 
@@ -52,20 +53,25 @@ def affordable_rank(data: Dataset) -> int:
     return int(np.clip(2 ** int(np.log2(numbers / len(data.items))), 16, 1024))
 
 
-def decompose(
-    data: Dataset, rank: int, damping: float, seed: int, go_on: Callable[[float], bool] = lambda done: True
-) -> Spectrum:
-    """At least the leading `rank` directions, where there are so many. If `go_on` says no, they are left rough."""
+def is_exact(data: Dataset) -> bool:
+    """Whether every rank costs the same to decompose."""
+    return bool(min(np.count_nonzero(data.user_counts), np.count_nonzero(data.item_counts)) <= EXACT_SIDE)
+
+
+def decompose(data: Dataset, recipe: Recipe, seed: int, go_on: Callable[[float], bool] = lambda done: True) -> Spectrum:
+    """At least the recipe's rank of directions, where there are so many. If `go_on` says no, they are left rough."""
     popularity = (data.item_counts + 2).astype(np.float32)
     user_scale = np.maximum(data.user_counts, 1).astype(np.float32) ** -0.25
-    scaled = data.matrix(user_scale[data.user] * (popularity**-damping)[data.item])
+    scaled = data.matrix(user_scale[data.user] * (popularity**-recipe.damping)[data.item])
+    if data.kind == "ratings":
+        scaled.data[data.value < recipe.emphasis.cut] *= DISLIKED_TOUCH
     by_item = np.count_nonzero(data.item_counts) <= np.count_nonzero(data.user_counts)
     tall = scaled if by_item else scaled.T.tocsr()
     used = (data.item_counts if by_item else data.user_counts) > 0
     columns = (np.cumsum(used, dtype=np.int32) - 1)[tall.indices]
     compact = sparse.csr_array((tall.data, columns, tall.indptr), (tall.shape[0], int(used.sum())))
 
-    strengths, vectors = _leading(compact, max(rank, 100), np.random.default_rng(seed), go_on)
+    strengths, vectors = _leading(compact, max(recipe.rank, 100), np.random.default_rng(seed), go_on)
     if not by_item:
         return Spectrum(parallel.product(compact, vectors / np.sqrt(strengths)), strengths, popularity)
     basis = np.zeros((len(used), len(strengths)), np.float32)

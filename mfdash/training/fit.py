@@ -31,6 +31,7 @@ class Choice:
     recipe: ridge_svd.Recipe
     liking_power: float = Liking.power
     noise: float | None = None  # the validation MSE, for solvers that don't learn their own
+    reach: float = RatingWeights.reach
     validation_rows: int = 0
     draft: Model | None = None  # what tuning left behind: the model to keep if the user stops now
 
@@ -118,7 +119,7 @@ def hit_cut(train: Dataset, liked: float | None) -> float | None:
 def _untuned(data: Dataset, settings: Settings) -> Choice:
     filled = with_defaults(settings)
     own = (filled.factors, filled.regularization) if settings.model == "ridge-svd" else ()
-    return Choice(filled, tune_lists.default_recipe(data, settings.confidence, *own))  # type: ignore[arg-type]
+    return Choice(filled, tune_lists.default_recipe(data, settings, *own))  # type: ignore[arg-type]
 
 
 def _sample_users(data: Dataset, seed: int) -> Dataset:
@@ -135,11 +136,13 @@ def _choose_rating(
 ) -> tuple[Choice, RatingWeights]:
     if settings.model == "bayes":
         chosen, outcome = tune_bayes.tune(train, validation, settings, monitor)
-        return replace(choice, settings=chosen), outcome.weights
-    asked = choice.settings if is_spelled_out(settings) else settings
-    chosen, outcome = tune_ratings.tune(train, validation, asked, monitor)
-    noise = (outcome.loss or 0) ** 2
-    return replace(choice, settings=chosen, noise=noise), replace(outcome.weights, noise=noise)
+        noise = None
+    else:
+        asked = choice.settings if is_spelled_out(settings) else settings
+        chosen, outcome = tune_ratings.tune(train, validation, asked, monitor)
+        noise = outcome.weights.noise
+    reach = outcome.weights.reach_to_cover(validation.user, validation.item, validation.time, validation.value)
+    return replace(choice, settings=chosen, noise=noise, reach=reach), replace(outcome.weights, reach=reach)
 
 
 def _choose_interest(judge: tune_lists.ListJudge, choice: Choice, monitor: Monitor) -> tuple[Choice, Interest]:
@@ -148,20 +151,18 @@ def _choose_interest(judge: tune_lists.ListJudge, choice: Choice, monitor: Monit
         chosen, emphasis, factors = tune_ials.tune(judge.model.data, lambda one: judge.scores(one)[0], asked, monitor)
         return replace(choice, settings=chosen, recipe=replace(choice.recipe, emphasis=emphasis)), factors
     if asked.model == "ridge-svd":
-        recipe, _, interest = tune_lists.tune(judge, monitor, asked.factors, asked.regularization)
-        return replace(
-            choice, settings=replace(asked, factors=recipe.rank, regularization=recipe.penalty), recipe=recipe
-        ), interest
-    recipe, liking, interest = tune_lists.tune(judge, monitor)
-    assert liking
-    return replace(choice, recipe=recipe, liking_power=liking.power), interest
+        best, interest = tune_lists.tune(judge, monitor, asked.factors, asked.regularization)
+        choice = replace(choice, settings=replace(asked, factors=best.recipe.rank, regularization=best.recipe.penalty))
+    else:
+        best, interest = tune_lists.tune(judge, monitor)
+    return replace(choice, recipe=best.recipe, liking_power=best.power), interest
 
 
 def _fit_rating(data: Dataset, choice: Choice, monitor: Monitor) -> RatingWeights:
     settings = choice.settings
     epochs = RATING_SOLVERS[preset_of(settings).solver](data, settings, None)
     weights = drain(epochs, settings.epochs or 1, monitor).weights
-    return weights if choice.noise is None else replace(weights, noise=choice.noise)
+    return replace(weights, noise=choice.noise or weights.noise, reach=choice.reach)
 
 
 def _fit_interest(data: Dataset, choice: Choice, monitor: Monitor) -> Interest:
@@ -173,4 +174,4 @@ def _fit_interest(data: Dataset, choice: Choice, monitor: Monitor) -> Interest:
         monitor.advance(done)
         return not monitor.stopped
 
-    return ridge_svd.decompose(data, recipe.rank, recipe.damping, settings.seed, go_on).interest(recipe)
+    return ridge_svd.decompose(data, recipe, settings.seed, go_on).interest(recipe)

@@ -1,7 +1,6 @@
 """Choose the `ridge-svd` recipe, and how much P(likes) counts, by NDCG@10 on validation rows."""
 
-from dataclasses import replace
-from itertools import product
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,17 +10,23 @@ from mfdash.analysis.ranking import Ranker
 from mfdash.data.dataset import Dataset
 from mfdash.model.fitted import Liking, Model
 from mfdash.model.interest import Emphasis, Interest, RidgeInterest
-from mfdash.solvers.ridge_svd import Recipe, Spectrum, affordable_rank, decompose
+from mfdash.model.settings import Settings
+from mfdash.solvers.ridge_svd import Recipe, Spectrum, affordable_rank, decompose, is_exact
 from mfdash.training.baselines import popular_lists
 from mfdash.training.monitor import Monitor, Trial
 
 RANKS = (16, 32, 64, 128, 256, 512, 1024)
-PENALTIES = (0.1, 0.3, 1.0, 3.0)
+FIRST_RANKS = 256  # decomposing further is costly, and waits until the score is still rising here
 DAMPINGS = (0.0, 0.25)
-BOOSTS = (-0.1, 0.0, 0.1, 0.2)
-COUNT_POWERS = (0.0, 0.25, 0.5, 1.0)
-MEMORIES = (0.0, 1.0, 3.0, 10.0, 30.0, 100.0)
-LIKING_POWERS = (0.25, 0.5, 1.0, 2.0)
+FINE_PENALTY = 1.7  # the last step, between two levels
+LEVELS = {
+    "penalty": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0),
+    "boost": (-0.3, -0.2, -0.1, 0.0, 0.1, 0.2, 0.3),
+    "count_power": (0.0, 0.25, 0.5, 1.0),
+    "memory": (1.0, 3.0, 10.0, 30.0, 100.0, 0.0),
+    "disliked": (0.3, 0.6, 1.0),
+    "power": (0.25, 0.5, 1.0, 2.0, 4.0),
+}
 DEPTH = 30  # NDCG@10 alone is noisy, so candidates are compared on longer lists as well
 WITHIN_NOISE = 0.003
 PAIRS_A_TRIAL = 40_000_000  # users x items; more users are sampled
@@ -33,101 +38,159 @@ class ListJudge:
     def __init__(self, model: Model, validation: Dataset, cut: float | None) -> None:
         train = model.data
         users = int(np.clip(PAIRS_A_TRIAL / np.count_nonzero(train.item_counts), 1000, 10_000))
+        if model.rating is not None:  # lists are made period by period; tuning need not pay for so small a term
+            groups = tuple(group for group in model.rating.groups if group.owner != "item")
+            model = replace(model, rating=replace(model.rating, groups=groups))
         self.model = model
         self.wanted = Wanted.of(train, validation, cut, users, model.settings.seed)
 
     def popularity(self) -> float:
         return float(self.wanted.ndcg(popular_lists(self.model.data, self.wanted.users)).mean())
 
-    def scores(self, interest: Interest, liking: Liking | None = None) -> tuple[float, float]:
+    def scores(self, interest: Interest, power: float = Liking.power) -> tuple[float, float]:
         """NDCG@10, and the steadier figure to choose by."""
-        model = replace(self.model, interest=interest, liking=liking or self.model.liking)
+        liking = self.model.liking
+        model = replace(self.model, interest=interest, liking=liking and replace(liking, power=power))
         lists, _ = Ranker(model).lists(self.wanted.users, DEPTH)
         top, deep = self.wanted.ndcg(lists[:, :TOP]).mean(), self.wanted.ndcg(lists).mean()
         return float(top), float(top + deep)
 
 
+@dataclass(frozen=True)
+class Candidate:
+    recipe: Recipe
+    power: float = Liking.power
+
+    @property
+    def numbers(self) -> dict[str, Any]:
+        return vars(self.recipe.emphasis) | vars(self.recipe) | {"power": self.power}
+
+    def but(self, name: str, value: float) -> "Candidate":
+        change: dict[str, Any] = {name: value}
+        if name == "power":
+            return replace(self, **change)
+        if hasattr(self.recipe.emphasis, name):
+            change = {"emphasis": replace(self.recipe.emphasis, **change)}
+        return replace(self, recipe=replace(self.recipe, **change))
+
+
 def tune(
     judge: ListJudge, monitor: Monitor, rank: int | None = None, penalty: float | None = None
-) -> tuple[Recipe, Liking | None, RidgeInterest]:
-    """The best recipe and liking, and the interest model that they give on the training rows."""
-    search = _Search(judge, monitor, rank, penalty)
+) -> tuple[Candidate, RidgeInterest]:
+    """The best candidate, and the interest model that it gives on the training rows."""
     data, settings = judge.model.data, judge.model.settings
-    recipe = search.start
-    with monitor.part(0, 0.35):
+    search = _Search(judge, monitor, rank)
+    best = Candidate(default_recipe(data, settings, rank, penalty))
+    applies = {
+        "penalty": penalty is None,
+        "memory": settings.holdout == "latest",
+        "count_power": data.kind == "events" and settings.confidence and np.ptp(data.value) > 0,
+        "disliked": data.kind == "ratings",
+        "power": judge.model.rating is not None,
+        "boost": True,
+    }
+    free = [name for name, applying in applies.items() if applying]
+    with monitor.part(0, 0.25):
         # How histories are weighted can move the score far more than the rest, so it is settled first.
-        if data.kind == "events" and settings.confidence and np.ptp(data.value):
-            recipe = search.best(
-                [replace(recipe, emphasis=replace(recipe.emphasis, count_power=power)) for power in COUNT_POWERS]
+        if applies["memory"]:
+            best = search.best([best.but("memory", memory) for memory in LEVELS["memory"]])
+        best = search.climb(best, [name for name in free if name != "boost"])
+    finalists = []
+    for number, damping in enumerate(DAMPINGS):
+        with monitor.part(0.25 + 0.3 * number, 0.55 + 0.3 * number):
+            finalists.append(
+                search.through_ranks(
+                    best.but("damping", damping), [name for name in free if name in ("boost", "penalty")]
+                )
             )
-        if data.time is not None:
-            recipe = search.best(
-                [replace(recipe, emphasis=replace(recipe.emphasis, memory=memory)) for memory in MEMORIES]
-            )
-        recipe = search.best([replace(recipe, boost=boost) for boost in BOOSTS])
-    with monitor.part(0.35, 0.85):
-        # One at a time, these three get stuck.
-        grid = product(DAMPINGS, search.ranks, (penalty,) if penalty is not None else PENALTIES)
-        recipe = search.best([replace(recipe, damping=b, rank=rank, penalty=ridge) for b, rank, ridge in grid])
     with monitor.part(0.85, 1):
-        recipe = search.best([replace(recipe, boost=boost) for boost in BOOSTS])
-        if liking := search.liking:
-            likings = [replace(liking, power=power) for power in LIKING_POWERS]
-            search.liking = liking if monitor.stopped else max(likings, key=lambda one: search.score(recipe, one))
-    return recipe, search.liking, search.spectrum(recipe.damping).interest(recipe)
+        best = search.climb(search.best(finalists), free)
+        if applies["penalty"]:
+            nearby = (round(best.recipe.penalty * FINE_PENALTY**step, 3) for step in (0, -1, 1))
+            best = search.best([best.but("penalty", one) for one in nearby])
+    if monitor.stopped and search.scores:
+        best = max(search.scores, key=search.scores.__getitem__)
+    return best, search.interest(best.recipe)
 
 
 class _Search:
-    def __init__(self, judge: ListJudge, monitor: Monitor, rank: int | None, penalty: float | None) -> None:
+    def __init__(self, judge: ListJudge, monitor: Monitor, rank: int | None) -> None:
         data = judge.model.data
         most = min(affordable_rank(data), np.count_nonzero(data.user_counts), np.count_nonzero(data.item_counts))
-        self.judge, self.monitor, self.liking = judge, monitor, judge.model.liking
+        self.judge, self.monitor = judge, monitor
         self.ranks = [rank] if rank else sorted({min(one, int(most)) for one in RANKS})
-        self.start = default_recipe(judge.model.data, judge.model.settings.confidence, rank, penalty)
-        self._spectra: dict[float, Spectrum] = {}
-        self._scores: dict[Any, float] = {}
+        self.scores: dict[Candidate, float] = {}
+        self._spectra: dict[float, tuple[int, Spectrum]] = {}
 
-    def spectrum(self, damping: float) -> Spectrum:
-        if damping not in self._spectra:
-            model, monitor = self.judge.model, self.monitor
-            self._spectra[damping] = decompose(
-                model.data, self.ranks[-1], damping, model.settings.seed, lambda _: not monitor.stopped
+    def interest(self, recipe: Recipe) -> RidgeInterest:
+        reached, spectrum = self._spectra.get(recipe.damping, (0, None))
+        if spectrum is None or recipe.rank > reached:
+            model, top = self.judge.model, max(recipe.rank, self.ranks[-1])
+            reached = min(top, FIRST_RANKS) if recipe.rank <= FIRST_RANKS and not is_exact(model.data) else top
+            spectrum = decompose(
+                model.data, replace(recipe, rank=reached), model.settings.seed, lambda _: not self.monitor.stopped
             )
-        return self._spectra[damping]
+            self._spectra[recipe.damping] = reached, spectrum
+        return spectrum.interest(recipe)
 
-    def score(self, recipe: Recipe, liking: Liking | None) -> float:
-        if (recipe, liking) not in self._scores:
-            shown, self._scores[recipe, liking] = self.judge.scores(
-                self.spectrum(recipe.damping).interest(recipe), liking
-            )
-            numbers = {
-                "factors": recipe.rank,
-                "regularization": recipe.penalty,
-                "damping": recipe.damping,
-                "boost": recipe.boost,
-            }
-            numbers |= {"count_power": recipe.emphasis.count_power, "memory": recipe.emphasis.memory}
+    def score(self, candidate: Candidate) -> float:
+        """Once the job is stopped, nothing new is tried."""
+        if candidate not in self.scores and not self.monitor.stopped:
+            recipe = candidate.recipe
+            shown, self.scores[candidate] = self.judge.scores(self.interest(recipe), candidate.power)
             self.monitor.log.trials.append(
-                Trial("ndcg", shown, numbers | ({"liking_power": liking.power} if liking else {}))
+                Trial("ndcg", shown, {"factors": recipe.rank, "regularization": recipe.penalty})
             )
-        return self._scores[recipe, liking]
+        return self.scores.get(candidate, 0.0)
 
-    def best(self, recipes: list[Recipe]) -> Recipe:
-        """The smallest within noise of the best. Once stopped, the best of all so far."""
-        scores = {}
-        for done, recipe in enumerate(recipes, 1):
-            if self.monitor.stopped:
-                return max(self._scores, key=self._scores.__getitem__)[0] if self._scores else self.start
-            scores[recipe] = self.score(recipe, self.liking)
-            self.monitor.advance(done / len(recipes))
-        floor = (1 - WITHIN_NOISE) * max(scores.values())
-        return min((recipe for recipe in recipes if scores[recipe] >= floor), key=lambda one: (one.rank, -scores[one]))
+    def best(self, candidates: list[Candidate]) -> Candidate:
+        """Of those within noise of the best, the one of the lowest rank."""
+        floor = (1 - WITHIN_NOISE) * max(map(self.score, candidates))
+        return min(
+            (one for one in candidates if self.score(one) >= floor), key=lambda one: (one.recipe.rank, -self.score(one))
+        )
+
+    def climb(self, best: Candidate, names: list[str], report: bool = True) -> Candidate:
+        """Move each setting in turn along its levels, for as long as that helps."""
+        for done, name in enumerate(names, 1):
+            levels = LEVELS[name]
+            start = levels.index(best.numbers[name])
+            for path in (levels[start + 1 :], levels[:start][::-1]):
+                for level in path:
+                    if self.score(best.but(name, level)) <= (1 + WITHIN_NOISE / 3) * self.score(best):
+                        break
+                    best = best.but(name, level)
+                if best.numbers[name] != levels[start]:
+                    break
+            self.monitor.advance(report * done / len(names))
+        return best
+
+    def through_ranks(self, start: Candidate, names: list[str]) -> Candidate:
+        """Each rank gets its own penalty: one at a time, the two get stuck."""
+        found: list[Candidate] = []
+        for done, rank in enumerate(self.ranks, 1):
+            found.append(
+                self.climb(
+                    (found[-1] if found else start).but("rank", rank),
+                    [name for name in names if name == "penalty"],
+                    report=False,
+                )
+            )
+            self.monitor.advance(done / len(self.ranks))
+            scores = [self.score(one) for one in found]
+            if rank >= Recipe.rank and max(scores[-2:]) < (1 - 3 * WITHIN_NOISE) * max(scores):
+                break
+            if rank >= FIRST_RANKS and scores[-1] < (1 - 3 * WITHIN_NOISE) * max(scores):
+                break
+        return self.climb(self.best(found), names, report=False)
 
 
-def default_recipe(
-    data: Dataset, weighted: bool | None, rank: int | None = None, penalty: float | None = None
-) -> Recipe:
-    """For when nothing is tuned."""
-    emphasis = Emphasis(count_power=0.5 if weighted and data.kind == "events" else 0.0, weighted=bool(weighted))
+def default_recipe(data: Dataset, settings: Settings, rank: int | None = None, penalty: float | None = None) -> Recipe:
+    """Where tuning starts, and what serves when nothing is tuned."""
+    weighted = bool(settings.confidence)
+    if data.kind == "events":
+        emphasis = Emphasis(count_power=0.5 * weighted, weighted=weighted)
+    else:
+        emphasis = Emphasis(disliked=0.6, cut=Liking.of(data, settings.liked).cut, weighted=weighted)
     recipe = Recipe(rank or min(Recipe.rank, affordable_rank(data)), emphasis=emphasis)
     return recipe if penalty is None else replace(recipe, penalty=penalty)

@@ -43,7 +43,7 @@ class Lead:
         span = f"{self.low:.{digits}f} to {self.high:.{digits}f}" if np.isfinite(self.low) else "too few users to tell"
         if self.clear:
             return f"{one} beats {other} by {self.size:.{digits}f} {METRICS[metric]} ({span})."
-        return f"no clear difference in {METRICS[metric]} between {one} and {other} ({span})."
+        return f"No clear difference in {METRICS[metric]} between {one} and {other} ({span})."
 
 
 def goodness(scores: Scores, metric: str) -> float:
@@ -59,15 +59,17 @@ def ranked(entries: list[Entry], metric: str) -> list[Entry]:
 def on_run(run: Run) -> list[str]:
     """RMSE against biases alone, and NDCG@10 against popularity."""
     if run.scores is None:
-        return ["No test figures: the data had too few rows to set any aside, or the model was fitted elsewhere."]
+        saved = ", ".join(
+            f"{label} {run.model.metrics[name]:.3f}" for name, label in METRICS.items() if name in run.model.metrics
+        )
+        why = "the data has too few rows to set any aside" if run.seconds else "it was fitted on all rows"
+        return [f"Test figures saved with the model: {saved}." if saved else f"No test figures: {why}."]
     sentences, model = [], str(run.model.settings.model)
     for metric, (key, rival) in RIVALS.items():
         if metric in run.scores.tallies:
             ours, theirs = run.scores.figures[metric], run.baselines[key].figures[metric]
             lead = Lead.of(run.scores, run.baselines[key], metric).sentence(model, rival, metric)
-            sentences.append(
-                f"{TOPICS[metric]}: {METRICS[metric]} {ours:.3f}, against {theirs:.3f} for {rival}; {lead}"
-            )
+            sentences.append(f"{TOPICS[metric]}: {lead} {model} scores {ours:.3f}, and {rival} {theirs:.3f}.")
     return sentences
 
 
@@ -84,7 +86,7 @@ def on_comparison(entries: list[Entry]) -> list[str]:
         words = [lead.sentence(best.name, rival.name, metric) for lead, rival in zip(leads, rivals, strict=True)]
         if best.model is None and across.model:
             words.append("A baseline wins here." if leads[-1].clear else "A baseline does as well here.")
-        sentences.append(f"{topic}: " + " ".join(word.replace("no clear", "No clear", 1) for word in words))
+        sentences.append(f"{topic}: " + " ".join(words))
     return sentences
 
 

@@ -34,7 +34,7 @@ def table(entries: list[Entry]) -> None:
     number = st.column_config.NumberColumn
     columns = {name: number(label, help=meaning, format="%.3f") for name, (label, meaning) in FIGURES.items()}
     columns |= {
-        "model": st.column_config.TextColumn("Model", pinned=True),
+        "model": st.column_config.TextColumn("Model", width=140),
         "baseline": st.column_config.CheckboxColumn("Baseline"),
         "coverage": number("Coverage", help=FIGURES["coverage"][1], format="percent"),
         "seconds": number("Time", help="To tune and fit.", format="%.2f s"),
@@ -74,7 +74,7 @@ def overlaid_curves(runs: dict[str, Run]) -> None:
 
 
 def breakdowns(entries: list[Entry]) -> None:
-    st.write("Every model does worst where it knows least. *Unseen* means a user or item that only the test rows have.")
+    st.write("Results by how much training saw of each user and item. *Unseen* ones occur only in the test rows.")
     drawn = []
     for key, (x, y, unit) in BREAKDOWNS.items():
         chart = charts.figure(x, y, showlegend=True)
