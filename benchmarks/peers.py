@@ -58,14 +58,9 @@ def als(case: Case, repeats: int) -> tuple[Showing, Showing]:
     return ratings(case, "als", 50, 10, repeats), Showing(*rivals.cmfrec_fit(case, 50, 10, repeats))
 
 
-def implicit_peer(case: Case) -> rivals.Implicit:
-    defaults = PRESETS["ials"].defaults
-    return rivals.Implicit(case, 64, 10, defaults["regularization"], defaults["background"])
-
-
 def ials(case: Case, repeats: int) -> tuple[Showing, Showing]:
     model, seconds = fit(case, "ials", 64, 10, repeats)
-    peer = implicit_peer(case)
+    peer = rivals.Implicit(model.model)
     _, peer_seconds = timed(peer.fit, repeats)
     peer_lists = peer.as_lists(peer.recommend())
     return Showing(case.ndcg(model.recommend(n=TOP)), seconds), Showing(case.ndcg(peer_lists), peer_seconds)
@@ -73,9 +68,9 @@ def ials(case: Case, repeats: int) -> tuple[Showing, Showing]:
 
 def top10(case: Case, repeats: int) -> tuple[Showing, Showing]:
     models = [fit(case, "ials", 64, 10, 1)[0] for _ in range(repeats + 1)]  # a model keeps its sorted catalogue
+    peer = rivals.Implicit(models[0].model)
     models.pop().recommend(n=TOP)
     lists, seconds = timed(lambda: models.pop().recommend(n=TOP), repeats)
-    peer = implicit_peer(case)
     peer.fit()
     items, peer_seconds = timed(peer.recommend, repeats)
     return Showing(case.ndcg(lists), seconds), Showing(case.ndcg(peer.as_lists(items)), peer_seconds)

@@ -9,6 +9,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from mfdash import parallel
+from mfdash.model.fitted import Model
 
 
 def surprise_fit(case: Case, algorithm: str, repeats: int = 1, **settings: Any) -> tuple[float, float]:
@@ -42,21 +43,21 @@ def cmfrec_fit(case: Case, factors: int, epochs: int, repeats: int) -> tuple[flo
 
 
 class Implicit:
-    """implicit's ALS, with BLAS on one thread as it asks, and the weights and average ridge of our `ials`."""
+    """implicit's ALS, with BLAS on one thread as it asks, and the settings, weights and average ridge of our model."""
 
-    def __init__(self, case: Case, factors: int, epochs: int, regularization: float, background: float) -> None:
+    def __init__(self, ours: Model) -> None:
         from implicit.cpu.als import AlternatingLeastSquares
 
-        self.data = data = case.data
-        self.touches = sparse.csr_matrix(data.matrix().copy())
-        self.touches.sort_indices()
+        self.data = data = ours.data
+        settings, interest = ours.settings, ours.interest
         # Our loss over `background` is implicit's, but for a ridge that differs from row to row.
-        sides = (len(data.users), len(data.items))
-        ridge = regularization * np.sqrt(
-            np.prod([len(data) / side / background + other for side, other in (sides, sides[::-1])])
-        )
-        settings = {"alpha": 1 + 1 / background, "iterations": epochs, "num_threads": parallel.threads()}
-        self.make = lambda: AlternatingLeastSquares(factors, ridge, random_state=0, **settings)
+        self.touches = sparse.csr_matrix(interest.emphasis.histories(data, np.arange(len(data.users)))).sorted_indices()
+        self.touches.data = 1 + self.touches.data / np.float32(settings.background)
+        users, items = len(data.users), len(data.items)
+        ridges = np.array([items, users]) + len(data) / np.array([users, items]) / settings.background
+        ridge = settings.regularization * np.sqrt(ridges.prod())
+        options = {"iterations": settings.epochs, "num_threads": parallel.threads(), "random_state": 0}
+        self.make = lambda: AlternatingLeastSquares(settings.factors, ridge, **options)
 
     def fit(self) -> None:
         with threadpool_limits(1, "blas"):

@@ -23,7 +23,7 @@ class Preset:
     predicts_ratings: bool = True
 
 
-_SGD = {"epochs": 20, "regularization": 0.05, "learning_rate": 0.05, "decay": 0.9, "patience": 5}
+_SGD = {"epochs": 20, "regularization": 0.05, "learning_rate": 0.06, "decay": 0.9, "patience": 5}
 
 PRESETS = {
     "bayes": Preset(
@@ -53,7 +53,10 @@ PRESETS = {
         {"factors": 10},
     ),
     "lfm": Preset(
-        "sgd", "Factors alone: the simplest model that learns tastes.", ("confidence",), {"factors": 20, **_SGD}
+        "sgd",
+        "Factors alone: the simplest model that learns tastes.",
+        ("confidence",),
+        {"factors": 20, **_SGD},
     ),
     "als": Preset(
         "als",
@@ -71,13 +74,13 @@ PRESETS = {
         "sgd",
         "Also learns from which items a user touched. It helps most where users rate little.",
         ("biases", "implicit", "confidence"),
-        {"factors": 20, **_SGD, "learning_rate": 0.035},
+        {"factors": 20, **_SGD, "learning_rate": 0.05},
     ),
     "timesvd++": Preset(
         "sgd",
         "Also lets biases and tastes change over time. Use it on years of dated ratings.",
         ("biases", "implicit", "time", "confidence"),
-        {"factors": 20, **_SGD, "learning_rate": 0.035},
+        {"factors": 20, **_SGD, "learning_rate": 0.05},
     ),
 }
 

@@ -112,7 +112,7 @@ def descend(
             store(items, item, at, other + load(learnable, 1, at) * (splat(step) * taste - shrink * other))
 
         if shared is not None and (place + 1 == stop or ratings.user[place + 1] != user):
-            _scatter(shared, user, sums, toll * shared.wear[user])
+            _scatter(shared, user, sums, learnable, toll * shared.wear[user])
     return squares
 
 
@@ -128,12 +128,14 @@ def _gather(shared: Shared, user: int, sums: np.ndarray) -> None:
 
 
 @kernel
-def _scatter(shared: Shared, user: int, sums: np.ndarray, shrink: np.float32) -> None:
+def _scatter(shared: Shared, user: int, sums: np.ndarray, learnable: np.ndarray, toll: np.float32) -> None:
     for entry in range(np.uint64(shared.indptr[user]), np.uint64(shared.indptr[user + 1])):
         feature, pace = shared.feature[entry], shared.pace[np.uint64(shared.feature[entry])]
-        keep, share = splat(max(np.float32(1) - pace * shrink, np.float32(0))), splat(pace * shared.value[entry])
+        shrink, share = splat(min(pace * toll, np.float32(1))), splat(pace * shared.value[entry])
         for at in range(0, sums.shape[1], LANES):
-            store(shared.weights, feature, at, keep * load(shared.weights, feature, at) + share * load(sums, 1, at))
+            weights = load(shared.weights, feature, at)
+            change = share * load(sums, 1, at) - shrink * load(learnable, 0, at) * weights
+            store(shared.weights, feature, at, weights + change)
 
 
 @kernel

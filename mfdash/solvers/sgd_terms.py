@@ -15,6 +15,7 @@ from mfdash.solvers.sgd_kernels import Shared, Timing
 from mfdash.solvers.tables import Tables, attribute_features
 
 SHARED_PENALTY = 0.2  # the share of the penalty that each rating puts on its user's x_j and y_a
+IMPLICIT_PACE = 0.4  # the step of x_j, as a share of the step size
 # An attribute's pace is this over the root of its holders, or it would follow whichever of them came last.
 ATTRIBUTE_PACE, EXTRA_HOLDERS = 0.1, 50
 
@@ -31,7 +32,7 @@ class SharedTerms:
         self.matrix = matrix = sparse.hstack(list(terms.values()), "csr")
         ends = np.cumsum([features.shape[1] for features in terms.values()])
         self.spans = {term: slice(end - terms[term].shape[1], end) for term, end in zip(terms, ends, strict=True)}
-        pace = np.ones(matrix.shape[1], np.float32)
+        pace = np.full(matrix.shape[1], IMPLICIT_PACE, np.float32)
         if "attributes" in terms:
             pace[self.spans["attributes"]] = ATTRIBUTE_PACE / np.sqrt(terms["attributes"].sum(axis=0) + EXTRA_HOLDERS)
         self.shared = Shared(

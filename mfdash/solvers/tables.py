@@ -4,7 +4,6 @@ A user's row is [b_u, 1, p_u] and an item's is [1, b_i, q_i], so that no kernel 
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +15,7 @@ from mfdash.model.settings import Settings
 
 USER_BIAS, ITEM_BIAS, FIRST_FACTOR = 0, 1, 2
 START_LENGTH = 0.1  # of each random starting vector
-FARTHEST_MEAN = 5  # without biases, a mean of more units than this would make every step overshoot
+FARTHEST = 6  # no standardised rating is further from zero, or the steps that fit it would overshoot
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +25,7 @@ class Tables:
     confidence: np.ndarray | None  # for each rating; it averages 1
     mean: float  # 0 without biases
     scale: float
+    limits: tuple[float, float]  # the lowest and highest rating
     factors: int
     biases: bool
     users: np.ndarray  # both tables end with a row for unknown ids
@@ -37,7 +37,8 @@ class Tables:
         rated, factors, biases = data.rated(), settings.factors, bool(settings.biases)
         average, spread = float(rated.value.mean(dtype=np.float64)), float(rated.value.std(dtype=np.float64))
         mean = average if biases else 0.0
-        scale = max(spread, abs(average - mean) / FARTHEST_MEAN) or 1.0
+        limits = float(rated.value.min()), float(rated.value.max())
+        scale = max(spread, *(abs(limit - mean) / FARTHEST for limit in limits)) or 1.0
         users = random_table(rated.user_counts, FIRST_FACTOR, factors, rng)
         items = random_table(rated.item_counts, FIRST_FACTOR, factors, rng)
         if biases:
@@ -49,7 +50,7 @@ class Tables:
         weight = rated.weight if settings.confidence else None
         confidence = None if weight is None else weight / np.float32(weight.mean(dtype=np.float64) or 1)
         value = (rated.value - np.float32(mean)) / np.float32(scale)
-        return cls(rated, value, confidence, mean, scale, factors, biases, users, items)
+        return cls(rated, value, confidence, mean, scale, limits, factors, biases, users, items)
 
     @property
     def factor_columns(self) -> slice:
@@ -78,10 +79,6 @@ class Tables:
             *self.limits,
             penalty=(penalty * weight * np.append(1, np.full(self.factors, self.scale))).astype(np.float32),
         )
-
-    @cached_property
-    def limits(self) -> tuple[float, float]:
-        return float(self.rated.value.min()), float(self.rated.value.max())
 
     def _split(self, rows: np.ndarray, bias_column: int) -> tuple[np.ndarray, np.ndarray]:
         return rows[:, bias_column] * self.scale, rows[:, self.factor_columns] * self.scale**0.5

@@ -14,8 +14,13 @@ from mfdash.training.monitor import Monitor, Trial
 from mfdash.training.plan import is_spelled_out, preset_of, with_defaults
 
 # For each solver: each setting's ratio from one candidate to the next, and its bounds, in the order of the search.
-RANGES = {
-    "sgd": {"regularization": (1.5, 1e-3, 3), "learning_rate": (1.4, 1e-4, 0.15), "factors": (2, 2, 200)},
+RANGES: dict[str, dict[str, tuple[float, float, float]]] = {
+    "sgd": {
+        "regularization": (1.5, 1e-3, 3),
+        "learning_rate": (1.4, 1e-4, 0.15),
+        "factors": (2, 2, 200),
+        "decay": (1.055, 0.8, 0.95),
+    },
     "als": {"regularization": (1.3, 1e-3, 3), "factors": (2, 2, 200)},
     "filled-svd": {"factors": (2, 1, 200)},
 }
