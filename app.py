@@ -2,10 +2,12 @@
 
 import streamlit as st
 
-from mfdash.ui import frame, server
+from mfdash.ui import server
 
 
 def main() -> None:
+    from mfdash.ui import frame  # the server need not wait for pandas and numba before it listens
+
     frame.draw()
 
 

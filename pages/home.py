@@ -1,6 +1,6 @@
 import streamlit as st
 
-from mfdash.ui import empty, frame, home, state
+from mfdash.ui import empty, frame, home, live_chart, state
 from mfdash.workspace.host import host
 
 words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")
@@ -26,3 +26,4 @@ with picture:
 
 st.space("small")
 home.tour()
+live_chart.preload()

@@ -12,7 +12,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[1]
-MFDASH = [sys.executable, "-c", "from mfdash.cli import main; main()"]
+MFDASH = [sys.executable, "-c", "from mfdash.cli import main; raise SystemExit(main())"]
 PATIENCE = 300_000  # milliseconds: enough to compile the kernels on a slow machine
 
 expect.set_options(timeout=60_000)

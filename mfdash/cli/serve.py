@@ -40,9 +40,9 @@ def run(args: argparse.Namespace) -> None:
 
     from streamlit.web.cli import main
 
-    from mfdash.workspace.host import host
+    from mfdash.workspace.hosting import check_environment
 
-    host()  # refuses a wrong setting or a damaged demo with a plain message
+    check_environment()
     main(["run", str(_script()), *(f"--{name}={value}" for name, value in options.items())], prog_name="streamlit")
 
 

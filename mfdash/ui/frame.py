@@ -1,5 +1,6 @@
 """What surrounds every page: navigation, the choice of data set and model, jobs under way, and errors."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import streamlit as st
@@ -29,9 +30,8 @@ STYLE = """<style>
 </style>"""
 
 
-def pages() -> list[str]:
-    names = SHARED_PAGES if state.read_only() else PAGES
-    return [name for name in names if (ASSETS.parents[2] / f"pages/{name}.py").exists()]
+def pages() -> Collection[str]:
+    return SHARED_PAGES if state.read_only() else PAGES
 
 
 def draw() -> None:
@@ -45,11 +45,13 @@ def draw() -> None:
         text.error(problem)
         st.button("Go to my own workspace", on_click=state.leave_share)
         return
-    names = pages()
     page = st.navigation(
-        [st.Page(f"pages/{name}.py", title=name.title(), icon=f":material/{PAGES[name]}:") for name in names]
+        [st.Page(f"pages/{name}.py", title=name.title(), icon=f":material/{PAGES[name]}:") for name in pages()]
     )
     st.set_page_config(page_title=f"{page.title} · mfdash")
+    if st.session_state.setdefault("_page", page.title) != page.title:
+        st.session_state["_page"] = page.title
+        state.discard()
     with st.sidebar:
         _sidebar(visit, page)
     try:

@@ -9,9 +9,8 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from mfdash.ui.state import COOKIE
-from mfdash.workspace.host import host
-from mfdash.workspace.shares import KEY, new_key
+from mfdash.workspace.hosting import is_local
+from mfdash.workspace.keys import COOKIE, KEY, new_key
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow; every visit renews it
@@ -33,7 +32,7 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers["Referrer-Policy"] = "same-origin"  # a shared link's address is its secret
-                if not host().hosting.local and "text/html" in request.headers.get("accept", ""):
+                if not is_local() and "text/html" in request.headers.get("accept", ""):
                     headers.append("Set-Cookie", _cookie(request))
                     headers["Cache-Control"] = "private, no-cache"
             await send(message)
@@ -42,7 +41,7 @@ class Guard:
 
     def _refusal(self, request: HTTPConnection) -> str | None:
         name, origin = request.headers.get("host", ""), request.headers.get("origin")
-        if host().hosting.local and _hostname(f"//{name}") not in LOOPBACK:
+        if is_local() and _hostname(f"//{name}") not in LOOPBACK:
             return "This mfdash answers on localhost only. To serve others, start it with --host."
         if origin is None or origin.partition("://")[2] == name or not st.get_option("server.enableCORS"):
             return None

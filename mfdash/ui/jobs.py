@@ -7,7 +7,6 @@ import streamlit as st
 
 from mfdash.data.dataset import Dataset
 from mfdash.model.settings import Settings
-from mfdash.training import evaluate
 from mfdash.training.monitor import Monitor
 from mfdash.training.run import Split
 from mfdash.ui import state, text
@@ -55,6 +54,8 @@ def train(settings: Settings, split: Split | None = None, data: Dataset | None =
     workspace.require_room(4 * (len(current.users) + len(current.items)) * (settings.factors or 16))
 
     def work(monitor: Monitor) -> Any:
+        from mfdash.training import evaluate  # the first page does not wait for the solvers
+
         run = evaluate.train(current if data is None else data, settings, split, monitor)
         return workspace.add_run(run, name, under=current)
 

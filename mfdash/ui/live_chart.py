@@ -21,7 +21,7 @@ served = False  # set once our server offers LIBRARY; under AppTest there is no 
 def _component() -> Any:
     return st.components.v2.component(
         "live_chart",
-        html='<div class="live-chart" role="img"></div>',
+        html='<div class="live-chart"></div>',
         js=(Path(__file__).parent / "assets" / "live_chart.js").read_text(encoding="utf-8"),
         isolate_styles=False,  # Plotly puts its styles in the document's head
     )

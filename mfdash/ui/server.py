@@ -1,15 +1,13 @@
-"""The server around the pages: its guards, its one extra file, and its background threads."""
+"""The server around the pages. It imports nothing heavy, so the browser can load while the engine does."""
 
-import ctypes
-import gc
-import sys
+import asyncio
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
+from importlib import import_module
 from typing import Any
 
-import pyarrow as pa
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.requests import Request
@@ -18,11 +16,8 @@ from starlette.routing import Route
 
 from mfdash.ui import live_chart, text
 from mfdash.ui.guard import Guard
-from mfdash.workspace import kernels
-from mfdash.workspace.host import host
+from mfdash.workspace.hosting import check_environment
 from mfdash.workspace.queue import explain
-
-TIDY_SECONDS = 5
 
 first_page = threading.Event()
 
@@ -39,16 +34,25 @@ def options() -> dict[str, Any]:
 
 @asynccontextmanager
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
-    host()  # a wrong setting or a damaged demo should stop the start, not greet a visitor
+    check_environment()
     live_chart.served = True
-    ended = threading.Event()
-    threading.Thread(target=_prepare, daemon=True).start()
-    threading.Thread(target=_tidy, args=[ended], daemon=True).start()
+    threading.Thread(target=_prepare, args=[asyncio.get_running_loop()], daemon=True).start()
     if not st.get_option("server.headless"):
         address = f"http://localhost:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath')}"
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     yield
-    ended.set()
+
+
+def _prepare(loop: asyncio.AbstractEventLoop) -> None:
+    import_module("mfdash.ui.frame")
+    from mfdash.ui import upkeep
+    from mfdash.workspace import kernels
+    from mfdash.workspace.host import host
+
+    threading.Thread(target=upkeep.run, args=[loop], daemon=True).start()
+    first_page.wait(3)  # even loading kernels from the cache would slow it
+    kernels.prepare()
+    host().train_demo()
 
 
 async def _chart_library(_: Request) -> FileResponse:
@@ -59,23 +63,3 @@ async def _chart_library(_: Request) -> FileResponse:
 def _show_error(error: Exception) -> bool:
     text.error(explain(error))
     return True
-
-
-def _prepare() -> None:
-    first_page.wait(3)  # even loading kernels from the cache would slow it
-    kernels.prepare()
-    host().train_demo()
-
-
-def _tidy(ended: threading.Event) -> None:
-    while not ended.wait(TIDY_SECONDS):
-        with suppress(OSError):
-            if host().tidy(st.runtime.get_instance().is_active_session):
-                _return_memory()
-
-
-def _return_memory() -> None:
-    gc.collect()
-    pa.default_memory_pool().release_unused()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)

@@ -2,28 +2,29 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.typing import UploadedFile
 
-from mfdash.api.recommender import Recommender
 from mfdash.data.dataset import Dataset
+from mfdash.data.report import Report
 from mfdash.errors import InputError
 from mfdash.model.fitted import Model
 from mfdash.training.run import Run
 from mfdash.workspace.cards import Card
 from mfdash.workspace.host import Desk, host
 from mfdash.workspace.hosting import Limits
-from mfdash.workspace.shares import KEY, Share, new_key
+from mfdash.workspace.keys import COOKIE, KEY, new_key
+from mfdash.workspace.shares import Share
 from mfdash.workspace.store import Workspace
 
-if TYPE_CHECKING:
-    from mfdash.data.report import Report
+if TYPE_CHECKING:  # the first page does not wait for it
+    from mfdash.api.recommender import Recommender
 
 Value = TypeVar("Value")
 
-COOKIE = "mfdash_workspace"
 DEAD_LINK = "This link does not work. It may have been revoked, or its run deleted."
 
 
@@ -108,12 +109,21 @@ def upload_limit() -> int:
     return st.get_option("server.maxUploadSize") * 2**20
 
 
+def discard(*uploads: UploadedFile) -> None:
+    """Free the server's copy of these uploads, or of all. Streamlit keeps it even after the uploader is gone."""
+    context: Any = get_script_run_ctx()
+    for upload in uploads:
+        context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)
+    if not uploads:
+        context.uploaded_file_mgr.remove_session_files(context.session_id)
+
+
 def data() -> Dataset | None:
     card = visit().data
     return None if card is None else workspace().data(card.id)
 
 
-def add_data(data: Dataset, report: "Report | None" = None) -> None:
+def add_data(data: Dataset, report: Report | None = None) -> None:
     """Keep a data set, with the report of how it was read, and make it current."""
     card = workspace().add_data(data)
     if report is not None:
@@ -121,10 +131,8 @@ def add_data(data: Dataset, report: "Report | None" = None) -> None:
     refresh()
 
 
-def report() -> "Report | None":
+def report() -> Report | None:
     """How the current data set was read. It quotes lines of the file, so a shared link never shows it."""
-    from mfdash.data.report import Report
-
     card = visit().data
     return None if card is None or read_only() else workspace().attached(card.id, "report", Report)
 
@@ -182,6 +190,8 @@ def data_memo(key: Hashable, make: Callable[[], Value]) -> Value:
     return make() if card is None else workspace().derived(card.id, key, make)
 
 
-def recommender() -> Recommender:
+def recommender() -> "Recommender":
+    from mfdash.api.recommender import Recommender
+
     model = require_model()
     return memo(Recommender, lambda: Recommender(model))

@@ -20,8 +20,7 @@ from mfdash.workspace.shares import Share, Shares
 from mfdash.workspace.store import Loan, Workspace
 
 LOCAL = "local"
-GONE_SECONDS = 15  # after the last tab closes: long enough for a reload
-IDLE_SECONDS = 900  # with a tab still open
+IDLE_SECONDS = 900  # after which even a tab that is still open gives up its memory
 VISIT_SECONDS = 3600  # how long the folder of a visitor without a cookie outlasts their last tab
 
 
@@ -109,23 +108,27 @@ class Host:
 
     def tidy(self, connected: Callable[[str], bool]) -> bool:
         """Forget visitors who have left and delete what has expired. Says whether any memory was let go."""
-        freed = False
+        freed, now = False, time.time()
         with self._lock:
             for name, desk in list(self._desks.items()):
                 desk.sessions = set(filter(connected, desk.sessions))
-                idle = time.time() - desk.seen
                 if desk.active_jobs():
-                    desk.seen = time.time()
-                elif not desk.sessions and idle > GONE_SECONDS:
+                    desk.seen = now
+                elif not desk.sessions:
                     self._desks.pop(name).workspace.release()
                     desk.jobs.clear()
                     freed = True
-                elif idle > IDLE_SECONDS:
+                elif now - desk.seen > IDLE_SECONDS:
                     desk.workspace.release()
+                    desk.seen, freed = now, True
             self._expire("visits", VISIT_SECONDS)
             if self.hosting.expire_hours:
                 self._expire("visitors", self.hosting.expire_hours * 3600)
         return freed
+
+    def sessions(self) -> set[str]:
+        with self._lock:
+            return {session for desk in self._desks.values() for session in desk.sessions}
 
     def _desk(self, name: str, session: str) -> Desk:
         if name not in self._desks:

@@ -41,7 +41,7 @@ class Hosting:
 
     @classmethod
     def from_environment(cls) -> "Hosting":
-        local = os.environ.get("MFDASH_LOCAL") == "1"
+        local = is_local()
         limits = {one.name: value for one in fields(Limits) if (value := _number(one.name))}
         return cls(
             home=Path(os.environ.get("MFDASH_HOME") or platformdirs.user_data_dir("mfdash", appauthor=False)),
@@ -50,6 +50,19 @@ class Hosting:
             expire_hours=None if local else _number("expire_hours"),
             limits=UNLIMITED if local else Limits(**limits),
         )
+
+
+def check_environment() -> None:
+    """A wrong setting or a damaged demo should stop the start, not greet a visitor."""
+    if Hosting.from_environment().demo:
+        from mfdash.workspace.host import host
+
+        host()
+
+
+def is_local() -> bool:
+    """True under `mfdash` without --host, which listens on loopback only and has one workspace."""
+    return os.environ.get("MFDASH_LOCAL") == "1"
 
 
 def _number(name: str) -> float | None:

@@ -1,6 +1,6 @@
 """Gets the kernels ready while the server runs. Compiling holds the GIL, so it is left to a child process."""
 
-import atexit
+import os
 import subprocess
 import sys
 import threading
@@ -8,6 +8,17 @@ from importlib import import_module
 from typing import Any
 
 WARM_UP = "mfdash.training.warmup"
+
+# The child takes our path, since a checkout may not be installed, and ends when the server does.
+_CHILD = """
+import os, signal, sys, threading
+sys.path[:] = {path!r}
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+import psutil
+threading.Thread(target=lambda: (psutil.Process({server}).wait(), os._exit(1)), daemon=True).start()
+from {module} import warm_up
+warm_up()
+"""
 
 compiling = threading.Event()
 
@@ -44,7 +55,5 @@ def prepare() -> None:
 
 
 def _compile_elsewhere() -> None:
-    # A checkout is on our path, but may not be installed.
-    code = f"import sys; sys.path[:] = {sys.path!r}; from {WARM_UP} import warm_up; warm_up()"
-    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.DEVNULL) as child:
-        atexit.register(child.terminate)
+    code = _CHILD.format(path=sys.path, server=os.getpid(), module=WARM_UP)
+    subprocess.run([sys.executable, "-c", code], stdin=subprocess.DEVNULL, check=False)

@@ -1,19 +1,11 @@
 """Read-only links to one run. Each is a small file, so revoking it is deleting that file."""
 
-import re
-import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
 from mfdash import storage
 from mfdash.errors import InputError
-
-KEY = re.compile(r"[0-9a-f]{48}")
-
-
-def new_key() -> str:
-    """192 random bits, for a visitor's cookie or for a link."""
-    return secrets.token_hex(24)
+from mfdash.workspace.keys import KEY, new_key
 
 
 @dataclass(frozen=True)

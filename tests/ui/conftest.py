@@ -3,6 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import sync_playwright
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from mfdash.workspace.host import LOCAL, host
@@ -24,8 +25,10 @@ def workspace(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def dashboard(workspace):
+def dashboard(workspace, monkeypatch):
     """Opens a page by name, without a browser. Give `share=token` to come by a shared link."""
+    # As under st.App. Otherwise AppTest would run the files in pages/ by themselves, without the frame.
+    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
 
     def open_page(name="home", **query):
         app = AppTest.from_file(str(serving.ROOT / "app.py"), default_timeout=300)

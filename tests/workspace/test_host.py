@@ -6,7 +6,6 @@ import pytest
 
 from mfdash import InputError, storage
 from mfdash.model.settings import Settings
-from mfdash.workspace import host as hosts
 from mfdash.workspace.host import Host
 from mfdash.workspace.hosting import Hosting, Limits
 
@@ -89,8 +88,7 @@ def test_limits_bind_visitors_only(monkeypatch):
 
 
 @pytest.mark.parametrize("hours", [None, 2])
-def test_only_idle_workspaces_expire_and_only_where_that_is_set(tmp_path, small_run, monkeypatch, hours):
-    monkeypatch.setattr(hosts, "GONE_SECONDS", -1)
+def test_only_idle_workspaces_expire_and_only_where_that_is_set(tmp_path, small_run, hours):
     host = Host(Hosting(tmp_path, expire_hours=hours))
     desks = {key: desk_of(host, key, key != "no cookie") for key in ("away", "recent", "here", "busy", "no cookie")}
     runs = {key: desk.workspace.add_run(small_run) for key, desk in desks.items()}

@@ -14,7 +14,7 @@ function plotly(file) {
 
 function template(holder) {
   const theme = (name) => getComputedStyle(holder).getPropertyValue(`--st-${name}`).trim();
-  const axis = { gridcolor: theme("border-color"), linecolor: theme("border-color"), automargin: true };
+  const axis = { gridcolor: theme("border-color"), linecolor: theme("border-color"), automargin: true, title: { font: { size: 13 }, standoff: 12 } };
   return {
     layout: {
       paper_bgcolor: "rgba(0,0,0,0)",
@@ -33,6 +33,7 @@ export default function ({ data, parentElement }) {
   const holder = parentElement.querySelector(".live-chart");
   const figure = JSON.parse(data.figure);
   holder.style.height = `${figure.layout.height ?? 340}px`;
+  holder.setAttribute("role", "img");
   holder.setAttribute("aria-label", data.alt);
   loading.then((Plotly) => {
     const layout = { uirevision: "keep", ...figure.layout, template: template(holder) };

@@ -35,8 +35,8 @@ def model_download(run: Card) -> None:
 def model_upload() -> None:
     st.write("Open a file from `mfdash train FILE --out MODEL` or `model.save(...)`. Its data comes with it.")
     turn = st.session_state.setdefault("models-opened", 0)  # a new uploader lets go of the last file
-    with text.errors():
-        if upload := st.file_uploader("Model file", key=f"model-{turn}", label_visibility="collapsed"):
+    if upload := st.file_uploader("Model file", key=f"model-{turn}", label_visibility="collapsed"):
+        with text.errors():
             _open(upload, upload.name)
     if state.local():
         with st.form("model-path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
@@ -51,5 +51,6 @@ def _open(source: Path | IO[bytes], name: str) -> None:
     with st.spinner("Opening the model"):
         card = state.workspace().add_model(files.load(source, name), name.removesuffix(".mfdash"))
     st.session_state["models-opened"] += 1
+    state.discard()
     st.toast(f"Opened {text.literal(card.name)}.", icon=":material/check:")
     st.rerun()
