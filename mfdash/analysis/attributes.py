@@ -7,6 +7,8 @@ import numpy as np
 from mfdash.analysis.factors import ends, readable
 from mfdash.model.fitted import Model
 
+ANONYMOUS_FROM = 10  # what is learned of an attribute that fewer users have could give their histories away
+
 
 @dataclass(frozen=True, eq=False)
 class Effects:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mfdash import parallel
 from mfdash.analysis.factors import readable
 from mfdash.analysis.history import Evidence, History
 from mfdash.analysis.person import Person
@@ -33,12 +34,14 @@ class Parts(NamedTuple):
     after: dict[str, float]
 
 
+@parallel.serial_blas()
 def explain(model: Model, person: Person, item: int) -> pd.DataFrame:
     """of, source, item, title, value, contribution. Rating rows sum to the prediction, interest rows to the score."""
     figures = {"rating": rating_parts(model, person, item), "interest": interest_parts(model, person, item)}
     return _table(model, figures)
 
 
+@parallel.serial_blas()
 def explain_by_factor(model: Model, person: Person, item: int, names: Names | None = None) -> pd.DataFrame:
     """The same figures, with p . q taken apart by readable factor. `names` renames the factors of a space."""
 

@@ -1,11 +1,11 @@
 """Items as points on a plane."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from mfdash import parallel
 from mfdash.analysis.factors import readable
 from mfdash.analysis.memo import per_model
-from mfdash.analysis.naming import correlations
 from mfdash.analysis.person import Person
 from mfdash.analysis.popular import liked_above
 from mfdash.analysis.similar import learned_directions
@@ -14,6 +14,7 @@ from mfdash.model.fitted import Model
 
 LANDMARKS = 1000
 ANCHORS = 3
+BANDS = 8  # across and up, for judging what is common in a part of the plane
 
 
 @per_model
@@ -27,7 +28,8 @@ def embedding(model: Model) -> np.ndarray:
     if len(landmarks) <= ANCHORS or not np.ptp(anchors, axis=0).any() or anchors.shape[1] < 2:
         return np.pad(vectors, ((0, 0), (0, 1)))[:, :2]
     tsne = TSNE(perplexity=min(25, len(landmarks) / 4), max_iter=400, angle=0.7, random_state=0)
-    spots = tsne.fit_transform(anchors)
+    with parallel.serial_blas(), threadpool_limits(1, "openmp"):  # more threads only spin on a busy machine
+        spots = tsne.fit_transform(anchors)
 
     def settle(start: int, stop: int) -> np.ndarray:
         cosines = vectors[start:stop] @ anchors.T
@@ -67,10 +69,17 @@ def place_on_factors(model: Model, space: str, person: Person) -> np.ndarray:
 
 
 def telling_genres(data: Dataset, points: np.ndarray, items: np.ndarray, most: int) -> np.ndarray:
-    """For each of these items, one of the `most` genres that best mark out a part of the plane; or -1."""
-    members = data.item_tags.matrix(len(data.items))[items].tocsc()
-    strength = np.linalg.norm(correlations(members, points[items], np.sqrt(data.item_counts[items])), axis=1)
-    sizes, genre = np.diff(members.indptr), np.full(len(items), -1)
-    for tag in sorted(np.argsort(-strength, kind="stable")[:most], key=lambda tag: -sizes[tag]):  # the rarest wins
-        genre[members.indices[members.indptr[tag] : members.indptr[tag + 1]]] = tag
-    return genre
+    """For each of these items, the genre of its own that best marks out its part of the plane, or -1.
+
+    Only the `most` commonest genres are used.
+    """
+    members, genre = data.item_tags.matrix(len(data.items))[items], np.full(len(items), -1)
+    common = np.argsort(-members.sum(axis=0), kind="stable")[:most]
+    if not len(common):
+        return genre
+    members = members[:, common].toarray()
+    bands = points[items].argsort(axis=0).argsort(axis=0) * BANDS // len(items)
+    cell = bands[:, 0] * BANDS + bands[:, 1]
+    near = np.column_stack([np.bincount(cell, column, BANDS**2)[cell] for column in members.T])
+    telling = np.where(members > 0, near / np.maximum(members.sum(axis=0), 1) ** 0.75, 0)
+    return np.where(members.any(axis=1), common[telling.argmax(axis=1)], genre)

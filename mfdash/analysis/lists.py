@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mfdash import parallel
 from mfdash.analysis.filters import Filters
 from mfdash.analysis.person import Person
 from mfdash.analysis.ranking import USERS_A_BATCH, Ranker
@@ -65,6 +66,7 @@ def user_lists(ranker: Ranker, users: np.ndarray, n: int, filters: Filters) -> L
     return lists
 
 
+@parallel.serial_blas()
 def standing(model: Model, person: Person, item: int, filters: Filters) -> Standing:
     rules = filters.rules(model.data)
     if not filters.seen:

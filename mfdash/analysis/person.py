@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mfdash import parallel
 from mfdash.analysis import ridge
 from mfdash.analysis.history import Evidence, History, item_rows, tags_of, user_row
 from mfdash.analysis.prior import prior_of, side_terms
@@ -12,7 +13,6 @@ from mfdash.analysis.topn import Skip
 from mfdash.data.ids import UNKNOWN
 from mfdash.model.fitted import Model
 from mfdash.model.interest import RidgeInterest
-from mfdash.model.rating import NORMAL_90
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,7 @@ class Person:
         return cls(user, History.of(model.data, user), tags_of(model.data, user), interest)
 
     @classmethod
+    @parallel.serial_blas()
     def new(cls, model: Model, history: History, tags: np.ndarray) -> "Person":
         person = cls(UNKNOWN, history, tags, _folded_in(model, history))
         if model.rating is None:
@@ -37,6 +38,7 @@ class Person:
             return replace(person, shift=side_terms(model, history, tags).get("attributes"))
         return replace(person, shift=person._solved(model, history) - user_row(model, UNKNOWN))
 
+    @parallel.serial_blas()
     def edited(self, model: Model, changes: dict[int, float | None]) -> "Person":
         """What if they had given these values? Their vectors move by as much as the solves for them do."""
         history = self.history.edited(changes)
@@ -75,7 +77,7 @@ class Person:
         rating, users = model.rating, np.full(len(items), self.user)
         assert rating is not None
         middle = np.clip(self.unclipped(model, items), rating.lowest, rating.highest)
-        reach = NORMAL_90 * np.sqrt(rating.variance(users, items, model.times(users)))
+        reach = rating.reach * np.sqrt(rating.variance(users, items, model.times(users)))
         return np.clip(middle + np.outer([0, -1, 1], reach), rating.lowest, rating.highest)
 
     def tastes(self, model: Model) -> Tastes:

@@ -81,7 +81,7 @@ def prior_of(model: Model) -> Prior:
     width = 1 + rating.users.factors.shape[1]
     active = np.flatnonzero(data.user_counts)
     with parallel.serial_blas():
-        sample = _Sample.of(model, random.permutation(active)[: int(np.clip(WORK / width**3, 16, 400))])
+        sample = _Sample.of(model, random.permutation(active)[: int(np.clip(WORK / width**3, 16, 256))])
         probes = item_rows(model, data.item[random.integers(len(data), size=4000)])
         metric = probes.T @ probes / len(probes)
         spread = np.mean(np.square(sample.vector - sample.side), axis=0)

@@ -1,89 +1,33 @@
-"""The reason for each entry of a list, in a line: the items of the history that add most to what orders it."""
+"""The reason for each entry of a list, in a line."""
 
 import numpy as np
 import pandas as pd
 
-from mfdash import parallel
-from mfdash.analysis.history import Evidence, History
-from mfdash.analysis.memo import per_model
+from mfdash.analysis.citations import cite, cite_for
+from mfdash.analysis.history import History
 from mfdash.analysis.person import Person
-from mfdash.analysis.prior import prior_of
-from mfdash.analysis.shares import interest_shares, taste_shares
 from mfdash.data.dataset import exact
 from mfdash.model.fitted import Model
 
 CITED = 2
 DISLIKED = 0.5  # an item rated in the lower half of the scale is cited only where it adds twice as much as another
 POPULAR = "popular and well liked"
-USERS_A_BLOCK = 128
 
 
-def user_reasons(model: Model, users: np.ndarray, lists: np.ndarray) -> pd.Series:
-    """A line for each real entry of these trained-in users' lists, row by row."""
-    data, interest = model.data, model.interest
-    cited = np.full((*lists.shape, CITED), -1)  # rows of the data
-    cut = _middle_of_scale(model)
-    if interest is None:
-        prior_of(model)  # once, before the threads ask for it
-
-    def fill(start: int, stop: int) -> None:
-        block = users[start:stop]
-        rows, indptr = data.rows_of(block)
-        weights = None if interest is None else interest.emphasis.histories(data, block).data
-        item, preference = data.item[rows], _preference(data.value[rows], cut)
-        for place in np.flatnonzero(np.diff(indptr)):
-            user, own, items = block[place], slice(*indptr[place : place + 2]), lists[start + place]
-            if weights is None:
-                shares = _rating_shares(model, Person(user, History.of(data, user), np.empty(0), None), items)
-            else:
-                shares = interest_shares(model, item[own], weights[own], items)
-            cited[start + place] = _largest(shares * preference[own, None], rows[own])
-
-    parallel.over(parallel.blocks(len(users), USERS_A_BLOCK), fill)
-    strangers = np.append(data.user_counts, 0)[users] == 0
-    otherwise = np.where(strangers, np.isin(users, data.user_tags.owner) + 1, 0)
-    real = lists >= 0
-    return _lines(model, History(data.item, data.value), cited[real], otherwise[np.nonzero(real)[0]])
+def user_reasons(model: Model, user: np.ndarray, item: np.ndarray) -> pd.Series:
+    """A line for each pair of a trained-in user and an item."""
+    data = model.data
+    otherwise = (np.append(data.user_counts, 0)[user] == 0).astype(int)
+    otherwise[otherwise > 0] += np.isin(user[otherwise > 0], data.user_tags.owner)
+    return _lines(model, History(data.item, data.value), cite(model, user, item, CITED, DISLIKED).rows, otherwise)
 
 
 def person_reasons(model: Model, person: Person, items: np.ndarray) -> pd.Series:
-    history = person.history
-    if not len(history):
-        return _lines(model, history, np.full((len(items), CITED), -1), np.full(len(items), 1 + bool(len(person.tags))))
-    if model.interest is None:
-        shares = _rating_shares(model, person, items)
+    if len(person.history):
+        cited, otherwise = cite_for(model, person, items, CITED, DISLIKED).rows, 0
     else:
-        weights = history.emphasised(model.interest.emphasis, len(model.data.items)).data
-        shares = interest_shares(model, history.item, weights, items)
-    cited = _largest(shares * _preference(history.value, _middle_of_scale(model))[:, None], np.arange(len(history)))
-    return _lines(model, history, cited, np.zeros(len(items), int))
-
-
-def _rating_shares(model: Model, person: Person, items: np.ndarray) -> np.ndarray:
-    shares = np.zeros((len(person.history), len(items)))
-    evidence = Evidence.of(model, person.user, person.history)
-    shares[~np.isnan(person.history.value)] = taste_shares(model, evidence, person.vector(model)[0], items)[0]
-    return shares
-
-
-@per_model
-def _middle_of_scale(model: Model) -> float:
-    values = model.data.value
-    return float(np.fmin.reduce(values) + np.fmax.reduce(values)) / 2 if model.data.kind == "ratings" else 0.0
-
-
-def _preference(values: np.ndarray, cut: float) -> np.ndarray:
-    return np.where(values < cut, np.float32(DISLIKED), np.float32(1))
-
-
-def _largest(shares: np.ndarray, names: np.ndarray) -> np.ndarray:
-    """For each column, the names of its largest positive rows, then -1."""
-    cited, columns = np.empty((shares.shape[1], CITED), int), np.arange(shares.shape[1])
-    for place in range(CITED):
-        top = shares.argmax(axis=0)
-        cited[:, place] = np.where(shares[top, columns] > 0, names[top], -1)
-        shares[top, columns] = 0
-    return cited
+        cited, otherwise = np.full((len(items), CITED), -1), 1 + bool(len(person.tags))
+    return _lines(model, person.history, cited, np.full(len(items), otherwise))
 
 
 def _lines(model: Model, history: History, cited: np.ndarray, otherwise: np.ndarray) -> pd.Series:

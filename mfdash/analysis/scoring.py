@@ -71,6 +71,7 @@ def pair_interest(model: Model, user: np.ndarray, item: np.ndarray) -> np.ndarra
     return found
 
 
+@parallel.serial_blas()
 def item_scores(model: Model, item: int) -> np.ndarray:
     """One item's score for every user who does not have it."""
     users = np.arange(len(model.data.users))

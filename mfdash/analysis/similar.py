@@ -38,7 +38,7 @@ def _directions(model: Model, of: str) -> np.ndarray:
     sizes = np.bincount(tags.tag, minlength=len(tags))
     common = np.argsort(-sizes, kind="stable")[:MOST_GENRES]
     genres = tags.matrix(len(learned))[:, common].toarray() * np.log1p(len(learned) / (1 + sizes[common]))
-    return _unit(np.hstack([learned, GENRE_WEIGHT * _unit(genres) * learned.any(axis=1)[:, None]]))
+    return _unit(np.hstack([learned, GENRE_WEIGHT * _unit(genres) * (model.data.item_counts > 0)[:, None]]))
 
 
 @per_model
@@ -57,6 +57,7 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return (vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)).astype(np.float32)
 
 
+@parallel.serial_blas()
 def neighbours(
     model: Model, position: int, n: int, allowed: np.ndarray, of: str = "items"
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -3,17 +3,21 @@
 import numpy as np
 import pandas as pd
 
+from mfdash import parallel
+from mfdash.analysis.citations import cite
 from mfdash.analysis.filters import Filters
 from mfdash.analysis.lists import Lists, person_list, user_lists
 from mfdash.analysis.person import Person
 from mfdash.analysis.ranking import Ranker
 from mfdash.analysis.reasons import person_reasons, user_reasons
+from mfdash.data.dataset import exact
 from mfdash.data.ids import encode
 from mfdash.model.fitted import Model
 
 INTERVAL = ("prediction", "low", "high")
 
 
+@parallel.serial_blas()
 def user_table(
     ranker: Ranker, names: pd.Index, n: int, filters: Filters, predictions: bool = False, reasons: bool = False
 ) -> pd.DataFrame:
@@ -24,13 +28,14 @@ def user_table(
         figures = model.rating.interval(users[row], lists.items[row, place], model.times(users[row]))
         table = table.assign(**dict(zip(INTERVAL, figures, strict=True)))
     if reasons:
-        table["reason"] = user_reasons(model, users, lists.items)
+        table["reason"] = user_reasons(model, users[row], lists.items[row, place])
     notes = pd.array(["", f"no history: {_crowd(model)}", f"unknown user: {_crowd(model)}"], "str")
     return table.assign(
         note=notes.take((np.append(model.data.user_counts, 0)[users] == 0).astype(int)[row] + (users < 0)[row])
     )
 
 
+@parallel.serial_blas()
 def person_table(
     ranker: Ranker,
     name: str,
@@ -47,6 +52,19 @@ def person_table(
     if reasons:
         table["reason"] = person_reasons(model, person, items)
     return table.assign(note="" if len(person.history) else f"no history: {_crowd(model)}")
+
+
+def citation_table(model: Model, user: np.ndarray, item: np.ndarray, most: int) -> pd.DataFrame:
+    data, found = model.data, cite(model, user, item, most)
+    pair, place = np.nonzero(found.rows >= 0)
+    rows = found.rows[pair, place]
+    asked = {"user": data.users[user[pair]], "item": data.items[item[pair]], "rank": place + 1}
+    cited = {
+        "cited": data.items[data.item[rows]],
+        "title": data.labels[data.item[rows]],
+        "value": exact(data.value[rows]),
+    }
+    return pd.DataFrame(asked | cited | {"contribution": found.shares[pair, place]})
 
 
 def _table(ranker: Ranker, names: pd.Index, lists: Lists) -> pd.DataFrame:

@@ -31,14 +31,15 @@ def columns(table: Any, noun: str, *needed: str) -> None:
 def position(vocabulary: pd.Index, one: Any, noun: str) -> int:
     if not np.isscalar(one):
         raise InputError(f"Give the id of one {noun}, not {type(one).__name__}.")
-    return int(encode(vocabulary, one)[0])
+    return vocabulary.get_loc(one) if isinstance(one, str) and one in vocabulary else int(encode(vocabulary, one)[0])
 
 
 def item_position(data: Dataset, item: Any) -> int:
     """By id, or else by its whole title."""
-    place = position(data.items, item, "item")
-    titled = np.flatnonzero(data.labels == as_text(item)[0]) if place == UNKNOWN else []
-    return int(titled[np.argmax(data.item_counts[titled])]) if len(titled) else place
+    if (place := position(data.items, item, "item")) != UNKNOWN:
+        return place
+    titled = np.flatnonzero(data.labels == as_text(item)[0])
+    return int(titled[np.argmax(data.item_counts[titled])]) if len(titled) else UNKNOWN
 
 
 def known_item(data: Dataset, item: Any) -> int:

@@ -98,6 +98,16 @@ class Recommender:
         take_apart = explain if by == "history" else explain_by_factor
         return take_apart(self.model, self.person(user), given.item_position(self.model.data, item))
 
+    def explain_many(self, pairs: pd.DataFrame, n: int = 10) -> pd.DataFrame:
+        """user, item, rank, cited, title, value, contribution: for each pair, the n items of the history that add most.
+
+        They add to its interest, or under ranking="rating" to its rating. `recommend`'s table can serve as `pairs`.
+        """
+        given.columns(pairs, "The table of pairs", "user", "item")
+        data = self.model.data
+        user, item = encode(data.users, pairs["user"]), encode(data.items, pairs["item"])
+        return tables.citation_table(self.model, user, item, given.length(n, int(data.user_counts.max())))
+
     def why_not(self, user: Any, item: Any, **filters: Any) -> Standing:
         """Any item's rank for a user, among how many, its score, and what bars it from their list."""
         return standing(self.model, self.person(user), given.known_item(self.model.data, item), Filters.of(**filters))

@@ -22,22 +22,23 @@ def run(args: argparse.Namespace) -> None:
     pair = [args.user, args.item] if not args.pair else args.pair if args.user is args.item is None else []
     if len(pair) != 2 or None in pair:
         raise InputError("Give one user and one item.")
+    user, item = pair
     from mfdash.analysis.explain import condensed
     from mfdash.api import given
     from mfdash.api.recommender import load
 
     recommender = load(args.model)
-    rows, data = recommender.explain(*pair, by=args.by), recommender.model.data
+    rows, data = recommender.explain(user, item, by=args.by), recommender.model.data
     if args.json or args.out:
         lists.deliver(args, rows)
         return
-    if recommender.person(pair[0]).user < 0:
-        print(common.plain(f"The user {pair[0]} is unknown."))
-    if (item := given.item_position(data, pair[1])) < 0:
-        print(common.plain(f"The item {pair[1]} is unknown."))
+    if recommender.person(user).user < 0:
+        print(common.plain(f"The user {user} is unknown."))
+    if (place := given.item_position(data, item)) < 0:
+        print(common.plain(f"The item {item} is unknown."))
     else:
-        found = recommender.why_not(*pair)
-        print(common.plain(f"{data.labels[item]} ranks {found.rank:,} of {found.among:,}."), *found.barred)
+        found = recommender.why_not(user, item)
+        print(common.plain(f"{data.labels[place]} ranks {found.rank:,} of {found.among:,}."), *found.barred)
     for of, parts in rows.groupby("of", sort=False):
         print(f"\n{FIGURES[of]}: {parts['contribution'].sum():.4g}")
         shown = parts if args.all else condensed(parts, CITED)

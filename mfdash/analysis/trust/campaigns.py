@@ -25,7 +25,8 @@ def campaign(crowd: Consensus, pushing: bool, oddness: np.ndarray) -> Sign:
     data = crowd.data
     extreme = data.value.max() if pushing else data.value.min()
     rows = np.flatnonzero(data.value == extreme)
-    strength, said = np.zeros(len(data.users)), {}
+    strength = np.zeros(len(data.users))
+    said: dict[int, dict[int, str]] = {}  # by user, then item
     findings = [*_in_a_rush(crowd, rows), *_in_lockstep(crowd, rows), *_by_odd_raters(crowd, rows, oddness)]
     for finding in findings:
         for user, item in zip(data.user[finding.rows].tolist(), data.item[finding.rows], strict=True):
@@ -52,7 +53,8 @@ def _in_a_rush(crowd: Consensus, rows: np.ndarray) -> list[Finding]:
     item, keys = data.item[rows], data.item[rows] * np.int64(span) + elapsed[rows]
     extremes, counts = np.bincount(item, minlength=len(data.items)), data.item_counts
     traffic = np.append(0, np.bincount(elapsed // DAY, minlength=span // DAY + 1).cumsum())
-    usual, best = len(rows) / len(data), {}
+    usual = len(rows) / len(data)
+    best: dict[int, tuple] = {}  # by item: the least likely window's chance, start and size
     for window in WINDOWS:
         inside = np.searchsorted(keys, keys + window, "right") - np.arange(len(keys))
         first = np.flatnonzero(inside >= LEAST_GANG)

@@ -1,15 +1,16 @@
 """What each attribute does to a user's taste, and each genre to an item."""
 
+from html import escape
+
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
-from mfdash.analysis.attributes import Effects, effects, moved_items
+from mfdash.analysis.attributes import ANONYMOUS_FROM, Effects, effects, moved_items
 from mfdash.analysis.naming import shortened
 from mfdash.model.fitted import Model
-from mfdash.ui import charts, text
-from mfdash.ui.inspect import lacking, names, plots
+from mfdash.ui import charts, state, text
+from mfdash.ui.inspect import factors, lacking, names, plots
 
 MOST_TAGS = 40
 
@@ -20,57 +21,48 @@ def show(model: Model) -> None:
         lacking.offer(model, "attributes", "attribute terms")
         return
     labels = names.in_space(model, "rating")
+    st.html(factors.STYLE)
     for found, tags, noun in ((of_users, model.data.user_tags, "attribute"), (of_items, model.data.item_tags, "genre")):
         if found is None:
             continue
         shown = np.sort(np.argsort(-found.owners, kind="stable")[:MOST_TAGS])
+        if found is of_users and not state.shows_users():
+            shown = shown[found.owners[shown] >= ANONYMOUS_FROM]
+        if not len(shown):
+            continue
         row, factor = np.unravel_index(np.abs(found.leaning[shown]).argmax(), found.leaning[shown].shape)
         st.markdown(
             f"The {noun} that matters most is **{text.literal(tags.names[shown[row]])}**. It moves "
             f"{'a user' if found is of_users else 'an item'} {found.leaning[shown[row], factor]:+.2f} standard "
             f"deviations along **{text.literal(labels[factor])}**."
         )
-        with st.card(f"What each {noun} does", caption="Blue leans to a factor's high end, which is named first"):
-            charts.show(_heatmap(found, shown, tags.names, labels), f"effects-{noun}", f"What each {noun} does")
+        with st.card(
+            f"What each {noun} does",
+            caption="Bias in points of rating; factors in standard deviations, with + for the end named first",
+        ):
+            st.html(_table(found, shown, tags.names, labels))
         if found is of_users:
             _one_attribute(model, found, shown, int(row))
     if of_users is None:
         st.caption("Add a file of user attributes, such as age or country, on the Data page to see what those do.")
 
 
-def _heatmap(found: Effects, shown: np.ndarray, tags: pd.Index, labels: tuple[str, ...]) -> go.Figure:
-    chart = charts.figure(height=130 + 24 * len(shown), margin={"t": 4}, dragmode=False)
-    rows = [f"{text.hover(shortened(tags[tag], 30))}" for tag in shown]
-    scale = [
-        [0, charts.faint(charts.NEGATIVE, 0.9)],
-        [0.5, charts.faint(charts.GREY, 0.06)],
-        [1, charts.faint(charts.POSITIVE, 0.9)],
-    ]
-    columns = ["Bias", *(text.hover(shortened(label, 44)).replace(" vs ", "<br>vs ") for label in labels)]
-    for first, values, unit in (
-        (0, found.bias[shown, None], "in rating"),
-        (1, found.leaning[shown], "standard deviations"),
-    ):
-        reach = float(np.abs(values).max()) or 1
-        chart.add_heatmap(
-            z=values,
-            x=first + np.arange(values.shape[1]),
-            y=np.arange(len(shown)),
-            zmin=-reach,
-            zmax=reach,
-            colorscale=scale,
-            showscale=False,
-            xgap=3,
-            ygap=3,
-            texttemplate="%{z:+.2f}",
-            textfont={"size": 11},
-            hovertext=[
-                [f"{row} ({found.owners[tag]:,})"] * values.shape[1] for row, tag in zip(rows, shown, strict=True)
-            ],
-            hovertemplate=f"%{{hovertext}}: %{{z:+.2f}} {unit}<extra></extra>",
+def _table(found: Effects, shown: np.ndarray, tags: pd.Index, labels: tuple[str, ...]) -> str:
+    """HTML, since it takes the theme's text colour and scrolls on a phone, as a chart would not."""
+    values = np.column_stack([found.bias[shown], found.leaning[shown]])
+    reach = np.append(np.abs(values[:, 0]).max(), np.full(len(labels), np.abs(values[:, 1:]).max())) + 1e-12
+    head = "".join(f"<th>{escape(shortened(label, 44))}</th>" for label in ("Bias", *labels))
+    lines = []
+    for tag, row in zip(shown, values, strict=True):
+        cells = "".join(
+            f'<td class="mf-{"low" if value < 0 else "high"}" style="--ink:{0.75 * abs(value) / most:.2f}">'
+            f"{value:+.2f}</td>".replace(">-", ">−")
+            for value, most in zip(row, reach, strict=True)
         )
-    chart.update_xaxes(tickvals=np.arange(len(columns)), ticktext=columns, side="top", showgrid=False)
-    return chart.update_yaxes(tickvals=np.arange(len(shown)), ticktext=rows, autorange="reversed", showgrid=False)
+        lines.append(
+            f'<tr><th scope="row">{escape(shortened(tags[tag], 32))}</th><td>{found.owners[tag]:,}</td>{cells}</tr>'
+        )
+    return f'<div class="mf-effects"><table><tr><td></td><th>How many</th>{head}</tr>{"".join(lines)}</table></div>'
 
 
 def _one_attribute(model: Model, found: Effects, shown: np.ndarray, strongest: int) -> None:

@@ -27,7 +27,7 @@ def show(model: Model) -> None:
         f"the user. Those account for **{shares.filter(like='biases').sum():.0%}** of the variance, and "
         f"**{best}** has the highest."
     )
-    left, right = st.columns([3, 2], gap="medium")
+    left, right = st.columns([3, 2])
     with left, st.card("What accounts for the ratings", caption="On the training rows, which flatter the tastes"):
         chart = plots.bars(shares.index.str.capitalize(), shares.to_numpy(), "Share of the variance", style=".0%")
         chart.update_traces(marker_color=np.where(shares.index == "left unexplained", charts.GREY, charts.BLUE))
@@ -53,7 +53,7 @@ def _side(of: str, table: pd.DataFrame, named: bool) -> None:
     with grid.card("Distribution"):
         chart = plots.histogram(table["bias"].to_numpy(), "Learned bias", of.capitalize()).update_layout(height=320)
         charts.show(chart, f"spread-{of}", f"The biases of {of}")
-    with grid.card("Raw average against learned bias", caption="Few ratings earn only a small bias"):
+    with grid.card("Raw average against learned bias", caption="The bias discounts thin evidence, and who gave it"):
         charts.show(_against_average(table, named), f"average-{of}", f"The average rating and the bias of {of}")
     if not named:
         return

@@ -15,7 +15,7 @@ from mfdash.ui.inspect import factors, names, plots
 
 SIZES = (500, 2000, 5000, 20_000, 100_000)
 NAMED = 14
-GENRES = 7
+COLOURS = (*charts.PALETTE, "#E0457B", "#2AB7B0", "#7CC242")
 MOST_FOUND = 12
 LAYOUTS = ("Two factors", "Embedding")
 
@@ -37,7 +37,11 @@ def show(model: Model) -> None:
     with canvas, st.spinner("Laying out the map"):
         points = readable(model, space).loadings[:, axes] if space else item_map.embedding(model)
     chart = _cloud(data, points, drawn, titles)
-    found = pickers.matches(query, data.items, data.labels, data.item_counts, MOST_FOUND) if query.strip() else None
+    found = (
+        np.array(pickers.matches(query, data.items, data.labels, data.item_counts)[:MOST_FOUND], int)
+        if query.strip()
+        else None
+    )
     _name(chart, data, points, drawn[: 40 * NAMED] if found is None else found)
     if found is not None:
         _ring(chart, data, points, found, "Found", charts.RED, 20)
@@ -93,13 +97,13 @@ def _choose_items(data: Dataset) -> np.ndarray:
 
 def _cloud(data: Dataset, points: np.ndarray, drawn: np.ndarray, titles: list[str]) -> go.Figure:
     chart = charts.figure(
-        *titles, height=620, legend={"itemsizing": "constant"}, hovermode="closest", uirevision=str(titles)
+        titles[0], titles[1], height=620, legend={"itemsizing": "constant"}, hovermode="closest", uirevision=str(titles)
     )
     if not titles[0]:
         chart.update_xaxes(visible=False).update_yaxes(visible=False)
-    genre = item_map.telling_genres(data, points, drawn, GENRES)
+    genre = item_map.telling_genres(data, points, drawn, len(COLOURS))
     sizes, hovers = plots.diameters(data.item_counts[drawn], 3 if len(drawn) <= 5000 else 2), _hovers(data, drawn)
-    colours = dict(zip(np.unique(genre[genre >= 0]), charts.PALETTE, strict=False))
+    colours = dict(zip(np.unique(genre[genre >= 0]), COLOURS, strict=False))
     for tag, colour in ({-1: charts.GREY if colours else charts.BLUE} | colours).items():
         if len(own := np.flatnonzero(genre == tag)[::-1]):
             chart.add_scattergl(

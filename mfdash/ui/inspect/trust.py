@@ -18,6 +18,11 @@ JOB = "distrust"
 MOST_POINTS = 4000
 MOST_LISTED = 2000
 MOVED = 10
+LOG_AXIS = {
+    "type": "log",
+    "tickvals": [step * 10.0**power for power in range(-2, 7) for step in (1, 3)],
+    "tickformat": ",~r",
+}
 
 
 def show(model: Model) -> None:
@@ -60,8 +65,8 @@ def _confidence(model: Model, suspects: np.ndarray) -> None:
         "Ratings given",
         "Learned confidence",
         height=300,
-        xaxis={"type": "log", "dtick": "D2"},
-        yaxis={"type": "log", "dtick": "D2"},
+        xaxis=LOG_AXIS,
+        yaxis=LOG_AXIS,
     )
     marks = {
         "Raters": {"size": 5, "color": charts.faint(charts.BLUE, 0.45)},
@@ -78,11 +83,11 @@ def _confidence(model: Model, suspects: np.ndarray) -> None:
 
 def _choose(suspects: pd.DataFrame) -> np.ndarray:
     columns = {
-        "distrust": st.column_config.CheckboxColumn("Distrust", width=70),
-        "user": st.column_config.TextColumn("User", width=70),
+        "distrust": st.column_config.CheckboxColumn("Distrust", width=88),
+        "user": st.column_config.TextColumn("User", width=60),
         "ratings": st.column_config.NumberColumn("Ratings", format="localized", width=65),
-        "suspicion": st.column_config.TextColumn("Looks like", width=140),
-        "evidence": st.column_config.TextColumn("Evidence", width=640),
+        "suspicion": st.column_config.TextColumn("Looks like", width=120),
+        "evidence": st.column_config.TextColumn("Evidence", width=540),
     }
     run = state.visit().run
     edited = st.data_editor(
@@ -91,7 +96,7 @@ def _choose(suspects: pd.DataFrame) -> np.ndarray:
         column_order=columns,
         column_config=columns,
         disabled=list(columns)[1:],
-        row_height=62,
+        row_height=76,
         key=f"suspects-{run and run.id}",
         alt="Suspects, with the evidence against each",
     )
@@ -103,7 +108,9 @@ def _choose(suspects: pd.DataFrame) -> np.ndarray:
 def _retrain(model: Model, users: np.ndarray) -> None:
     card, run, workspace = state.visit().run, state.require_run(), state.workspace()
     assert card is not None and model.settings.model is not None
-    lowered, settings = trust.distrusting(model.data, users), replace(model.settings, confidence=True)
+    lowered, settings = trust.distrusting(model.data, users), replace(run.asked, confidence=True)
+    if not run.seconds:  # an opened model's settings are those that tuning chose, and would now switch tuning off
+        settings = replace(settings, epochs=None)
     if why_not("confidence", model.settings.model, lowered):
         st.caption(f"{model.settings.model} weighs all ratings alike, so it can't be retrained to trust some less.")
         return
@@ -124,6 +131,7 @@ def _retrain(model: Model, users: np.ndarray) -> None:
     busy = not len(users) or bool(job and job.active)
     if st.button("Retrain with their confidence lowered", type="primary", icon=":material/refresh:", disabled=busy):
         state.limits().check(run.asked)
+        state.choose(card.id)  # or the newest run would become the current one
         jobs.start(JOB, "Retraining without the suspects", work, about=card.id)
         st.rerun()
     if job:

@@ -54,14 +54,14 @@ def filters(data: Dataset, for_person: bool = True) -> dict[str, Any]:
 
 def picks(model: Model, key: str, label: str) -> dict[str, float]:
     """Items that the visitor chooses, each with a rating or a count."""
-    data, values = model.data, {}
-    for item in pickers.items(data, key, label):
-        title, options = text.literal(data.labels[data.items.get_loc(item)]), {"key": f"{key}-{data.digest}-{item}"}
-        low, high, step = scale(model)
+    data, (low, high, step) = model.data, scale(model)
+    values: dict[str, float] = {}
+    for item in pickers.items(data, key, label, stacked=True):
+        title, own = text.literal(data.labels[data.items.get_loc(item)]), f"{key}-{data.digest}-{item}"
         if data.kind == "events":
-            values[item] = st.number_input(f"{title}: how many", 1, value=1, persist_state="session", **options)
+            values[item] = st.number_input(f"{title}: how many", 1, value=1, key=own, persist_state="session")
         elif low < high:
-            values[item] = st.slider(title, low, high, high, step, format="%g", persist_state="session", **options)
+            values[item] = st.slider(title, low, high, high, step, format="%g", key=own, persist_state="session")
         else:
             values[item] = high
     return values

@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from mfdash.analysis.attributes import ANONYMOUS_FROM
 from mfdash.analysis.person import Person
 from mfdash.api import given
 from mfdash.api.recommender import NEWCOMER, Recommender
@@ -11,7 +12,6 @@ from mfdash.ui import state, text
 from mfdash.ui.recommend import controls, listing
 
 MOST_ATTRIBUTES = 500
-ANONYMOUS_FROM = 10  # the list for an attribute that fewer users have could give their histories away
 
 
 def show(recommender: Recommender) -> None:

@@ -5,6 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from mfdash.analysis.history import History
+from mfdash.analysis.prior import prior_of
 from mfdash.analysis.similar import directions
 from mfdash.api import given
 from mfdash.api.recommender import Recommender
@@ -52,6 +53,8 @@ def show(recommender: Recommender) -> None:
     listing.why_not(model, person, table, options)
     if directions(model, "users")[trained.user].any():
         _similar_users(recommender, user, trained.history)
+    if model.rating is not None:
+        prior_of(model)  # now that the page is drawn, so that the first click need not wait for it
 
 
 def _answer(user: str, table: pd.DataFrame, before: pd.DataFrame | None, changes: int) -> str:
@@ -77,9 +80,9 @@ def _history_card(model: Model, user: str, history: History) -> dict[int, float 
     shown = recent.take(np.argsort(-recent.value, kind="stable")) if data.time is None else recent
     table = pd.DataFrame({"Item": data.labels[shown.item], noun: exact(shown.value), "Drop": False}, shown.item)
     low, high, _ = controls.scale(model)
-    bounds = {"min_value": low, "max_value": high} if data.kind == "ratings" else {"min_value": min(low, 1)}
+    least, most = (low, high) if data.kind == "ratings" else (min(low, 1), None)
     with card:
-        edited = st.data_editor(
+        edited: pd.DataFrame = st.data_editor(
             table,
             key=f"{key}-{data.digest}",
             hide_index=True,
@@ -88,7 +91,7 @@ def _history_card(model: Model, user: str, history: History) -> dict[int, float 
             placeholder="",
             column_config={
                 "Item": st.column_config.TextColumn("Item" if data.time is None else "Item, latest first", width=170),
-                noun: st.column_config.NumberColumn(width=76, format="%g", **bounds),
+                noun: st.column_config.NumberColumn(width=76, format="%g", min_value=least, max_value=most),
                 "Drop": st.column_config.CheckboxColumn(width=66),
             },
             alt="This user's history, which can be edited",

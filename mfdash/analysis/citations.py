@@ -1,0 +1,87 @@
+"""The items of a history that add most to what orders a list: its interest, or else its predicted rating."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mfdash import parallel
+from mfdash.analysis.history import Evidence, History, user_row
+from mfdash.analysis.memo import per_model
+from mfdash.analysis.person import Person
+from mfdash.analysis.prior import prior_of
+from mfdash.analysis.shares import interest_shares, taste_shares
+from mfdash.model.fitted import Model
+
+USERS_A_BLOCK = 128
+
+
+class Citations(NamedTuple):
+    """A row a pair, the largest first. Where too few items add anything, a row ends in -1 and 0."""
+
+    rows: np.ndarray
+    shares: np.ndarray
+
+
+def cite(model: Model, user: np.ndarray, item: np.ndarray, most: int, disliked: float = 1) -> Citations:
+    """For pairs of trained-in users and items, in any order. `rows` are rows of the data.
+
+    The share of an item that was rated in the lower half of the scale is multiplied by `disliked`.
+    """
+    data, interest, middle = model.data, model.interest, _middle_of_scale(model)
+    found = Citations(np.full((len(user), most), -1), np.zeros((len(user), most), np.float32))
+    pairs = np.flatnonzero((np.append(data.user_counts, 0)[user] > 0) & (item >= 0))
+    pairs = pairs[np.argsort(user[pairs], kind="stable")]
+    users, starts = np.unique(user[pairs], return_index=True)
+    starts = np.append(starts, len(pairs))
+    if interest is None:
+        prior_of(model)  # once, before the threads ask for it
+
+    def fill(first: int, last: int) -> None:
+        rows, indptr = data.rows_of(block := users[first:last])
+        weights = None if interest is None else interest.emphasis.histories(data, block).data
+        touched, preference = data.item[rows], np.where(data.value[rows] < middle, np.float32(disliked), np.float32(1))
+        for place, one in enumerate(block):
+            own, theirs = slice(*indptr[place : place + 2]), pairs[starts[first + place] : starts[first + place + 1]]
+            if weights is None:
+                shares = _rating_shares(model, one, History.of(data, one), user_row(model, one)[0], item[theirs])
+            else:
+                shares = interest_shares(model, touched[own], weights[own], item[theirs])
+            found.rows[theirs], found.shares[theirs] = _largest(shares * preference[own, None], rows[own], most)
+
+    parallel.over(parallel.blocks(len(users), USERS_A_BLOCK), fill)
+    return found
+
+
+def cite_for(model: Model, person: Person, items: np.ndarray, most: int, disliked: float = 1) -> Citations:
+    """The same for any one person who has a history. `rows` are rows of that."""
+    history = person.history
+    if model.interest is None:
+        shares = _rating_shares(model, person.user, history, person.vector(model)[0], items)
+    else:
+        weights = history.emphasised(model.interest.emphasis, len(model.data.items)).data
+        shares = interest_shares(model, history.item, weights, items)
+    shares[history.value < _middle_of_scale(model)] *= disliked
+    return _largest(shares, np.arange(len(history)), most)
+
+
+def _rating_shares(model: Model, user: int, history: History, bias: float, items: np.ndarray) -> np.ndarray:
+    shares = np.zeros((len(history), len(items)))
+    shares[~np.isnan(history.value)] = taste_shares(model, Evidence.of(model, user, history), bias, items)[0]
+    return shares
+
+
+@per_model
+def _middle_of_scale(model: Model) -> float:
+    values = model.data.value
+    return float(np.fmin.reduce(values) + np.fmax.reduce(values)) / 2 if model.data.kind == "ratings" else 0.0
+
+
+def _largest(shares: np.ndarray, rows: np.ndarray, most: int) -> Citations:
+    """`shares` is history by items."""
+    if len(shares) < most:
+        shares, rows = np.pad(shares, ((0, most - len(shares)), (0, 0))), np.pad(rows, (0, most - len(rows)))
+    against, each = np.negative(shares.T, order="C"), np.arange(shares.shape[1])[:, None]
+    top = np.argpartition(against, most - 1, axis=1)[:, :most]
+    top = top[each, np.argsort(against[each, top], axis=1)]
+    largest = -against[each, top]
+    return Citations(np.where(largest > 0, rows[top], -1), np.maximum(largest, 0))

@@ -1,0 +1,110 @@
+import json
+import time
+from dataclasses import replace
+
+import pytest
+
+import mfdash
+from mfdash.data.sample import generate
+from mfdash.model.presets import PRESETS
+from mfdash.workspace.host import LOCAL, host
+
+VIEWS = ("Factors", "Map", "Biases", "Time", "Attributes", "Trust", "Export")
+
+
+@pytest.fixture(scope="module")
+def data():
+    return generate(users=150, items=120, ratings=4000, cheats=10).data
+
+
+def fitted(data, preset):
+    numbers = {"factors": 4, "epochs": 5, "regularization": 0.1}
+    return mfdash.fit(data, preset, **{name: numbers[name] for name in numbers.keys() & PRESETS[preset].defaults}).model
+
+
+def view(app, name):
+    app.session_state["inspect-view"] = name
+    assert not app.run().exception
+    assert not app.error
+    return app
+
+
+def drawn(app):
+    return "".join(str(getattr(element, "proto", "")) for element in app.main)
+
+
+def lacking(app):
+    return [title.value.removeprefix("This model has no ") for title in app.subheader if "has no" in title.value]
+
+
+def finish_jobs():
+    while host().desk(LOCAL, "test").active_jobs():
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize(
+    ("preset", "missing"),
+    [
+        ("bayes", ["drifting tastes"]),
+        ("timesvd++", ["attribute terms", "learned confidence"]),
+        ("lfm", ["biases", "time terms", "attribute terms", "learned confidence"]),
+        ("filled-svd", ["biases for users", "time terms", "attribute terms", "learned confidence"]),
+        ("ials", ["biases", "time terms", "attribute terms", "learned confidence"]),
+    ],
+)
+def test_each_view_shows_its_term_or_says_that_it_is_missing(workspace, dashboard, data, preset, missing):
+    workspace.add_model(fitted(data, preset), preset)
+    app = dashboard("inspect")
+    assert "What most sets" in drawn(app)
+    assert [term for name in VIEWS for term in lacking(view(app, name))] == missing
+
+
+def test_events_without_titles_have_factors_and_a_map(workspace, dashboard):
+    rows = generate(users=60, items=50, ratings=900, kind="events").data.frame
+    workspace.add_model(fitted(mfdash.read(rows, kind="events"), "ridge-svd"), "plays")
+    app = dashboard("inspect")
+    assert [len(view(app, name).get("plotly_chart")) for name in VIEWS] == [1, 1, 0, 0, 0, 0, 0]
+    assert "this data holds events" in drawn(view(app, "Trust"))
+
+
+def test_a_missing_term_is_one_click_from_a_model_that_has_it(workspace, dashboard, data):
+    workspace.add_model(fitted(data, "lfm"), "lfm")
+    app = view(dashboard("inspect"), "Attributes")
+    app.button("attributes").click().run()
+    finish_jobs()
+    assert "The attribute that matters most" in drawn(view(app, "Attributes"))
+
+
+def test_a_factor_keeps_the_name_that_it_is_given(workspace, dashboard, data):
+    workspace.add_model(fitted(data, "svd"), "svd")
+    dashboard("inspect").text_input[0].set_value("Popcorn").run()
+    assert "apart is **Popcorn**" in drawn(dashboard("inspect"))
+
+
+def test_retraining_without_the_suspects_shows_what_moved(workspace, dashboard, data):
+    card = workspace.add_model(fitted(data, "als"), "als")
+    app = view(dashboard("inspect"), "Trust")
+    next(button for button in app.button if button.label.startswith("Retrain")).click()
+    view(app, "Trust")
+    finish_jobs()
+    assert "What moved" in drawn(view(app, "Trust"))
+    (new,) = [one for one in workspace.cards() if one.is_run and one.id != card.id]
+    lowered = workspace.run(new.id).model.data
+    suspects = mfdash.Recommender(workspace.run(card.id).model).suspects().index
+    assert set(lowered.user[lowered.weight < 0.1]) == set(suspects)
+
+
+@pytest.mark.parametrize("shows_users", [True, False])
+def test_a_shared_link_changes_nothing_and_hides_what_it_should(workspace, dashboard, data, shows_users):
+    marked = replace(data, users="secret-" + data.users, titles="<b>x</b> " + data.labels)
+    card = workspace.add_model(fitted(marked, "bayes"), "bayes")
+    app = dashboard("inspect", share=host().shares.make(LOCAL, card.id, shows_users).token)
+    everything = markup = ""
+    for name in VIEWS:
+        assert not view(app, name).main.button
+        everything += drawn(app)
+        markup += "".join(json.dumps(json.loads(chart.proto.spec)) for chart in app.get("plotly_chart"))
+        markup += "".join(block.proto.body for block in [*app.get("html"), *app.markdown])
+    assert ("secret-" in everything) == shows_users
+    assert "&lt;b&gt;x" in markup
+    assert "<b>x" not in markup
