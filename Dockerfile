@@ -15,7 +15,9 @@ ENV PATH=/home/mfdash/venv/bin:$PATH \
 COPY --chown=mfdash . source
 RUN python -m venv venv && pip install --no-cache-dir ./source && rm -r source
 # Kernels are compiled for the processor that builds the image. On another kind, the first start compiles them again.
-RUN python -c "from mfdash.training.warmup import warm_up; warm_up()"
+RUN python -c "from mfdash.training.warmup import warm_up; warm_up()" \
+    && python -c "import numpy; numpy.save('points.npy', numpy.random.default_rng(0).normal(size=(2000, 16)))" \
+    && mfdash search points.npy && rm points.npy
 
 VOLUME /data
 EXPOSE 8501

@@ -27,8 +27,11 @@ def upload_button(kind: Kind = "secondary") -> None:
         st.switch_page("pages/data.py")
 
 
-@st.fragment(run_every=1)
 def awaited_demo() -> None:
+    st.fragment(_demo_notice, run_every=1)()
+
+
+def _demo_notice() -> None:
     if not host().demo_pending:
         st.rerun()
     st.info("A demo model is being trained on the sample. The pages fill in once it is ready.", icon="spinner")

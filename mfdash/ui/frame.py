@@ -9,6 +9,7 @@ from mfdash.errors import InputError
 from mfdash.ui import jobs, server, state, text
 from mfdash.workspace.cards import Card
 from mfdash.workspace.host import host
+from mfdash.workspace.queue import Job
 
 ASSETS = Path(__file__).parent / "assets"
 PAGES = {
@@ -39,7 +40,9 @@ def draw() -> None:
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     st.html(STYLE)
     try:
-        visit = state.refresh()
+        state.refresh()
+        under_way = state.desk().active_jobs()
+        visit = state.refresh()  # again, so that each job is either watched or has its result on this page
     except InputError as problem:
         st.navigation([st.Page("pages/home.py")], position="hidden")
         text.error(problem)
@@ -53,7 +56,7 @@ def draw() -> None:
         st.session_state["_page"] = page.title
         state.discard()
     with st.sidebar:
-        _sidebar(visit, page)
+        _sidebar(visit, page, under_way)
     try:
         with text.errors():
             page.run()
@@ -61,7 +64,7 @@ def draw() -> None:
         server.first_page.set()
 
 
-def _sidebar(visit: state.Visit, page: st.Page) -> None:
+def _sidebar(visit: state.Visit, page: st.Page, under_way: list[Job]) -> None:
     if visit.share:
         st.info("You are looking at a shared run. It is read-only.", icon=":material/link:")
         st.button("Go to my own workspace", on_click=state.leave_share, width="stretch")
@@ -70,7 +73,7 @@ def _sidebar(visit: state.Visit, page: st.Page) -> None:
         _chooser("Data set", [card for card in state.workspace().cards() if not card.is_run], visit.data)
     if visit.run:
         _chooser("Model", state.runs()[::-1], visit.run)
-    jobs.overview()
+    jobs.overview(under_way)
     if page.url_path not in ("", "workspace"):  # these two say it themselves, as a phone hides the sidebar
         lifetime()
 

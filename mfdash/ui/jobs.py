@@ -22,7 +22,7 @@ def start(kind: str, title: str, work: Callable[[Monitor], Any], about: str = ""
     """Run `work(monitor)` in the background. It must make no `st` or `state` call.
 
     One job of a kind runs at a time. `about` is the id of the data set or run that it works on. A job that needs no
-    kernels, such as a download, says `compiled=False` and does not wait for them.
+    kernels, such as a download, says `compiled=False` and waits neither for them nor for others' training.
     """
 
     def once_compiled(monitor: Monitor) -> Any:
@@ -32,7 +32,7 @@ def start(kind: str, title: str, work: Callable[[Monitor], Any], about: str = ""
                 return None
         return work(monitor)
 
-    return host().start(state.desk(), kind, title, once_compiled, about)
+    return host().start(state.desk(), kind, title, once_compiled, about, light=not compiled)
 
 
 def latest(kind: str, about: str | None = None) -> Job | None:
@@ -62,23 +62,20 @@ def train(settings: Settings, split: Split | None = None, data: Dataset | None =
     return start(TRAIN, f"Training {name or settings.model or 'the default model'}", work, about=current.digest)
 
 
-def progress(job: Job, draw: Callable[[Job], None] | None = None, key: str = "page", every: float = 0.4) -> None:
+def progress(job: Job, draw: Callable[[Job], None] | None = None, every: float = 0.4) -> None:
     """The stage, the time left and Stop, then whatever `draw` adds, kept fresh. The page reruns when the job ends."""
     was_active = job.active
 
-    @st.fragment(run_every=every if was_active else None)
-    def watch() -> None:
-        if was_active and not job.active:
-            st.rerun()
+    def show() -> None:
         with st.container():
             if was_active:
-                _bar(job, f"stop-{key}-{id(job)}")
+                _bar(job, f"stop-{id(job)}")
             elif job.error:
                 text.error(job.error)
         if draw:
             draw(job)
 
-    watch()
+    _keep_fresh(show, [job] if was_active else [], every)
 
 
 def _bar(job: Job, key: str) -> None:
@@ -99,9 +96,28 @@ def _status(job: Job) -> str:
     return job.monitor.stage + ("" if left is None else f" · about {text.duration(max(round(left), 1))} left")
 
 
-def overview() -> None:
-    """Every job under way, for the sidebar, so that each can be seen and stopped from any page."""
-    for job in state.desk().active_jobs():
-        with st.container(border=True, gap="xsmall"):
-            st.caption(text.literal(job.title))
-            progress(job, key="sidebar", every=1)
+def overview(under_way: list[Job]) -> None:
+    """For the sidebar, so that each job can be seen and stopped from any page, and every page hears when it ends."""
+
+    def draw() -> None:
+        for job in under_way:
+            with st.container(border=True, gap="xsmall"):
+                st.caption(text.literal(job.title))
+                _bar(job, f"stop-sidebar-{id(job)}")
+
+    if under_way:
+        _keep_fresh(draw, under_way, every=1)
+
+
+def _keep_fresh(draw: Callable[[], None], under_way: list[Job], every: float) -> None:
+    drawn = False
+
+    @st.fragment(run_every=every if under_way else None)
+    def watch() -> None:
+        nonlocal drawn
+        if drawn and not all(job.active for job in under_way):  # a rerun in mid-page would swallow a click
+            st.rerun()
+        drawn = True
+        draw()
+
+    watch()

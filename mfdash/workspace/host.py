@@ -81,7 +81,9 @@ class Host:
                 self._desks[name] = Desk(name, Workspace(None, loan=loan))
             return self._desk(name, session)
 
-    def start(self, desk: Desk, kind: str, title: str, work: Callable[[Monitor], Any], about: str = "") -> Job:
+    def start(
+        self, desk: Desk, kind: str, title: str, work: Callable[[Monitor], Any], about: str = "", light: bool = False
+    ) -> Job:
         """Queue a job, unless the same one is already under way."""
         if desk.workspace.folder is None:
             raise InputError("This link is read-only.")
@@ -92,7 +94,7 @@ class Host:
                 return job
             if len(desk.active_jobs()) >= (most := self.hosting.limits.max_jobs):
                 raise InputError(f"This server allows {most:.0f} at a time of your jobs. Let one finish, or stop it.")
-            job = desk.jobs[kind] = Job(desk.name, title, work, about)
+            job = desk.jobs[kind] = Job(desk.name, title, work, about, light)
             self.queue.submit(job)
             return job
 
@@ -120,6 +122,8 @@ class Host:
                     freed = True
                 elif now - desk.seen > IDLE_SECONDS:
                     desk.workspace.release()
+                    if not self.hosting.local:
+                        desk.jobs.clear()  # their results may hold an upload
                     desk.seen, freed = now, True
             self._expire("visits", VISIT_SECONDS)
             if self.hosting.expire_hours:

@@ -26,6 +26,7 @@ class Job:
     title: str
     work: Callable[[Monitor], Any] | None  # dropped once it has run, with all that it held
     about: str = ""  # the id of the data set or run that it works on
+    light: bool = False
     monitor: Monitor = field(default_factory=Monitor)
     status: Literal["waiting", "running", "done", "failed", "cancelled"] = "waiting"
     turn: int = 0  # the round of the queue in which it starts
@@ -38,7 +39,10 @@ class Job:
 
 
 class Queue:
-    """Runs a few jobs at a time. Owners take turns, so nobody's second job goes before another's first."""
+    """Runs a few jobs at a time. Owners take turns, so nobody's second job goes before another's first.
+
+    Light jobs have a line and slots of their own, so that reading an upload never waits for someone's training.
+    """
 
     def __init__(self, slots: float) -> None:
         self._slots = slots
@@ -49,15 +53,15 @@ class Queue:
 
     def submit(self, job: Job) -> None:
         with self._lock:
-            turns = [other.turn + 1 for other in self._running + self._waiting if other.owner == job.owner]
-            job.turn = max([self._turn, *turns])
+            mine = [one for one in self._running + self._waiting if (one.owner, one.light) == (job.owner, job.light)]
+            job.turn = max([self._turn, *(one.turn + 1 for one in mine)])
             self._waiting.append(job)
-            self._fill()
+            self._fill(job.light)
 
     def place(self, job: Job) -> int:
         """1 for the next to start; 0 for a job that is not waiting."""
         with self._lock:
-            return self._line().index(job) + 1 if job in self._waiting else 0
+            return self._line(job.light).index(job) + 1 if job in self._waiting else 0
 
     def stop(self, job: Job) -> None:
         with self._lock:
@@ -66,15 +70,15 @@ class Queue:
                 self._waiting.remove(job)
                 job.status, job.work = "cancelled", None
 
-    def _line(self) -> list[Job]:
-        return sorted(self._waiting, key=lambda job: job.turn)
+    def _line(self, light: bool) -> list[Job]:
+        return sorted((job for job in self._waiting if job.light == light), key=lambda job: job.turn)
 
-    def _fill(self) -> None:
-        while self._waiting and len(self._running) < self._slots:
-            job = self._line()[0]
+    def _fill(self, light: bool) -> None:
+        while (line := self._line(light)) and sum(job.light == light for job in self._running) < self._slots:
+            job = line[0]
             self._waiting.remove(job)
             self._running.append(job)
-            job.status, self._turn = "running", job.turn
+            job.status, self._turn = "running", max(self._turn, job.turn)
             threading.Thread(target=self._run, args=[job], name="mfdash-job", daemon=True).start()
 
     def _run(self, job: Job) -> None:
@@ -87,4 +91,4 @@ class Queue:
             gave_up = job.monitor.stopped and job.result is None
             job.status, job.work = "failed" if job.error else "cancelled" if gave_up else "done", None
             self._running.remove(job)
-            self._fill()
+            self._fill(job.light)

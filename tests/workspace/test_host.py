@@ -31,6 +31,7 @@ def test_visitors_take_turns_and_see_their_place(tmp_path):
     first, second, third = (host.start(ann, kind, kind, until_stopped) for kind in "abc")
     late = host.start(bob, "a", "a", until_stopped)
     assert [host.queue.place(job) for job in (first, late, second, third)] == [0, 1, 2, 3]
+    wait_for(host.start(bob, "read", "Reading", lambda _: 1, light=True), "done")
     host.queue.stop(third)
     assert third.status == "cancelled"
     host.queue.stop(first)

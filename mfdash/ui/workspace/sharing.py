@@ -28,13 +28,9 @@ def panel(run: Card) -> None:
     else:
         shows_users = st.checkbox("Also reveal users' ids and histories", key=f"reveal-{run.id}")
         st.write(_users(shows_users))
-        st.button(
-            "Make a link",
-            type="primary",
-            icon=":material/link:",
-            on_click=shares.make,
-            args=[name, run.id, shows_users],
-        )
+        if st.button("Make a link", type="primary", icon=":material/link:"):
+            shares.make(name, run.id, shows_users)
+            st.rerun()
     if state.local():
         st.caption(
             "This server listens to this computer only, so the link works here alone. To show others, download the "
