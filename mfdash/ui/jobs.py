@@ -62,14 +62,14 @@ def train(settings: Settings, split: Split | None = None, data: Dataset | None =
     return start(TRAIN, f"Training {name or settings.model or 'the default model'}", work, about=current.digest)
 
 
-def progress(job: Job, draw: Callable[[Job], None] | None = None, every: float = 0.4) -> None:
+def progress(job: Job, draw: Callable[[Job], None] | None = None, key: str = "page", every: float = 0.4) -> None:
     """The stage, the time left and Stop, then whatever `draw` adds, kept fresh. The page reruns when the job ends."""
     was_active = job.active
 
     def show() -> None:
         with st.container():
             if was_active:
-                _bar(job, f"stop-{id(job)}")
+                _bar(job, f"stop-{key}-{id(job)}")
             elif job.error:
                 text.error(job.error)
         if draw:
