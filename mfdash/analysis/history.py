@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from mfdash import parallel
 from mfdash.analysis.memo import per_model
 from mfdash.data.dataset import Dataset
 from mfdash.model.fitted import Model
@@ -102,6 +103,18 @@ def item_rows(model: Model, items: np.ndarray) -> np.ndarray:
 @per_model
 def has_user_biases(model: Model) -> bool:
     return model.rating is not None and bool(model.rating.users.bias.any())
+
+
+@per_model
+def all_histories(model: Model) -> sparse.csr_array:
+    """w_uj for every user. It is made a block at a time and shares the data's arrays, so it adds four bytes a row."""
+    data, interest = model.data, model.interest
+    assert interest is not None
+
+    def weights(first: int, last: int) -> np.ndarray:
+        return interest.emphasis.histories(data, np.arange(first, last)).data
+
+    return data.matrix(np.concatenate(parallel.over(parallel.balanced(data.indptr), weights)))
 
 
 def tags_of(data: Dataset, user: int) -> np.ndarray:

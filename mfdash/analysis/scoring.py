@@ -3,10 +3,9 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy import sparse
 
 from mfdash import parallel
-from mfdash.analysis.history import tags_of
+from mfdash.analysis.history import all_histories, tags_of
 from mfdash.analysis.memo import per_model
 from mfdash.analysis.person import Person
 from mfdash.analysis.popular import crowd_interest
@@ -77,7 +76,7 @@ def item_scores(model: Model, item: int) -> np.ndarray:
     users = np.arange(len(model.data.users))
     interest = predictions = None
     if isinstance(model.interest, RidgeInterest):
-        interest = _histories(model) @ (
+        interest = all_histories(model) @ (
             model.interest.damping * (model.interest.basis @ model.interest.item_vectors[item])
         )
     elif model.interest is not None:
@@ -94,12 +93,6 @@ def own_terms(model: Model) -> np.ndarray:
     if not isinstance(interest, RidgeInterest):
         return np.zeros(len(model.data.items), np.float32)
     return interest.damping * np.einsum("ij,ij->i", interest.basis, interest.item_vectors)
-
-
-@per_model
-def _histories(model: Model) -> sparse.csr_array:
-    assert model.interest is not None
-    return model.interest.emphasis.histories(model.data, np.arange(len(model.data.users)))
 
 
 def _combined(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mfdash import parallel
+from mfdash.analysis.history import all_histories
 from mfdash.analysis.memo import per_model
 from mfdash.model.fitted import Model
 from mfdash.model.interest import RidgeInterest
@@ -19,9 +20,7 @@ def interest_space(model: Model) -> tuple[np.ndarray, np.ndarray]:
     assert interest is not None
     if isinstance(interest, RidgeInterest):
         added = interest.damping[:, None] * interest.basis[:, :LEADING]
-        return parallel.product(interest.emphasis.histories(model.data, users), added), interest.item_vectors[
-            :, :LEADING
-        ]
+        return parallel.product(all_histories(model), added), interest.item_vectors[:, :LEADING]
     return interest.user_factors[users], interest.item_vectors
 
 
@@ -37,7 +36,9 @@ def _directions(model: Model, of: str) -> np.ndarray:
         return learned
     sizes = np.bincount(tags.tag, minlength=len(tags))
     common = np.argsort(-sizes, kind="stable")[:MOST_GENRES]
-    genres = tags.matrix(len(learned))[:, common].toarray() * np.log1p(len(learned) / (1 + sizes[common]))
+    genres = tags.matrix(len(learned))[:, common].toarray() * np.log1p(
+        len(learned) / (1 + sizes[common]), dtype=np.float32
+    )
     return _unit(np.hstack([learned, GENRE_WEIGHT * _unit(genres) * (model.data.item_counts > 0)[:, None]]))
 
 

@@ -58,13 +58,15 @@ def _in_a_rush(crowd: Consensus, rows: np.ndarray) -> list[Finding]:
     for window in WINDOWS:
         inside = np.searchsorted(keys, keys + window, "right") - np.arange(len(keys))
         first = np.flatnonzero(inside >= LEAST_GANG)
-        inside, target, day = inside[first], item[first], elapsed[rows[first]] // DAY
         rated = np.searchsorted(every, keys[first] + window, "right") - np.searchsorted(every, keys[first])
+        lopsided = inside[first] >= 0.7 * rated
+        first, rated = first[lopsided], rated[lopsided]
+        inside, target, day = inside[first], item[first], elapsed[rows[first]] // DAY
         habit = (extremes[target] - inside + 5 * usual) / (counts[target] - rated + 5)
         one_sided = special.bdtrc(inside - 1, rated, np.minimum(habit, 1))
         busy = np.maximum((traffic[day + window // DAY + 1] - traffic[day]) / len(data), window / span)
         sudden = special.pdtrc(inside - 1, habit * counts[target] * busy)
-        for at in np.flatnonzero((one_sided < 1e-4) & (sudden * len(rows) < BY_CHANCE) & (inside >= 0.7 * rated)):
+        for at in np.flatnonzero((one_sided < 1e-4) & (sudden * len(rows) < BY_CHANCE)):
             found = (one_sided[at] * sudden[at], first[at], inside[at])
             best[target[at]] = min(best.get(target[at], found), found)
     findings = []

@@ -46,7 +46,7 @@ def show(model: Model) -> None:
         f"**{found.variance.sum():.0%}** of the differences that the model sees."
     )
     numbered = [f"{place + 1}. {label}" for place, label in enumerate(labels)]
-    chart = plots.bars(numbered, found.variance, "Share of the variance explained", style=".1%")
+    chart = plots.bars(numbered, found.variance, "Variance explained", style=".1%")
     charts.show(chart.update_xaxes(tickformat=".0%"), "variance", "The variance that each factor explains")
     st.html(STYLE)
     grid = st.grid(2, min_column_width=380)

@@ -61,6 +61,7 @@ def show(model: Model) -> None:
         "larger where more people have them. Drag to zoom in, and double-click to zoom out."
     )
     with canvas:
+        st.html(factors.STYLE)
         charts.show(chart, "map", "A map of the items")
         if found is not None and not len(found):
             st.caption(f"Nothing matches “{text.literal(query)}”.")

@@ -14,7 +14,7 @@ def bars(
 ) -> go.Figure:
     """Named bars from the top down, coloured by sign. `notes` go into the hover text."""
     labels, values, places = list(labels), np.asarray(values), np.arange(len(values))
-    chart = charts.figure(axis, height=62 + 25 * len(labels), bargap=0.28, margin={"t": 4}, dragmode=False)
+    chart = charts.figure(axis, height=62 + 25 * len(labels), bargap=0.28, margin={"t": 4, "r": 20})
     chart.add_bar(
         x=values,
         y=places,
@@ -31,9 +31,11 @@ def bars(
     )
     low, high = values.min(initial=0), values.max(initial=0)
     room = 0.22 * (high - low) or 1
-    chart.update_xaxes(range=[low - room * (low < 0), high + room * (high > 0)])
+    chart.update_xaxes(range=[low - room * (low < 0), high + room * (high > 0)], fixedrange=True)
     ticks = [text.hover(shortened(label, 36)) for label in labels]
-    return chart.update_yaxes(tickvals=places, ticktext=ticks, range=[len(labels) - 0.5, -0.5], showgrid=False)
+    return chart.update_yaxes(
+        tickvals=places, ticktext=ticks, range=[len(labels) - 0.5, -0.5], showgrid=False, fixedrange=True
+    )
 
 
 def histogram(values: np.ndarray, axis: str, counted: str, colour: str = charts.BLUE) -> go.Figure:

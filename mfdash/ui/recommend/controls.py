@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mfdash.data.dataset import Dataset
 from mfdash.data.export import as_csv
@@ -15,14 +16,22 @@ LONGEST = 50
 MOST_GENRES = 500
 
 
-def filters(data: Dataset, for_person: bool = True) -> dict[str, Any]:
+def toolbar(data: Dataset, for_person: bool = True) -> tuple[DeltaGenerator, dict[str, Any]]:
+    """Room for buttons, and the filters, which open on the right so that the list stays in view as they change."""
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    buttons = bar.container(horizontal=True, vertical_alignment="center")
+    with bar.container(horizontal=True, vertical_alignment="center", width="content"):
+        return buttons, _filters(data, for_person)
+
+
+def _filters(data: Dataset, for_person: bool) -> dict[str, Any]:
     """A button that opens the filters. Returns keywords for any list of a Recommender, `n` among them."""
 
     def kept(name: str) -> dict[str, Any]:
         return {"key": f"filter-{name}-{data.digest}", "persist_state": "session"}
 
     chosen: dict[str, Any] = {}
-    with st.popover("Filters", icon=":material/filter_list:"), st.container(width=560):
+    with st.popover("Filters", icon=":material/filter_list:"), st.container(width=400):
         left, right = st.columns(2)
         chosen["n"] = left.number_input("Length of the list", 1, LONGEST, 10, **kept("n"))
         least = f"Least number of {'ratings' if data.kind == 'ratings' else 'users'}"
@@ -36,8 +45,8 @@ def filters(data: Dataset, for_person: bool = True) -> dict[str, Any]:
             chosen["seen"] = st.toggle(
                 "Include items that they already have", help="For repeat purchases.", **kept("seen")
             )
-        chosen["block"] = pickers.items(data, "filter-block", "Never show") or None
-        chosen["allow"] = pickers.items(data, "filter-allow", "Show only") or None
+        chosen["block"] = pickers.items(data, "filter-block", "Never show", stacked=True) or None
+        chosen["allow"] = pickers.items(data, "filter-allow", "Show only", stacked=True) or None
     active = {
         text.literal(", ".join(chosen.get("genres", []))): chosen.get("genres"),
         f"at least {chosen['min_ratings']:,}": chosen["min_ratings"] > 1,

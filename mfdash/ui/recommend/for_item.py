@@ -13,14 +13,12 @@ def show(recommender: Recommender) -> None:
     data = recommender.model.data
     if (item := pickers.item(data)) is None:
         return
-    answer, tools = st.container(), st.container(horizontal=True, vertical_alignment="center")
-    with tools:
-        options = controls.filters(data, for_person=False)
+    answer = st.container()
+    tools, options = controls.toolbar(data, for_person=False)
     similar, title = recommender.similar(item, **options), text.literal(data.labels[data.items.get_loc(item)])
     nearest = f"**{text.literal(similar['title'].iloc[0])}**" if len(similar) else "hidden by the filters"
     answer.markdown(f"The item most like {title} is {nearest}.")
     with tools:
-        st.space("stretch")
         controls.download("Similar items", "similar.csv", lambda: similar)
         if state.shows_users():
             controls.download(

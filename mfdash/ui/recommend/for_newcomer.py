@@ -16,9 +16,8 @@ MOST_ATTRIBUTES = 500
 
 def show(recommender: Recommender) -> None:
     model, data = recommender.model, recommender.model.data
-    answer, tools = st.container(), st.container(horizontal=True, vertical_alignment="center")
-    with tools:
-        options = controls.filters(data)
+    answer = st.container()
+    tools, options = controls.toolbar(data)
     left, right = st.columns([2, 3])
     with left, st.card("About you", icon=":material/person_add:", caption="Pick a few items. Nothing is retrained."):
         history, _ = given.history(model, controls.picks(model, "newcomer", "Your items"))
@@ -35,7 +34,6 @@ def show(recommender: Recommender) -> None:
     else:
         answer.markdown(f"With nothing to go on, these are **{crowd}**. Pick an item or two to make the list your own.")
     with tools:
-        st.space("stretch")
         controls.download("This list", "list.csv", lambda: table)
     with right, st.card("For you" if len(history) else crowd.capitalize(), icon=":material/recommend:"):
         listing.show(model, person, table)

@@ -23,10 +23,10 @@ def show(recommender: Recommender) -> None:
     model = recommender.model
     if (user := pickers.user(model.data)) is None:
         return
-    answer, tools = st.container(), st.container(horizontal=True, vertical_alignment="center")
-    with tools:
-        options = controls.filters(model.data)
-    with tools.container(width="content"):
+    answer = st.container()
+    tools, options = controls.toolbar(model.data)
+    downloads = tools.container(horizontal=True, width="content")
+    with tools.container():
         index = index_switch(recommender, user, **options)
     left, right = st.columns([3, 2])
     person = trained = recommender.person(user)
@@ -38,8 +38,7 @@ def show(recommender: Recommender) -> None:
     table = recommender.list_for(user, person, index=index, **DETAILS, **options)
 
     answer.markdown(_answer(user, table, before, len(changes)))
-    with tools:
-        st.space("stretch")
+    with downloads:
         controls.download("This list", "list.csv", lambda: table)
         controls.download("Everyone's lists", "lists.csv", lambda: recommender.recommend(**DETAILS, **options))
     order = "predicted rating" if model.interest is None else "interest"
@@ -74,8 +73,8 @@ def _history_card(model: Model, user: str, history: History) -> dict[int, float 
     """Draws the history, and returns what the visitor has changed in it."""
     data, edition = model.data, st.session_state.setdefault("what-if-edition", 0)
     key, noun = f"what-if-{user}-{edition}", "Rating" if data.kind == "ratings" else "Count"
-    caption = f"{len(history):,} items. What if you change, drop or add one?"
-    card = st.card("History", icon=":material/history:", caption=caption)
+    caption = f"{len(history):,} items. Try changing them."
+    card = st.card("History, and what if", icon=":material/history:", caption=caption)
     recent = history.take(slice(None, -LONGEST_HISTORY - 1, -1))
     shown = recent.take(np.argsort(-recent.value, kind="stable")) if data.time is None else recent
     table = pd.DataFrame({"Item": data.labels[shown.item], noun: exact(shown.value), "Drop": False}, shown.item)
@@ -104,7 +103,7 @@ def _history_card(model: Model, user: str, history: History) -> dict[int, float 
     changes = changed.to_dict() | dict.fromkeys(dropped.to_list()) | given.changes(model, added)
     if changes:
         undo = {"what-if-edition": edition + 1}
-        card.header_extras.button("Undo all", icon=":material/undo:", on_click=st.session_state.update, args=[undo])
+        card.header_extras.button("Undo", icon=":material/undo:", on_click=st.session_state.update, args=[undo])
     return changes
 
 

@@ -17,9 +17,7 @@ def waterfall(steps: list[tuple[str, float]], total: str, axis: str) -> go.Figur
     reach = np.append(ends, [] if first else [0])
     width = float(np.ptp(reach)) or 1.0
     digits = int(np.clip(2 - np.floor(np.log10(2 * width)), 0, 6))
-    chart = charts.figure(
-        axis, height=70 + 27 * len(places), showlegend=False, bargap=0.3, margin={"t": 4}, dragmode=False
-    )
+    chart = charts.figure(axis, height=70 + 27 * len(places), showlegend=False, bargap=0.3, margin={"t": 4, "r": 56})
     chart.add_scatter(
         x=[x for end in ends for x in (end, end, None)],
         y=[y for place in places[:-1] for y in (place, place + 1, None)],
@@ -33,11 +31,17 @@ def waterfall(steps: list[tuple[str, float]], total: str, axis: str) -> go.Figur
         y=places[first:-1],
         orientation="h",
         marker={"color": np.where(amounts[first:] < 0, charts.NEGATIVE, charts.POSITIVE), "cornerradius": 2},
-        text=[f"{amount:+.{digits}f}".replace("-", "−") for amount in amounts[first:]],
-        textposition="outside",
-        cliponaxis=False,
         hovertext=[f"{text.hover(label)}: {amount:+.4g}" for label, amount in steps[first:]],
         hoverinfo="text",
+    )
+    chart.add_scatter(
+        x=np.maximum(ends, ends - amounts)[first:],
+        y=places[first:-1],
+        mode="text",
+        text=[f" {amount:+.{digits}f}".replace("-", "−") for amount in amounts[first:]],
+        textposition="middle right",
+        cliponaxis=False,
+        hoverinfo="skip",
     )
     points = [0, -1] if first else [-1]
     chart.add_scatter(
@@ -51,5 +55,7 @@ def waterfall(steps: list[tuple[str, float]], total: str, axis: str) -> go.Figur
         hoverinfo="skip",
     )
     ticks = [*(text.hover(shortened(label, 38)) for label in labels), f"<b>{total}</b>"]
-    chart.update_yaxes(tickvals=places, ticktext=ticks, range=[places[-1] + 0.6, -0.6], showgrid=False)
-    return chart.update_xaxes(range=[reach.min() - 0.22 * width, reach.max() + 0.25 * width], showgrid=True)
+    chart.update_yaxes(tickvals=places, ticktext=ticks, range=[places[-1] + 0.6, -0.6], showgrid=False, fixedrange=True)
+    return chart.update_xaxes(
+        range=[reach.min() - 0.06 * width, reach.max() + 0.06 * width], showgrid=True, fixedrange=True
+    )
