@@ -23,9 +23,7 @@ def solve(data: Dataset, settings: Settings, emphasis: Emphasis) -> Iterator[Epo
     rng = np.random.default_rng(settings.seed)
     users = random_table(data.user_counts, 0, factors, rng)[:-1]
     items = lanes.table(len(data.items), factors)
-    even = not (emphasis.count_power or emphasis.memory) and data.weight is None
-    confidence = None if even else emphasis.histories(data, np.arange(len(data.users))).data
-    by_user, by_item = both_ways(data, None, confidence)
+    by_user, by_item = both_ways(data, None, emphasis.histories(data, np.arange(len(data.users))).data)
 
     def columns(others: np.ndarray) -> np.ndarray:
         """On the other side's principal axes, the term for all pairs is just more ridge."""

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from mfdash.data.dataset import Dataset
+from mfdash.model.fitted import Liking
 from mfdash.model.interest import AlsInterest, Emphasis
 from mfdash.model.settings import Settings
 from mfdash.solvers import ials
@@ -22,9 +23,9 @@ RANGES = {
     "factors": (2, 4, 512),
     "epochs": (2, 5, 20),
 }
-LEVELS = {"count_power": (0.0, 0.5, 1.0), "memory": (0.0, 100.0, 30.0, 10.0, 3.0)}
+LEVELS = {"count_power": (0.0, 0.5, 1.0), "disliked": (1.0, 0.5, 0.2), "memory": (0.0, 100.0, 30.0, 10.0, 3.0)}
 FIRST_EPOCHS = 5
-SMALL_TRIALS, LARGE_TRIALS = 20, 9  # at the default size, and then while the model grows
+SMALL_TRIALS, LARGE_TRIALS = 24, 9  # at the default size, and then while the model grows
 PRICE_OF_DOUBLING = 0.006  # the share of the NDCG that twice the factors or epochs must add
 
 
@@ -47,15 +48,17 @@ def tune(
     def moves(*names: str) -> list[Move[Candidate]]:
         return [partial(_move, train, settings, name) for name in names if getattr(settings, name) is None]
 
-    emphases: list[Move[Candidate]] = []
-    if settings.confidence and train.kind == "events" and train.value.min() < train.value.max():
-        emphases.append(partial(_emphasise, "count_power"))
-    if train.time is not None:
-        emphases.append(partial(_emphasise, "memory"))
+    useful = {
+        "count_power": settings.confidence and train.kind == "events" and train.value.min() < train.value.max(),
+        "disliked": train.kind == "ratings",
+        "memory": settings.holdout == "latest",  # for gaps in the past, no touch is staler than another
+    }
+    emphases = [partial(_emphasise, train, settings, name) for name in LEVELS if useful[name]]
+    cut = Liking.of(train, settings.liked).cut if train.kind == "ratings" else 0.0
     start = with_defaults(replace(settings, epochs=settings.epochs or FIRST_EPOCHS))
-    climb = Climb(attempt, _price, monitor, Candidate(start, Emphasis(weighted=bool(settings.confidence))))
+    climb = Climb(attempt, _price, monitor, Candidate(start, Emphasis(cut=cut, weighted=bool(settings.confidence))))
     with monitor.part(0, 0.4):
-        climb.run(moves("regularization", "background") + emphases, SMALL_TRIALS)
+        climb.run([*moves("regularization", "background"), *emphases], SMALL_TRIALS)
     with monitor.part(0.4, 1):
         outcome = climb.run(moves("factors", "regularization", "background", "epochs"), LARGE_TRIALS)
     return *climb.best, outcome.weights
@@ -79,9 +82,13 @@ def _move(train: Dataset, asked: Settings, name: str, candidate: Candidate, dire
     return candidate._replace(settings=replace(candidate.settings, **changes))
 
 
-def _emphasise(name: str, candidate: Candidate, direction: int) -> Candidate | None:
+def _emphasise(train: Dataset, asked: Settings, name: str, candidate: Candidate, direction: int) -> Candidate | None:
     place = LEVELS[name].index(getattr(candidate.emphasis, name)) + direction
     if not 0 <= place < len(LEVELS[name]):
         return None
     changes: dict[str, Any] = {name: LEVELS[name][place]}
-    return candidate._replace(emphasis=replace(candidate.emphasis, **changes))
+    settings, emphasis = candidate.settings, replace(candidate.emphasis, **changes)
+    if asked.background is None:  # lighter touches keep their balance with a background that is as much lighter
+        old, new = (one.weights(train.indptr, train.value, train.time).mean() for one in (candidate.emphasis, emphasis))
+        settings = replace(settings, background=stepped(settings.background, 1, float(new / old), 0, math.inf))
+    return Candidate(settings, emphasis)

@@ -210,3 +210,12 @@ def test_one_seed_gives_one_result_in_two_processes_on_one_and_two_threads(finge
 def test_another_seed_gives_another_result(preset):
     other = mfdash.fit(TRAIN, preset, **spelled_out(preset, seed=1))
     assert not predictions(other).equals(predictions(once(preset)))
+
+
+@every_preset
+def test_the_manual_states_the_defaults(preset):
+    page = (Path(__file__).parents[2] / "docs/models.md").read_text(encoding="utf-8")
+    table = page[page.index("| Setting |") :].split("\n\n")[0].replace("`", "")
+    header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines())
+    column = next(place for place, names in enumerate(header) if preset in names.split(", "))
+    assert {row[0]: float(row[column]) for row in rows if row[column]} == PRESETS[preset].defaults

@@ -107,7 +107,7 @@ def test_ials_follows_the_score_in_every_setting():
     settings, emphasis, interest = tune_ials.tune(EVENTS, score, planned(Settings("ials"), EVENTS), monitor)
     assert (settings.factors, emphasis.count_power) == (16, 0.5)
     assert settings.regularization == interest.regularization == pytest.approx(0.04, rel=0.3)
-    assert settings.background == interest.background == 0.3
+    assert settings.background == interest.background == pytest.approx(0.3, rel=0.3)
     assert score(interest) == max(trial.score for trial in monitor.log.trials)
 
 
