@@ -116,5 +116,5 @@ def _advise(args: argparse.Namespace, comparison: "Comparison", advice: "Advice"
         forms = {"vectors": "{:,}".format, "recall": "{:.3f}".format, "queries_per_second": "{:,.0f}".format}
         say(scaling.table.to_string(index=False, formatters=forms))
         say(scaling.verdict)
-    elif advice.exact_wins and not args.json:
+    elif advice.exact_wins and len(advice.ranking) > 1 and not args.json:
         say("Add --scale to measure at what catalogue size an index takes over.")

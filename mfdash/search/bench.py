@@ -2,7 +2,8 @@
 
 import dataclasses
 import io
-from time import perf_counter
+import sys
+import time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from mfdash.search.problem import Problem
 BATCH_SECONDS = 0.06  # a quick batch is repeated for this long, and its best time counts
 SINGLE_SECONDS = 0.5
 FEWEST_SINGLES = 30
+
+# Time on the processor, so that other work on the machine counts against no index. Windows ticks it too coarsely.
+clock = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 
 class Built(NamedTuple):
@@ -39,11 +43,11 @@ class Bench:
             Index.build(problem, name).nearest(vectors[:2], 10)
 
     def build(self, problem: Problem, name: str, axes: np.ndarray | None, options: dict[str, Any]) -> Built:
-        started = perf_counter()
+        started = clock()
         self.index = Index.build(problem, name, axes, **options)
         efforts = self.index.adapter.efforts()
         self.index.nearest(problem.vectors[:1], 1, efforts[0])  # some adapters finish on their first query
-        seconds = perf_counter() - started
+        seconds = clock() - started
         return Built(seconds, _size(self.index.adapter), {one: self.index.adapter.setting(one) for one in efforts})
 
     def time(self, queries: np.ndarray, k: int, effort: int) -> Timed:
@@ -53,14 +57,14 @@ class Bench:
         with parallel.serial_blas():
             search(queries[:8], k, effort)
             while sum(batches) < BATCH_SECONDS:
-                started = perf_counter()
+                started = clock()
                 found = search(queries, k, effort)[0]
-                batches.append(perf_counter() - started)
-            deadline = perf_counter() + SINGLE_SECONDS
+                batches.append(clock() - started)
+            deadline = clock() + SINGLE_SECONDS
             for query in queries[:, None]:
-                started = perf_counter()
+                started = clock()
                 search(query, k, effort)
-                latencies.append(perf_counter() - started)
+                latencies.append(clock() - started)
                 if started > deadline and len(latencies) >= FEWEST_SINGLES:
                     break
         return Timed(found, min(batches), np.array(latencies))

@@ -1,51 +1,36 @@
 """The indexes and the questions, by name. Imports nothing heavy: `mfdash --help` reads it."""
 
-from typing import NamedTuple
-
 from mfdash.errors import InputError
 
-
-class Kind(NamedTuple):
-    library: str
-    summary: str
-
-
-# In the order in which a comparison measures them: the slow starters last.
+# How each works, in the order in which a comparison measures them: the slow starters last.
 INDEXES = {
-    "exact": Kind(
-        "mfdash",
+    "exact": (
         "Scores the longest vectors first, and stops once no shorter one could make the list. It never misses and has "
-        "nothing to tune. Brute force, shown beside it, scores every vector.",
+        "nothing to tune. Brute force, shown beside it, scores every vector."
     ),
-    "annoy": Kind(
-        "mfdash",
+    "annoy": (
         "A forest of random trees. A query visits the most promising leaves of all trees, up to a limit on candidates. "
-        "It builds in moments.",
+        "It builds in moments."
     ),
-    "hnsw": Kind(
-        "faiss",
+    "hnsw": (
         "Links each vector to its neighbours, in layers from sparse to dense. A query walks down the layers towards "
-        "better and better vectors, keeping a beam of the best so far.",
+        "better and better vectors, keeping a beam of the best so far."
     ),
-    "opq": Kind(
-        "faiss",
+    "opq": (
         "Rotates the vectors, cuts each into short pieces, and stores each piece as the nearest of 16 examples. "
-        "A query scans these small codes, then re-scores a shortlist exactly.",
+        "A query scans these small codes, then re-scores a shortlist exactly."
     ),
-    "lsh": Kind(
-        "faiss",
+    "lsh": (
         "Notes on which side of many random planes each vector lies, one bit a plane. Vectors that agree with the "
-        "query in most bits, and are long, make a shortlist that is re-scored exactly.",
+        "query in most bits, and are long, make a shortlist that is re-scored exactly."
     ),
-    "kdtree": Kind(
-        "scikit-learn",
+    "kdtree": (
         "Halves the space along one axis at a time, and skips the boxes that are too far away. It never misses. Beyond "
-        "about 20 dimensions it can skip almost nothing.",
+        "about 20 dimensions it can skip almost nothing."
     ),
-    "pynndescent": Kind(
-        "pynndescent",
+    "pynndescent": (
         "Builds a graph of neighbours by asking each vector's neighbours for theirs. A query starts from a tree's leaf "
-        "and walks the graph, keeping a beam of the best so far.",
+        "and walks the graph, keeping a beam of the best so far."
     ),
 }
 

@@ -11,7 +11,7 @@ import pandas as pd
 from mfdash.data.reading.files import open_table
 from mfdash.data.reading.names import fits
 from mfdash.data.reading.numbers import as_numbers
-from mfdash.data.source import LIMITS, Source, Upload
+from mfdash.data.source import LIMITS, Limits, Source, Upload
 from mfdash.errors import InputError
 
 MOST_DIMENSIONS = 4096
@@ -27,19 +27,22 @@ def as_vectors(values: Any, what: str = "The vectors") -> np.ndarray:
         raise InputError(f"{what} must be a table with one vector a row, but the shape is {array.shape}.")
     if array.shape[1] > MOST_DIMENSIONS:
         raise InputError(f"{what} have {array.shape[1]:,} dimensions, and the limit is {MOST_DIMENSIONS:,}.")
-    if not -LARGEST_VALUE < float(array.min()) <= float(array.max()) < LARGEST_VALUE:
+    peak = max(-float(array.min()), float(array.max()))
+    if 0 < peak < 1 / LARGEST_VALUE:
+        raise InputError(f"{what} have no value above 1e-15, which is too small to multiply. Scale them up.")
+    if not peak < LARGEST_VALUE:
         row = np.flatnonzero(~(np.abs(array, dtype=np.float64) < LARGEST_VALUE).all(axis=1))[0]
         raise InputError(f"{what} have a value that is missing, infinite or beyond 1e15, in row {row + 1:,}.")
     return np.require(array, np.float32, ["C", "A", "W", "E"])
 
 
-def read_vectors(source: Source) -> np.ndarray:
+def read_vectors(source: Source, limits: Limits = LIMITS) -> np.ndarray:
     """A .npy file, or a table with one vector a row. A header, and columns of ids or names, are left out."""
     if isinstance(source, Upload) and source.name.lower().endswith(".npy"):
         return _array(source.name, io.BytesIO(source.content))
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".npy":
         return _array(Path(source).name, source)
-    table = open_table(source, "main", LIMITS)
+    table = open_table(source, "main", limits)
     if (width := table.cells.num_columns) > MOST_DIMENSIONS + 2:
         raise InputError(f"{table.name} has {width:,} columns, and the limit is {MOST_DIMENSIONS:,} dimensions.")
     cells = table.whole_frame()

@@ -54,13 +54,14 @@ def test_an_array_file_of_any_layout_is_read(array, tmp_path):
         ("v.npy", b"", "cut off"),
         ("v.npy", npy(np.array([{}])), "not an array of numbers"),
         ("v.npy", npy(VECTORS[0]), "one vector a row"),
+        ("v.npy", npy(VECTORS * 1e-25), "Scale them up"),
         ("v.npy", npy(VECTORS * 1j), "real numbers"),
         ("v.npy", npy(np.where(np.arange(30)[:, None] == 3, np.inf, VECTORS)), "in row 4"),
         ("v.npy", npy(np.zeros((2, 5000))), "limit is 4,096"),
         ("v.csv", b"a,b\n0.5,0.1\n0.2,\n0.1,0.3\n", "Line 3 of v.csv has no number in b"),
         ("v.csv", b"a,b\nx,y\nz,w\n", "no columns of numbers"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_file_is_refused_with_its_cause(name, content, cause):
     with pytest.raises(InputError, match=cause):

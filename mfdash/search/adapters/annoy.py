@@ -19,7 +19,8 @@ class Annoy:
         return cls(Forest.grow(points, trees))
 
     def efforts(self) -> list[int]:
-        return doubling(128, min(2 * len(self.forest.points), 131_072))
+        count = len(self.forest.points)
+        return doubling(128, min(len(self.forest.members), max(2 * count, 16_384), 131_072))
 
     def setting(self, effort: int) -> str:
         return f"limit {effort:,}"

@@ -88,6 +88,7 @@ class Descent:
 
     def candidates(self, queries: np.ndarray, k: int, effort: int) -> np.ndarray:
         # The beam is widened through k: the right epsilon would depend on the spread of the norms.
+        beam = min(max(effort, k), len(self.arrays["_raw_data"]))
         with _one_at_a_time:
-            found = self._index.query(level(queries), max(effort, k), epsilon=0.0, return_distances=False)
+            found = self._index.query(level(queries), beam, epsilon=0.0, return_distances=False)
             return found[:, :k].copy()

@@ -41,5 +41,5 @@ class Hnsw:
         import faiss
 
         parameters = faiss.SearchParametersHNSW()
-        parameters.efSearch = max(effort, k)
+        parameters.efSearch = min(max(effort, k), self._index.ntotal)
         return self._index.search(queries, k, params=parameters)[1]

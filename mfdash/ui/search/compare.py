@@ -1,6 +1,7 @@
 """The comparison: what to measure, and then the answer, the chart and the table."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mfdash.api.search import comparison_of
 from mfdash.search.advice import Advice
@@ -17,15 +18,16 @@ CHART = "Recall against queries a second, for each index and setting"
 
 
 def show() -> None:
-    if (source := sources.choose()) is None:
+    row = st.container(horizontal=True, gap="medium")
+    if (source := sources.choose(row)) is None:
         return
-    _form(source)
+    _form(source, row)
     job = jobs.latest(work.COMPARE, source.about)
     if job is None or job.result is None:
         live_chart.preload()
         return
     comparison: Comparison = job.result
-    st.divider()
+    answer = st.container()
     need, single = _wishes()
     if job.active:
         jobs.progress(job, lambda job: _so_far(job, need, single), every=0.7)
@@ -37,8 +39,8 @@ def show() -> None:
     if not comparison.results:
         return
     advised = Advice.of(comparison.results, need, single)
-    st.subheader(advised.headline, anchor=False)
-    st.write(advised.reasons)
+    answer.subheader(advised.headline, anchor=False)
+    answer.write(advised.reasons)
     charts.show(figures.trade_offs(comparison.results, need, single), alt=CHART)
     st.caption(_method(comparison))
     tables.results(comparison, advised)
@@ -46,12 +48,12 @@ def show() -> None:
     one_query.show(comparison, advised)
 
 
-def _form(source: sources.Source) -> None:
+def _form(source: sources.Source, row: DeltaGenerator) -> None:
     if source.load is None:
         st.caption(text.literal(f"These results are for {source.path}. Upload it again to repeat them."))
         return
     first = next(iter(source.questions))
-    question = st.segmented_control(
+    question = row.segmented_control(
         "Search for" if source.questions is QUESTIONS else "Search by",
         source.questions,
         default=first,
@@ -84,7 +86,7 @@ def _form(source: sources.Source) -> None:
             persist_state="session",
         )
     if work.button("Compare indexes", primary=True):
-        with text.errors():
+        with text.errors(), st.spinner("Getting the vectors ready"):
             comparison = comparison_of(source.load(), names, question, dimensions)
             jobs.forget(work.SCALE)
             jobs.forget(work.FILE)

@@ -1,5 +1,6 @@
 """The charts of measurements. An index has one colour and one symbol in all of them."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,35 +14,39 @@ from mfdash.ui import charts
 
 SYMBOLS = ("diamond", "circle", "square", "triangle-up", "triangle-down", "x", "pentagon")
 LOOKS = dict(zip(INDEXES, zip(charts.PALETTE, SYMBOLS, strict=False), strict=True))
+RECALL_TICKS = (0, 0.5, 0.8, 0.9, 0.95, 0.99, 1)
 SPEED = "Queries a second"
 LOG_AXIS = {"type": "log", "dtick": "D2", "tickformat": "~s"}
 
 
 def trade_offs(results: Sequence[Result], need: float, single: bool) -> go.Figure:
-    chart = charts.figure("Recall", SPEED, height=440, yaxis=LOG_AXIS)
+    ticks = {"tickvals": _stretched(RECALL_TICKS), "ticktext": [f"{tick:g}" for tick in RECALL_TICKS], "tickangle": 0}
+    chart = charts.figure("Recall", SPEED, height=440, xaxis=ticks, yaxis=LOG_AXIS, margin_r=72)
     for name in INDEXES:
         if own := [result for result in results if result.index == name]:
             recalls, speeds = [one.full_recall for one in own], [one.speed(single) for one in own]
-            hover = "%{text}<br>recall %{x:.3f}<br>%{y:,.0f} a second"
-            chart.add_trace(_line(name, recalls, speeds, [one.setting for one in own], hover))
+            hover = "%{text}<br>recall %{customdata:.3f}<br>%{y:,.0f} a second"
+            line = _line(name, _stretched(recalls), speeds, [one.setting for one in own], hover)
             if name == "exact":
-                chart.data[-1].update(mode="markers+text", textposition="middle right", marker_size=11)
+                line.update(mode="markers+text", texttemplate="  %{text}", textposition="middle right", zorder=1)
+            chart.add_trace(line.update(customdata=recalls))
     front = best_trade_offs(results, single)
     chart.add_scatter(
-        x=[result.full_recall for result in front],
+        x=_stretched([result.full_recall for result in front]),
         y=[result.speed(single) for result in front],
         name="best trade-offs",
         mode="markers",
-        marker={"symbol": "circle-open", "size": 19, "color": charts.GREY, "line": {"width": 2}},
+        marker={"symbol": "circle-open", "size": 17, "color": charts.GREY, "line": {"width": 2}},
         hoverinfo="skip",
     )
-    chart.add_vline(need, line={"dash": "dot", "color": charts.GREY, "width": 1})
-    lowest = min([need, 0.9, *(result.full_recall for result in results)])
-    ticks = [round(step * (0.1 if lowest < 0.7 else 0.05), 2) for step in range(11 if lowest < 0.7 else 21)]
-    chart.update_traces(cliponaxis=False)
-    return chart.update_layout(
-        xaxis={"range": [lowest - 0.02, 1 + 0.04 * (1 - lowest)], "tickvals": ticks}, margin_r=64
-    )
+    chart.add_vline(_stretched([need])[0], line={"dash": "dot", "color": charts.GREY, "width": 1})
+    low, high = _stretched([min([need, 0.9, *(result.full_recall for result in results)]), 1])
+    return chart.update_traces(cliponaxis=False).update_xaxes(range=[low - 0.08, high + 0.05])
+
+
+def _stretched(recalls: Sequence[float]) -> list[float]:
+    """Places on an axis that spreads out the recalls near 1, where the choice is made."""
+    return [-math.log10(1.005 - recall) for recall in recalls]
 
 
 def scaling(table: pd.DataFrame) -> go.Figure:
@@ -53,10 +58,10 @@ def scaling(table: pd.DataFrame) -> go.Figure:
     return chart.update_layout(showlegend=True)
 
 
-def textbook(results: Sequence[Result]) -> go.Figure:
+def textbook(results: Sequence[Result], exact: Result | None) -> go.Figure:
     chart = charts.figure("Milliseconds a query", "Precision", xaxis={"type": "log", "dtick": "D2", "tickformat": "~g"})
-    for name, shown in (("annoy", results), ("exact", results[:1])):
-        own = [result for result in shown if result.index == name]
+    forest = [result for result in results if result.index == "annoy"]
+    for name, own in (("annoy", forest), ("exact", [] if exact is None else [exact])):
         labels = [result.setting if name == "annoy" else "exact" for result in own]
         times = [1000 / result.single_queries_per_second for result in own]
         line = _line(name, times, [one.recall for one in own], labels, "%{text}<br>%{y:.1%} in %{x:.3f} ms")

@@ -6,6 +6,7 @@ import streamlit as st
 
 from mfdash.search.lesson import LEAF_SIZE, TREES, Lesson
 from mfdash.search.names import INDEXES
+from mfdash.search.recall import K
 from mfdash.ui import charts
 
 START = {"search-x": 0.1, "search-y": -0.2}
@@ -13,13 +14,14 @@ STEP = 0.05
 
 
 def show() -> None:
-    lesson = Lesson.draw()
+    with st.spinner("Growing the trees"):
+        lesson = Lesson.draw()
     _tree(lesson)
     _query(lesson)
     st.subheader("3. The other indexes", anchor=False)
-    for name, kind in INDEXES.items():
+    for name, summary in INDEXES.items():
         if name != "annoy":
-            st.markdown(f"**{name}** :gray[({kind.library})]  \n{kind.summary}")
+            st.markdown(f"**{name}**: {summary}")
 
 
 @st.fragment
@@ -95,9 +97,15 @@ def _move() -> None:
 
 
 def _growth(candidates: list[np.ndarray], missed: list[np.ndarray], trees: int) -> go.Figure:
-    chart = charts.figure("Trees", "Points", height=200)
-    for name, sets, colour in (("candidates", candidates, charts.BLUE), ("missed", missed, charts.RED)):
-        chart.add_scatter(x=np.arange(1, TREES + 1), y=list(map(len, sets)), name=name, line={"color": colour})
+    right = {"title": {"text": "Missed"}, "overlaying": "y", "side": "right", "range": [-0.5, K], "showgrid": False}
+    chart = charts.figure(
+        "Trees", "Candidates", height=220, yaxis_rangemode="tozero", yaxis2=right | {"tickvals": [0, 5, K]}
+    )
+    for name, sets, colour, axis in (
+        ("candidates", candidates, charts.BLUE, "y"),
+        ("missed", missed, charts.RED, "y2"),
+    ):
+        chart.add_scatter(x=np.arange(1, TREES + 1), y=list(map(len, sets)), name=name, line_color=colour, yaxis=axis)
     return chart.add_vline(trees, line={"dash": "dot", "color": charts.GREY, "width": 1})
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mfdash.api.search import read_vectors, textbook_vectors
-from mfdash.data.source import Upload
+from mfdash.data.source import Limits, Upload
 from mfdash.search.names import METRICS, QUESTIONS
 from mfdash.ui import jobs, state
 from mfdash.ui.search import work
@@ -24,8 +25,8 @@ class Source:
     load: Callable[[], Any] | None  # a Recommender or an array
 
 
-def choose() -> Source | None:
-    kind = st.segmented_control(
+def choose(row: DeltaGenerator) -> Source | None:
+    kind = row.segmented_control(
         "Vectors", [MODEL, UPLOAD, TEXTBOOK], default=MODEL, required=True, key="search-source", persist_state="session"
     )
     if kind == MODEL:
@@ -37,8 +38,9 @@ def choose() -> Source | None:
         return Source(TEXTBOOK, METRICS, None, textbook_vectors)
     file = st.file_uploader("A .npy or CSV file, with one vector a row", ["npy", "csv", "tsv", "txt"])
     if file is not None:
-        upload = Upload(file.name, file.getvalue())
-        return Source(f"{UPLOAD}/{file.file_id}/{file.name}", METRICS, file.name, lambda: read_vectors(upload))
+        upload, size = Upload(file.name, file.getvalue()), state.upload_limit()
+        limits = Limits(bytes=size, cells=size // 4)  # they also bind what a compressed file unpacks to
+        return Source(f"{UPLOAD}/{file.file_id}/{file.name}", METRICS, file.name, lambda: read_vectors(upload, limits))
     job = jobs.latest(work.COMPARE)
     if job and job.about.startswith(UPLOAD):  # the uploader forgets its file on a change of page; the results remain
         return Source(job.about, METRICS, job.about.split("/", 2)[2], None)

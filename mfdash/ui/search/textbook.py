@@ -27,16 +27,17 @@ def _results(job: Job) -> None:
     if job.result is None:
         return
     results = list(job.result.results)
+    exact = max((one for one in results if one.index == "exact"), key=lambda one: one.speed(True), default=None)
     with st.container():
         work.failures(job.result)
-        if results and results[0].index == "exact" and (last := results[-1]).effort == LIMITS[-1]:
-            ratio = last.single_queries_per_second / results[0].single_queries_per_second
+        if exact and (last := results[-1]).effort == LIMITS[-1]:
+            ratio = last.single_queries_per_second / exact.single_queries_per_second
             st.subheader(
                 f"At a limit of {last.effort:,}, the forest finds {last.recall:.0%} of the true neighbours, "
                 f"at {ratio:.1f} times the speed of exact search.",
                 anchor=False,
             )
-    live_chart.show(figures.textbook(results), "search-textbook", "Precision against the time of a query")
+    live_chart.show(figures.textbook(results, exact), "search-textbook", "Precision against the time of a query")
     rows = [(f"{one.index}, {one.setting}", 100 * one.recall, 1000 / one.single_queries_per_second) for one in results]
     st.dataframe(
         pd.DataFrame(rows, columns=["Search", "Precision", "Time"]),
