@@ -13,6 +13,7 @@ _HOMES = {
     "fit": "mfdash.api.training",
     "load": "mfdash.api.recommender",
     "read": "mfdash.data.read",
+    "read_with_report": "mfdash.data.read",
     "train": "mfdash.api.training",
 }
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from mfdash.api.flags import READ_FLAGS, setting_flag, spelled
 from mfdash.errors import InputError
 from mfdash.model.settings import SPECS
 
@@ -18,25 +19,6 @@ if TYPE_CHECKING:
     from mfdash.training.monitor import Monitor
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-# `read`'s arguments. A column's flag ends in -column, since --time is a setting.
-READ_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
-    "items": ("--items", {"metavar": "FILE", "help": "a file of item titles and genres"}),
-    "users": ("--users", {"metavar": "FILE", "help": "a file of user attributes"}),
-    "implicit": ("--touches", {"metavar": "FILE", "help": "a second file, of views or purchases"}),
-    **{
-        role: (f"--{role}-column", {"metavar": "NAME", "help": f"the {role} column, if the guess is wrong"})
-        for role in ("user", "item", "value", "time", "weight", "title")
-    },
-    "kind": ("--kind", {"choices": ("ratings", "events"), "help": "what the values are"}),
-    "layout": ("--layout", {"choices": ("long", "wide"), "help": "a row a pair, or users down and items across"}),
-    "day_first": ("--day-first", {"action": argparse.BooleanOptionalAction, "help": "whether 01/02 is 1 February"}),
-    "unrated": ("--unrated", {"type": float, "nargs": "*", "metavar": "VALUE", "help": 'values that mean "not rated"'}),
-    "min_user_rows": ("--min-user-rows", {"type": int, "metavar": "N", "help": "drop users with fewer rows"}),
-    "min_item_rows": ("--min-item-rows", {"type": int, "metavar": "N", "help": "drop items with fewer rows"}),
-    "since": ("--since", {"metavar": "DATE", "help": "drop rows before this date"}),
-    "until": ("--until", {"metavar": "DATE", "help": "drop rows after this date"}),
-}
 
 
 def plain(text: object) -> str:
@@ -75,17 +57,6 @@ def read_data(args: argparse.Namespace) -> "Dataset":
     for sentence in report.sentences():
         print(plain(sentence), file=sys.stderr)
     return data
-
-
-def spelled(flag: str, value: Any) -> str:
-    """A flag with its value, as it would be typed."""
-    if isinstance(value, bool):
-        return flag if value else flag.replace("--", "--no-")
-    return " ".join([flag, *map(str, value if isinstance(value, list | tuple) else [value])])
-
-
-def setting_flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def add_settings(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:

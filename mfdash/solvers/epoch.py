@@ -21,6 +21,8 @@ class Epoch(Generic[Weights]):
     error: float
     # Predictions for the validation rows, from a solver that has them more cheaply than through `weights`.
     probe: np.ndarray | None = None
+    # A sampler's error wanders, on a few rows widely, but cannot run away.
+    sampled: bool = False
 
 
 # Takes training rows, settings with nothing left to choose, and validation rows or None. Yields `epochs` times.

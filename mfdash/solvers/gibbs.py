@@ -54,6 +54,7 @@ def solve(data: Dataset, settings: Settings, validation: Dataset | None = None) 
             lambda: mean.weights(lowest, highest),
             layout.scale * chains[0].error,
             None if probe is None else np.clip(layout.mean + layout.scale / probe_weight * probe_sum, lowest, highest),
+            sampled=True,
         )
 
 

@@ -65,6 +65,8 @@ def decompose(data: Dataset, recipe: Recipe, seed: int, go_on: Callable[[float],
     scaled = data.matrix(user_scale[data.user] * (popularity**-recipe.damping)[data.item])
     if data.kind == "ratings":
         scaled.data[data.value < recipe.emphasis.cut] *= DISLIKED_TOUCH
+    if recipe.emphasis.weighted and data.weight is not None:  # distrust counts; raising rows above 1 only adds noise
+        scaled.data *= np.clip(data.weight / (np.median(data.weight) or 1), 1e-3, 1)
     by_item = np.count_nonzero(data.item_counts) <= np.count_nonzero(data.user_counts)
     tall = scaled if by_item else scaled.T.tocsr()
     used = (data.item_counts if by_item else data.user_counts) > 0

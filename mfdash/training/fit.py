@@ -148,7 +148,7 @@ def _choose_rating(
 def _choose_interest(judge: tune_lists.ListJudge, choice: Choice, monitor: Monitor) -> tuple[Choice, Interest]:
     asked = judge.model.settings
     if asked.model == "ials":
-        chosen, emphasis, factors = tune_ials.tune(judge.model.data, lambda one: judge.scores(one)[0], asked, monitor)
+        chosen, emphasis, factors = tune_ials.tune(judge.model.data, judge.score, asked, monitor)
         return replace(choice, settings=chosen, recipe=replace(choice.recipe, emphasis=emphasis)), factors
     if asked.model == "ridge-svd":
         best, interest = tune_lists.tune(judge, monitor, asked.factors, asked.regularization)

@@ -46,7 +46,7 @@ def drain(
             loss = judge(epoch) if judge and epoch.error < ceiling else None
             if not epoch.error < ceiling or not math.isfinite(loss or 0):
                 break
-            if number == 1:
+            if number == 1 and not epoch.sampled:
                 ceiling = BLOW_UP * epoch.error + 1e-3
             if draw:
                 points.append(Point(monitor.stage, trial, number, epoch.error, loss))

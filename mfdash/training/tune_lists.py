@@ -27,7 +27,6 @@ LEVELS = {
     "disliked": (0.3, 0.6, 1.0),
     "power": (0.25, 0.5, 1.0, 2.0, 4.0),
 }
-DEPTH = 30  # NDCG@10 alone is noisy, so candidates are compared on longer lists as well
 WITHIN_NOISE = 0.003
 PAIRS_A_TRIAL = 40_000_000  # users x items; more users are sampled
 
@@ -47,13 +46,10 @@ class ListJudge:
     def popularity(self) -> float:
         return float(self.wanted.ndcg(popular_lists(self.model.data, self.wanted.users)).mean())
 
-    def scores(self, interest: Interest, power: float = Liking.power) -> tuple[float, float]:
-        """NDCG@10, and the steadier figure to choose by."""
+    def score(self, interest: Interest, power: float = Liking.power) -> float:
         liking = self.model.liking
         model = replace(self.model, interest=interest, liking=liking and replace(liking, power=power))
-        lists, _ = Ranker(model).lists(self.wanted.users, DEPTH)
-        top, deep = self.wanted.ndcg(lists[:, :TOP]).mean(), self.wanted.ndcg(lists).mean()
-        return float(top), float(top + deep)
+        return float(self.wanted.ndcg(Ranker(model).lists(self.wanted.users, TOP)[0]).mean())
 
 
 @dataclass(frozen=True)
@@ -137,9 +133,9 @@ class _Search:
         """Once the job is stopped, nothing new is tried."""
         if candidate not in self.scores and not self.monitor.stopped:
             recipe = candidate.recipe
-            shown, self.scores[candidate] = self.judge.scores(self.interest(recipe), candidate.power)
+            self.scores[candidate] = score = self.judge.score(self.interest(recipe), candidate.power)
             self.monitor.log.trials.append(
-                Trial("ndcg", shown, {"factors": recipe.rank, "regularization": recipe.penalty})
+                Trial("ndcg", score, {"factors": recipe.rank, "regularization": recipe.penalty})
             )
         return self.scores.get(candidate, 0.0)
 
@@ -157,7 +153,7 @@ class _Search:
             start = levels.index(best.numbers[name])
             for path in (levels[start + 1 :], levels[:start][::-1]):
                 for level in path:
-                    if self.score(best.but(name, level)) <= (1 + WITHIN_NOISE / 3) * self.score(best):
+                    if self.score(best.but(name, level)) <= (1 + WITHIN_NOISE) * self.score(best):
                         break
                     best = best.but(name, level)
                 if best.numbers[name] != levels[start]:

@@ -1,0 +1,33 @@
+import math
+
+import pytest
+
+from mfdash.solvers.epoch import Epoch
+from mfdash.training.loop import DivergedError, drain
+from mfdash.training.monitor import Monitor
+
+
+def solver(errors):
+    """Its weights are the epoch's number."""
+    return (Epoch(lambda number=number: number, error) for number, error in enumerate(errors, 1))
+
+
+def test_patience_keeps_the_best_epoch_and_stops_early():
+    losses, monitor = [5, 3, 4, 4, 1], Monitor()
+    outcome = drain(solver([1] * 5), 5, monitor, lambda epoch: losses[epoch.weights() - 1], patience=2)
+    assert (outcome.weights, outcome.loss, len(monitor.log.points)) == (2, 3, 4)
+
+
+@pytest.mark.parametrize("blown", [math.nan, math.inf, 1e6])
+def test_divergence_keeps_the_last_good_epoch_or_says_so(blown):
+    assert drain(solver([1, 0.9, blown]), 3, Monitor(), lambda epoch: epoch.error, patience=9).weights == 2
+    with pytest.raises(DivergedError, match="step size"):
+        drain(solver([1, 0.9, blown]), 3, Monitor())
+
+
+def test_parts_nest_and_name_their_subject():
+    monitor = Monitor()
+    with monitor.part(0.5, 1, subject="svd"), monitor.part(0, 0.5, "Tuning"):
+        monitor.advance(0.5)
+        assert (monitor.fraction, monitor.stage) == (0.625, "svd: Tuning")
+    assert monitor.fraction == 1

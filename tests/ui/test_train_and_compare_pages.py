@@ -1,0 +1,71 @@
+import time
+
+import pytest
+
+from mfdash.data.sample import generate
+from mfdash.model.presets import PRESETS
+from mfdash.workspace.host import LOCAL, host
+
+
+def click(app, label):
+    """Press a button, and wait for the jobs that it starts."""
+    next(button for button in app.button if button.label == label).click().run()
+    return settled(app)
+
+
+def settled(app):
+    while host().desk(LOCAL, "test").active_jobs():
+        time.sleep(0.05)
+    app.run()
+    assert not app.exception
+    assert not app.error
+    return app
+
+
+def words(app):
+    return " ".join(one.value for one in (*app.markdown, *app.caption)).replace("\\", "").replace("\u2060", "")
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_trains_from_the_form_and_ends_with_a_verdict(workspace, dashboard, preset):
+    workspace.add_data(generate(users=120, items=80, ratings=3000).data)
+    app = dashboard("train")
+    app.pills[0].set_value(preset).run()
+    next(field for field in app.number_input if field.label == "Factors").set_value(5)
+    click(app, "Train")
+    settings = workspace.run(workspace.chosen()[1].id).model.settings
+    assert (settings.model, settings.factors) == (preset, 5)
+    assert f"{preset} scores {workspace.run(workspace.chosen()[1].id).scores.figures['ndcg']:.3f}" in words(app)
+    assert app.get("plotly_chart")
+
+
+def test_terms_light_up_and_say_why_they_are_disabled(workspace, dashboard):
+    workspace.add_data(generate(users=40, items=30, ratings=400).data)
+    app = dashboard("train")
+    app.pills[0].set_value("svd").run()
+    toggles = {toggle.label: toggle for toggle in app.toggle}
+    assert toggles["Confidence"].disabled
+    assert "no weight column" in words(app)
+    assert r"\cancel{b_u(t)" in app.latex[0].value
+    toggles["Time"].set_value(True).run()
+    assert r"\cancel{b_u(t)" not in app.latex[0].value
+
+
+@pytest.mark.parametrize(("kind", "models", "baselines"), [("ratings", 4, 5), ("events", 2, 3)])
+def test_compare_fits_the_baselines_and_draws_every_view(workspace, dashboard, kind, models, baselines):
+    workspace.add_data(generate(users=120, items=80, ratings=3000, kind=kind).data)
+    app = settled(dashboard("compare"))
+    assert len(app.dataframe[0].value) == baselines
+    click(app, "Train these")
+    assert len(app.dataframe[0].value) == baselines + models
+    assert "+ " in words(click(app, "Climb the ladder"))
+    shown = len(app.get("plotly_chart")) - 1
+    for view in ("Curves", "Where the errors are", "Tuning"):
+        app.session_state["compare-view"] = view
+        assert len(settled(app).get("plotly_chart")) > shown
+    app.session_state["compare-view"] = "Does a random split flatter?"
+    app.run()
+    app.session_state["compare-view"] = "Does a random split flatter?"
+    next(button for button in app.button if button.label == "Measure it").click().run()
+    settled(app).session_state["compare-view"] = "Does a random split flatter?"
+    assert "A random split makes" in words(app.run())
