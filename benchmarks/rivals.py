@@ -28,18 +28,19 @@ def cmfrec_fit(case: Case, factors: int, epochs: int, repeats: int) -> tuple[flo
     """Test RMSE and seconds: conjugate gradients in float32, with its default penalty and none of its extra passes."""
     from cmfrec import CMF
 
-    data = case.data
-    ratings = sparse.coo_matrix((data.value, (data.user, data.item)), (len(data.users), len(data.items)))
+    (user, user_ids), (item, item_ids) = (pd.factorize(case.train[column]) for column in ("user", "item"))
+    values = case.train["value"].to_numpy(np.float32)
+    ratings = sparse.coo_matrix((values, (user, item)))
     lean = {"finalize_chol": False, "precompute_for_predictions": False, "verbose": False}
-    model = CMF(k=factors, niter=epochs, use_cg=True, use_float=True, nthreads=parallel.threads(), **lean)
-    _, seconds = timed(lambda: model.fit(ratings), repeats)
+    settings = {"k": factors, "niter": epochs, "use_cg": True, "use_float": True, "nthreads": parallel.threads()}
+    model, seconds = timed(lambda: CMF(**settings, **lean).fit(ratings), repeats)
 
     # A last row of zeros stands for unseen ids, whose position is -1.
-    user, item = data.users.get_indexer(case.test["user"]), data.items.get_indexer(case.test["item"])
+    user, item = user_ids.get_indexer(case.test["user"]), item_ids.get_indexer(case.test["item"])
     users, items = (np.pad(factors, ((0, 1), (0, 0))) for factors in (model.A_, model.B_))
     biases = np.append(model.user_bias_, 0)[user] + np.append(model.item_bias_, 0)[item]
     predictions = model.glob_mean_ + biases + np.vecdot(users[user], items[item])
-    return case.rmse(predictions.clip(data.value.min(), data.value.max())), seconds
+    return case.rmse(predictions.clip(values.min(), values.max())), seconds
 
 
 class Implicit:
