@@ -27,6 +27,7 @@ def cite(model: Model, user: np.ndarray, item: np.ndarray, most: int, disliked: 
 
     The share of an item that was rated in the lower half of the scale is multiplied by `disliked`.
     """
+    model.data.require_rows()
     data, interest, middle = model.data, model.interest, _middle_of_scale(model)
     found = Citations(np.full((len(user), most), -1), np.zeros((len(user), most), np.float32))
     pairs = np.flatnonzero((np.append(data.user_counts, 0)[user] > 0) & (item >= 0))
@@ -72,6 +73,8 @@ def _rating_shares(model: Model, user: int, history: History, bias: float, items
 
 @per_model
 def _middle_of_scale(model: Model) -> float:
+    if not model.data.has_rows:
+        return 0.0 if model.rating is None else (model.rating.lowest + model.rating.highest) / 2
     values = model.data.value
     return float(np.fmin.reduce(values) + np.fmax.reduce(values)) / 2 if model.data.kind == "ratings" else 0.0
 

@@ -8,6 +8,7 @@ import pandas as pd
 from mfdash import parallel
 from mfdash.analysis.factors import readable
 from mfdash.analysis.history import Evidence, History
+from mfdash.analysis.naming import shortened
 from mfdash.analysis.person import Person
 from mfdash.analysis.popular import lift, popularity
 from mfdash.analysis.prior import prior_of, side_terms
@@ -18,6 +19,7 @@ from mfdash.data.ids import UNKNOWN
 from mfdash.model.fitted import Model
 from mfdash.model.interest import AlsInterest
 
+CITED = 7  # items of a history that a chart names
 HISTORY = "history"
 UNACCOUNTED = "not accounted for"
 SIDE_TERMS = {"implicit": "implicit feedback", "attributes": "attributes"}
@@ -158,3 +160,18 @@ def _rows(of: str, parts: Parts) -> tuple[np.ndarray, ...]:
         np.pad(parts.history.value[order], around, constant_values=np.nan),
         np.concatenate([list(parts.before.values()), parts.shares[order], list(parts.after.values())]),
     )
+
+
+def steps_of(model: Model, parts: pd.DataFrame) -> list[tuple[str, float]]:
+    """Labels and amounts for the rows of one figure. The time terms make one step."""
+    steps: list[tuple[str, float]] = []
+    for row in condensed(parts, CITED).itertuples():
+        if row.source == HISTORY:
+            mark = f" · {row.value:g}" if model.data.kind == "ratings" and not np.isnan(row.value) else ""
+            steps.append((shortened(row.title, 30) + mark, row.contribution))
+        elif row.source.startswith("time: "):
+            so_far = steps.pop()[1] if steps and steps[-1][0] == "Time" else 0
+            steps.append(("Time", so_far + row.contribution))
+        else:
+            steps.append((row.source[0].upper() + row.source[1:], row.contribution))
+    return steps

@@ -52,7 +52,7 @@ def user_lists(ranker: Ranker, users: np.ndarray, n: int, filters: Filters) -> L
     for start in range(0, len(known), step):
         places = known[start : start + step]
         found = Lists(*ranker.lists(users[places], pool_size(n, filters.variety)))
-        if filters.seen:
+        if filters.seen and data.has_rows:
             rows, indptr = data.rows_of(users[places])
             owner, item = np.repeat(np.arange(len(places)), np.diff(indptr)), data.item[rows]
             found = _with_repeats(found, ranker.allowed, owner, item, pair_scores(model, data.user[rows], item))

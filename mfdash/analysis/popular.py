@@ -11,7 +11,10 @@ PEERS_FOR_HALF_WEIGHT = 30  # an attribute that this many users have is believed
 @per_model
 def popularity(model: Model) -> np.ndarray:
     """The share of users who touched each item and, where they rated it, liked it."""
-    return _shares(model, np.flatnonzero(model.data.user_counts))
+    users = np.flatnonzero(model.data.user_counts)
+    if (totals := model.data.totals) is not None:
+        return (totals.item_likes / len(users)).astype(np.float32)
+    return _shares(model, users)
 
 
 @per_model

@@ -80,6 +80,9 @@ def prior_of(model: Model) -> Prior:
     assert rating is not None
     width = 1 + rating.users.factors.shape[1]
     active = np.flatnonzero(data.user_counts)
+    if not data.has_rows:  # nothing to fit on: a newcomer is held back by the spread of the users' own vectors
+        spread = np.mean(np.square(np.column_stack([rating.users.bias, rating.users.factors])[active]), axis=0)
+        return Prior(np.zeros(width), (rating.noise + TINY) / (spread + TINY), np.zeros((3, width)), (0, 0))
     with parallel.serial_blas():
         sample = _Sample.of(model, random.permutation(active)[: int(np.clip(WORK / width**3, 16, 256))])
         probes = item_rows(model, data.item[random.integers(len(data), size=4000)])

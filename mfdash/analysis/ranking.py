@@ -25,8 +25,10 @@ class Tastes:
 
     @classmethod
     def of(cls, model: Model, users: np.ndarray, skip_seen: bool = True) -> "Tastes":
-        rows, indptr = model.data.rows_of(users)
-        seen = Skip(indptr, model.data.item[rows]) if skip_seen else None
+        seen = None
+        if skip_seen and model.data.has_rows:  # without them, `tables` notes on every list that none is skipped
+            rows, indptr = model.data.rows_of(users)
+            seen = Skip(indptr, model.data.item[rows])
         interest = None if model.interest is None else model.interest.user_vectors(model.data, users)
         if model.rating is None:
             return cls(seen, interest)

@@ -62,8 +62,9 @@ def pair_interest(model: Model, user: np.ndarray, item: np.ndarray) -> np.ndarra
         span = slice(starts[first], starts[last])
         rows, items, batch = owner[span] - first, item[pairs[span]], users[first:last]
         products = pair_products(interest.user_vectors(data, batch), interest.item_vectors, rows, items)
-        weights = interest.emphasis.histories(data, batch).sorted_indices()[rows, items]
-        found[pairs[span]] = products - weights * own_terms(model)[items]
+        if isinstance(interest, RidgeInterest):
+            products -= interest.emphasis.histories(data, batch).sorted_indices()[rows, items] * own_terms(model)[items]
+        found[pairs[span]] = products
     for place in np.flatnonzero(np.append(data.user_counts, 0)[users] == 0):
         own = pairs[starts[place] : starts[place + 1]]
         found[own] = crowd_interest(model, tags_of(data, users[place]))[item[own]]

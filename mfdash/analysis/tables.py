@@ -15,6 +15,7 @@ from mfdash.data.ids import encode
 from mfdash.model.fitted import Model
 
 INTERVAL = ("prediction", "low", "high")
+MAY_HAVE = "they may have it already: this model has no histories"
 
 
 @parallel.serial_blas()
@@ -29,7 +30,8 @@ def user_table(
         table = table.assign(**dict(zip(INTERVAL, figures, strict=True)))
     if reasons:
         table["reason"] = user_reasons(model, users[row], lists.items[row, place])
-    notes = pd.array(["", f"no history: {_crowd(model)}", f"unknown user: {_crowd(model)}"], "str")
+    usual = "" if model.data.has_rows or filters.seen else MAY_HAVE
+    notes = pd.array([usual, f"no history: {_crowd(model)}", f"unknown user: {_crowd(model)}"], "str")
     return table.assign(
         note=notes.take((np.append(model.data.user_counts, 0)[users] == 0).astype(int)[row] + (users < 0)[row])
     )

@@ -132,6 +132,7 @@ class Recommender:
         """rank, user, score[, prediction]: whom to offer an item, of those who don't have it."""
         model, data = self.model, self.model.data
         place, eligible = given.known_item(data, item), data.user_counts > 0
+        data.require_rows()
         eligible[data.user[data.item == place]] = False
         users, scores = similar.best(item_scores(model, place), eligible, given.length(n, len(eligible)))
         table = _ranked(user=data.users[users], score=scores)

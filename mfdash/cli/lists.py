@@ -3,6 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
+from mfdash.api.flags import setting_flag
 from mfdash.cli import common
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def add_list_options(parser: argparse.ArgumentParser, leave_out: tuple[str, ...]
     group = parser.add_argument_group("filters")
     for name, options in FILTERS.items():
         if name not in leave_out:
-            group.add_argument(common.setting_flag(name), **options)
+            group.add_argument(setting_flag(name), **options)
 
 
 def filters(args: argparse.Namespace) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -186,3 +187,13 @@ def test_predict_keeps_rows_and_reads_times(small):
 def test_bad_input_is_refused_with_its_cause(small, call, cause):
     with pytest.raises(InputError, match=cause):
         call(small("bayes"))
+
+
+def test_an_index_serves_the_same_filtered_lists(small):
+    model = small("bayes")
+    for call in (
+        partial(model.recommend, [3, "nobody"], seen=True),
+        partial(model.recommend_new, [1]),
+        partial(model.similar, 1),
+    ):
+        assert call(block=[2], index="kdtree")["item"].tolist() == call(block=[2])["item"].tolist()

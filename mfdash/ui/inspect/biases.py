@@ -35,7 +35,11 @@ def show(model: Model) -> None:
     with right, st.card("In figures"):
         grid = st.grid(2, min_column_width=110)
         grid.metric("Global mean", f"{rating.mean:.2f}")
-        grid.metric("Noise", f"± {rating.noise**0.5:.2f}", help="How far a rating typically falls from its prediction.")
+        grid.metric(
+            "Spread of ratings",
+            f"± {np.nanstd(model.data.value[:: 1 + len(model.data) // 10**6]):.2f}",
+            help="Their standard deviation.",
+        )
         for of, table in tables.items():
             grid.metric(
                 f"Spread of {of}", f"± {table['bias'].std(ddof=0):.2f}", help="The standard deviation of their biases."

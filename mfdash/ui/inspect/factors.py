@@ -17,7 +17,7 @@ MATHS = r"""
 Factors are defined only up to rotation: $p \cdot q = (T^{-1} p) \cdot (T^\top q)$ for any invertible $T$. Here $T$
 finds the principal axes of $p \cdot q$, weighting items by their popularity, and then applies varimax to the leading
 ones, so that each has a few strong items. No prediction changes. The ends hold only well-known items, and a suggested
-name comes from the genres or attributes that correlate most with the factor.
+name comes from the genres or attributes that correlate most with the factor, or else from the titles at its ends.
 """
 
 

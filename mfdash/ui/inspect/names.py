@@ -14,14 +14,15 @@ class FactorNames:
     given: dict[str, str] = field(default_factory=dict)  # by "rating 0", "interest 3", ...
 
 
-def _saved() -> dict[str, str]:
+def saved() -> dict[str, str]:
     run = state.visit().run
-    saved = None if run is None else state.workspace().attached(run.id, LABEL, FactorNames)
-    return {} if saved is None else saved.given
+    kept = None if run is None else state.workspace().attached(run.id, LABEL, FactorNames)
+    return {} if kept is None else kept.given
 
 
-def in_space(model: Model, space: str) -> tuple[str, ...]:
-    given = _saved()
+def in_space(model: Model, space: str, given: dict[str, str] | None = None) -> tuple[str, ...]:
+    """Outside a page, such as in a download, pass what `saved` gave."""
+    given = saved() if given is None else given
     return tuple(given.get(f"{space} {place}") or name for place, name in enumerate(readable(model, space).names))
 
 
@@ -32,4 +33,4 @@ def of(model: Model) -> dict[str, tuple[str, ...]]:
 def rename(space: str, place: int, name: str) -> None:
     """An empty name brings back the suggested one."""
     if (run := state.visit().run) is not None:
-        state.workspace().attach(run.id, LABEL, FactorNames(_saved() | {f"{space} {place}": name.strip()}))
+        state.workspace().attach(run.id, LABEL, FactorNames(saved() | {f"{space} {place}": name.strip()}))

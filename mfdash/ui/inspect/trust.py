@@ -143,7 +143,8 @@ def _retrain(model: Model, users: np.ndarray) -> None:
 def _what_moved(card: Card, moved: trust.Moved) -> None:
     st.subheader("What moved", anchor=False)
     st.markdown(
-        f"Other users' lists kept **{moved.lists_kept:.0%}** of their top ten. The new model is saved beside this one."
+        f"Other users' lists kept **{moved.lists_kept:.0%}** of their top ten; any retraining changes some by chance. "
+        "The new model is saved beside this one."
     )
     if "change" in moved.items:
         rows = moved.items.head(MOVED).sort_values("change", ascending=False)

@@ -1,18 +1,15 @@
 """One item's figures for one person, as waterfalls."""
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
-from mfdash.analysis.explain import HISTORY, condensed, explain, explain_by_factor
-from mfdash.analysis.naming import shortened
+from mfdash.analysis.explain import explain, explain_by_factor, steps_of
 from mfdash.analysis.person import Person
 from mfdash.model.fitted import Model
 from mfdash.ui import charts
 from mfdash.ui.inspect import names
 from mfdash.ui.recommend.waterfall import waterfall
 
-CITED = 7
 MATHS = r"""
 With the items' vectors held fixed, a user's vector is linear in their history, so each figure is a plain sum.
 
@@ -47,18 +44,3 @@ def show(model: Model, person: Person, item: int, key: str) -> None:
         formats = {"contribution": st.column_config.NumberColumn(format="%+.4f")}
         st.dataframe(shown, hide_index=True, column_config=formats, placeholder="", alt="Every part of the explanation")
         st.markdown(MATHS)
-
-
-def steps_of(model: Model, parts: pd.DataFrame) -> list[tuple[str, float]]:
-    """Labels and amounts for the rows of one figure. The time terms make one step."""
-    steps: list[tuple[str, float]] = []
-    for row in condensed(parts, CITED).itertuples():
-        if row.source == HISTORY:
-            mark = f" · {row.value:g}" if model.data.kind == "ratings" and not np.isnan(row.value) else ""
-            steps.append((shortened(row.title, 30) + mark, row.contribution))
-        elif row.source.startswith("time: "):
-            so_far = steps.pop()[1] if steps and steps[-1][0] == "Time" else 0
-            steps.append(("Time", so_far + row.contribution))
-        else:
-            steps.append((row.source[0].upper() + row.source[1:], row.contribution))
-    return steps
