@@ -1,6 +1,7 @@
 """What `read` did with a file."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,6 +50,7 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
     side_findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    arguments: dict[str, Any] = field(default_factory=dict)  # of `read`, to repeat it; none if a table had no file
 
     @property
     def rows_skipped(self) -> int:

@@ -1,6 +1,7 @@
 """Columns that describe users or items, as tags. Numbers go into bands; what would not generalise is left out."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,7 @@ def _commonest(tags: pd.Series, most: int) -> pd.Series:
 def _bands(key: str, numbers: pd.Series) -> pd.Series:
     if re.search(r"(^|[^a-z])age$|年龄|^alter$", key):
         numbers = numbers[numbers.between(1, 110)]
-        inner = [f"{low} to {high - 1}" for low, high in zip(_AGES, _AGES[1:], strict=False)]
+        inner = [f"{low} to {high - 1}" for low, high in pairwise(_AGES)]
         labels, edges = [f"under {_AGES[0]}", *inner, f"{_AGES[-1]} or over"], np.array(_AGES, float)
     elif numbers.between(1800, 2100).mean() > 0.9:
         return (numbers[numbers.between(1800, 2100)] // 10 * 10).astype(int).astype("str") + "s"
@@ -83,6 +84,6 @@ def _bands(key: str, numbers: pd.Series) -> pd.Series:
         return numbers.map({number: f"{number:g}" for number in numbers.unique()}).astype("str")
     else:
         edges = np.unique(np.quantile(numbers, [0.2, 0.4, 0.6, 0.8], method="lower"))
-        inner = [f"{low:g} to under {high:g}" for low, high in zip(edges, edges[1:], strict=False)]
+        inner = [f"{low:g} to under {high:g}" for low, high in pairwise(edges)]
         labels = [f"under {edges[0]:g}", *inner, f"{edges[-1]:g} or over"]
     return pd.Series(pd.Index(labels, dtype="str")[np.searchsorted(edges, numbers, side="right")], numbers.index)

@@ -1,5 +1,6 @@
 """Times in any common spelling, as seconds since 1970 (UTC). The spelling is settled over the whole column."""
 
+import re
 import warnings
 from contextlib import suppress
 from typing import Any
@@ -99,6 +100,8 @@ def _from_text(
             with suppress(pa.ArrowInvalid):  # a clean column takes one cast
                 cells[:100].cast(kind)
                 return parse(cells.cast(kind), day_first, steps)
+        if settled := _from_one_pattern(cells):
+            return settled
         if not is_trimmed:
             cells = pc.utf8_trim_whitespace(cells)
             cells = pc.if_else(pc.match_substring_regex(cells, r"\d|^[A-Z][a-z]{2,8}$"), cells, None)
@@ -113,6 +116,21 @@ def _from_text(
     dates, day_first = _year_first(spelled[~is_number], day_first)
     seconds[:-1][~is_number] = _from_words(dates)
     return seconds[places], day_first
+
+
+def _from_one_pattern(cells: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, bool] | None:
+    """The quick way, for dates that are all written alike and that fit only one order of day and month."""
+    first = cells[0].as_py() if len(cells) else None
+    if not (found := re.fullmatch(r"\d\d?([./-])\d\d?\1(\d{4}|\d\d)( \d\d?:\d\d)?(:\d\d)?", first or "")):
+        return None
+    rest = ("%Y" if len(found[2]) == 4 else "%y") + " %H:%M" * bool(found[3]) + ":%S" * bool(found[4])
+    fitting = []
+    for day_first, order in ((True, ["%d", "%m"]), (False, ["%m", "%d"])):
+        with suppress(pa.ArrowInvalid):
+            fitting.append((pc.strptime(cells, found[1].join([*order, rest]), "s"), day_first))
+    if len(fitting) != 1 or pc.min(fitting[0][0]).value < _CALENDAR[0]:
+        return None
+    return parse(fitting[0][0])[0], fitting[0][1]
 
 
 def _year_first(dates: pd.Series, day_first: bool | None) -> tuple[pd.Series, bool | None]:

@@ -56,6 +56,7 @@ def forms(table):
         (b"user,item,rating\na,x,\nb,y,\n", "no rating"),
         (b"user,item,rating\na,x,tasty\nb,y,bland\n", "'tasty', which is no rating"),
         (b"movieId,title\n" + b"".join(b"%d,Film %d\n" % (n, n) for n in range(99)), "list of items"),
+        (b"".join(b"%d" % n + b" 7" * (2 + n % 9) + b"\n" for n in range(99)), "too many or too few"),
         (zipped(), "no table"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -21,6 +21,12 @@ def test_ids_are_text_and_a_number_finds_its_own(upload):
     assert encode(data.users, [7, "007", "NA", "999"]).tolist() == [0, 1, 2, UNKNOWN]
 
 
+@pytest.mark.parametrize("text", ["1,2,4", "1,101,5\n2,102,3", "NA,b,3\n7,a,1\n007,a,2", "Al,Up,4\nBo,Play,2"])
+def test_a_tiny_file_without_a_header_is_user_item_and_rating(text, upload, triples):
+    data, rows = read(upload(text)), [line.split(",") for line in text.split("\n")]
+    assert (data.kind, triples(data)) == ("ratings", {(user, item): int(stars) for user, item, stars in rows})
+
+
 def test_na_is_a_user_unless_it_is_by_far_the_busiest(ratings, upload):
     text = ratings().to_csv(index=False)
     few, many = ("".join(f"NA,{item},3,1500000000\n" for item in range(101, last)) for last in (110, 300))
@@ -97,7 +103,8 @@ def test_merging_agrees_with_pandas_whatever_the_order_of_rows(kind):
 def test_every_odd_line_is_reported_with_its_number(upload, triples):
     text = (
         "Shop export\n\nuser,item,rating,note\n"
-        'a,x,4,"two\nlines"\n\n,x,3,\nb,,3,\nb,x,good,\nb,y\nb,z,2\nc,x,1,one,too many\nuser,item,rating,note\nc,y,5,,,\n'
+        'a,x,4,"two\nlines"\n\n,x,3,\nb,,3,\nb,x,good,\nb,y\nb,z,2\n'
+        "c,x,1,one,too many\nuser,item,rating,note\nc,y,5,,,\n"
     )
     data, report = read_with_report(upload(text))
     assert triples(data) == {("a", "x"): 4, ("b", "z"): 2, ("c", "y"): 5}
@@ -130,6 +137,14 @@ def test_order_lines_lose_returns_and_blank_customers_and_keep_their_titles(uplo
     assert triples(data) == {("17850", "85A"): 10, ("17850", "22"): 1}
     assert list(data.labels) == ["MUG", "LANTERN"]
     assert (report.rows_kept, report.rows_merged, report.rows_skipped) == (2, 1, 2)
+
+
+def test_titles_that_look_like_markup_stay_as_written(upload):
+    titles = ["M*A*S*H", "$5 or $6", "<b>x</b>", "![](x.png)", "=1+1"]
+    rows = "".join(f"a,{item},{title},{item + 1}\n" for item, title in enumerate(titles))
+    assert list(read(upload(f"user,item,title,rating\n{rows}")).labels) == titles
+    side = "".join(f"{item},{title}\n" for item, title in enumerate(titles))
+    assert list(read(upload("a,0\na,1\nb,2\n"), upload(f"id,title\n{side}")).labels) == titles
 
 
 def test_event_words_have_weights_that_can_be_edited(upload, triples):
@@ -177,6 +192,15 @@ def test_side_files_say_how_many_ids_match_and_keep_those_without_rows(upload):
     assert "3 items" in repr(data)
     with pytest.raises(InputError, match=r"No id in films\.csv matches any user"):
         read(main, users=items)
+
+
+def test_a_side_file_is_not_joined_on_numbers_that_match_by_chance(ratings, upload):
+    table = ratings()
+    people = pd.DataFrame({"id": np.arange(40, 20, -1), "gender": ["F"] * 20})
+    data = read(table, users=upload(people.to_csv()))
+    assert sorted(data.users[data.user_tags.owner].astype(int)) == list(range(21, 41))
+    with pytest.raises(InputError, match="No id"):
+        read(table, users=upload("id,age\nnobody,30\n"))
 
 
 def test_columns_can_be_named_numbered_or_refused(ratings, triples):

@@ -68,6 +68,17 @@ def test_unnamed_values_are_told_apart_by_their_spread(ratings):
     assert [data.kind for data in asked(doubtful)] == ["ratings", "events"]
 
 
+def test_an_items_average_is_not_taken_for_the_rating(ratings, triples):
+    table = ratings().rename(columns={"rating": "user_rating"})
+    assert triples(read(table.assign(rating=table["item"] % 9 / 2))) == triples(table)
+
+
+def test_two_unnamed_columns_that_could_be_the_count_are_asked_about(ratings, upload):
+    table = ratings().assign(rating=np.arange(600) % 90 + 1, time=np.arange(600) % 70 * 2.5 + 1)
+    totals = [data.value.sum() for data in asked(upload(table.to_csv(header=False, index=False)))]
+    assert totals == [table["rating"].sum(), table["time"].sum(), 600]
+
+
 def test_rival_ratings_are_asked_about(upload):
     food, service = asked(upload("user,place,food_rating,service_rating\na,x,1,2\nb,x,3,4\n"))
     assert (food.value.tolist(), service.value.tolist()) == ([1, 3], [2, 4])
@@ -155,6 +166,13 @@ def test_a_matrix_can_have_items_down_or_only_ticks(upload, triples):
     assert triples(by_film) == {("Ann", "Alien"): 5, ("Cy", "Alien"): 1, ("Bob", "Up"): 4, ("Cy", "Up"): 2}
     baskets = read(upload("customer,milk,tea,jam,Total\nAnn,1,0,1,2\nBob,0,1,0,1\n"))
     assert (baskets.kind, set(triples(baskets))) == ("events", {("Ann", "milk"), ("Ann", "jam"), ("Bob", "tea")})
+
+
+def test_pandas_pivot_with_three_header_lines(ratings, triples, upload):
+    table = ratings()
+    assert triples(read(upload(table.pivot(index="user", columns="item", values=["rating"]).to_csv()))) == triples(
+        table
+    )
 
 
 def test_a_small_bare_grid_is_asked_about(upload):

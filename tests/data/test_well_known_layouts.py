@@ -176,7 +176,9 @@ LAYOUTS = {
     ),
     "Member_number:u,Date:d,itemDescription:i": "Member_number itemDescription Date",
     "t_dat:d,customer_id:u,article_id:i,price:c,sales_channel_id:s": "customer_id article_id t_dat",
-    "event_time:d,event_type:e,product_id:i,price:c,user_id:u,user_session:n": "user_id product_id event_type event_time",
+    "event_time:d,event_type:e,product_id:i,price:c,user_id:u,user_session:n": (
+        "user_id product_id event_type event_time"
+    ),
     "user_id:u,song_id:i,listen_count:c": "user_id song_id listen_count",
     "userId:u,movieId:i,tag:x,timestamp:t": "userId movieId timestamp",
     "Kundennummer:u,Bestellung:n,Artikelnummer:i,Menge:c,Datum:d": "Kundennummer Artikelnummer Menge Datum",
@@ -215,5 +217,8 @@ def test_headerless_research_files(ratings, triples, upload):
     assert triples(read(upload(lines(table.drop(columns="time"), " ")))) == triples(table)
     with_category = table.assign(category=table["item"] % 27)[["user", "item", "category", "rating", "time"]]
     assert triples(read(upload(lines(with_category, "  ")))) == triples(table)
+    aligned = table.sort_values("user").assign(user=lambda rows: rows["user"] ** 3)
+    assert triples(read(upload(aligned.to_string(index=False)))) == triples(aligned)
+    assert triples(read(upload("\n".join(map(str, table.to_dict("records")))))) == triples(table)
     commented = "% bip weighted\n% 600 40 60\n" + lines(table, " ")
     assert triples(read(upload(commented))) == triples(table)

@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 
 from mfdash.data import times
+from mfdash.data.reading.names import rank
 from mfdash.data.reading.numbers import as_numbers, is_blank
-from mfdash.data.reading.table import Table
+from mfdash.data.reading.table import Table, once
 from mfdash.data.reading.words import verbal_ratings
 
 _CANDIDATES = 8
@@ -16,11 +17,13 @@ _ITEM_LIKE = r"(?i:(item|i|movie|m|film|product|prod|p|sku|book|song|tt)[ _-]?\d
 _USER_LIKE = r"(?i:(user|u|customer|cust|c|member)[ _-]?\d+)|A[0-9A-Z]{11,27}|.+@.+\..+"
 
 
+@once
 def filled(table: Table, name: str) -> pd.Series:
     sample = table.sample(name)
     return sample[~is_blank(sample)]
 
 
+@once
 def numbers(table: Table, name: str) -> np.ndarray | None:
     """The sample's numbers, if it holds little else."""
     found = as_numbers(filled(table, name))
@@ -41,7 +44,7 @@ def is_scale(table: Table, name: str) -> bool:
 
 def is_row_number(table: Table, name: str) -> bool:
     found = numbers(table, name)
-    return found is not None and len(found) > 1 and found[0] in (0, 1) and np.mean(np.diff(found) == 1) > 0.95
+    return found is not None and len(found) > 4 and found[0] in (0, 1) and np.mean(np.diff(found) == 1) > 0.95
 
 
 def is_time(table: Table, name: str, by_name: bool) -> bool:
@@ -53,8 +56,8 @@ def is_time(table: Table, name: str, by_name: bool) -> bool:
     seconds, _ = times.parse(pa.array(sample), day_first=True)
     if np.mean(seconds != times.MISSING) < 0.6:
         return False
-    if by_name:
-        return True
+    if by_name:  # but a day of the week or an hour orders nothing
+        return bool(seconds.max() > 60) or rank(name, "time") in (0, 1)
     if (found := numbers(table, name)) is None:
         return bool(
             sample.str.fullmatch(r".*\d[./: -]\w+[./:, -]+\d.*|\d+年.*|\w+ \d+, \d{4}.*|[A-Z][a-z]+").mean() > 0.6
@@ -72,14 +75,18 @@ def follows(table: Table, name: str, key: str) -> bool:
     """Whether rows that share a key nearly always share this column's value too."""
     pairs = pd.DataFrame({"key": table.sample(key), "value": table.sample(name)})
     pairs = pairs[(pairs["key"] != "") & (pairs["value"] != "")]
-    keys = pairs["key"].nunique()
-    return keys > 0 and len(pairs.drop_duplicates()) - keys <= 0.25 * (len(pairs) - keys)
+    keys, by_chance = pairs["key"].nunique(), pairs.assign(value=pairs["value"].sample(frac=1, random_state=0).array)
+    return keys > 0 and len(pairs.drop_duplicates()) - keys <= 0.25 * (len(by_chance.drop_duplicates()) - keys)
 
 
 def is_title(table: Table, name: str, item: str) -> bool:
     titles = filled(table, name)
     is_text = len(titles) and titles.str.contains(r"\pL\pL").mean() > 0.5 and not titles.iloc[0].startswith("http")
-    return bool(is_text) and titles.nunique() > filled(table, item).nunique() / 2 and follows(table, name, item)
+    return (
+        (bool(is_text) or rank(name, "title") == 0)
+        and titles.nunique() > filled(table, item).nunique() / 2
+        and follows(table, name, item)
+    )
 
 
 def find_ids(table: Table, free: list[str], user: str | None, item: str | None) -> tuple[str, str] | None:
@@ -92,9 +99,14 @@ def find_ids(table: Table, free: list[str], user: str | None, item: str | None) 
     def merit(pair: tuple[str, str]) -> float:
         first, second = (codes[name] for name in pair)
         unique = len(np.unique(first * len(first) + second)) / len(first)
-        is_usual = list(pair) == names[:2] and unique > 0.99
+        is_usual = list(pair) == names[:2] and (unique > 0.99 or len(first) < 10)
         same_thing = len(first) > 20 and follows(table, *pair) and follows(table, *pair[::-1]) and unique < 0.9
-        return 0.5 * unique + 0.15 * is_usual - same_thing - sum(doubts[name] for name in pair)
+        return (
+            0.5 * unique
+            + (0.15 if len(first) > 20 else 0.5) * is_usual
+            - same_thing
+            - sum(doubts[name] for name in pair)
+        )
 
     pairs = [pair for pair in combinations(names, 2) if set(known) <= set(pair)]
     if not pairs:

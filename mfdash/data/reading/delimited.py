@@ -28,7 +28,7 @@ def read_delimited(name: str, text: bytes, limits: Limits) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))
     head = _head(name, text, limits)
     declared = re.match(r'"?sep=(.)"?[,;]*\n', head, re.IGNORECASE)
-    found = declared[1] if declared and declared[1].isascii() else _separator(head)
+    found = declared[1] if declared and declared[1].isascii() else separator_of(head)
     if found is None:
         raise InputError(f"{name} has only one column. It needs a user and an item, split by , ; | :: tabs or spaces.")
     text, separator = _one_byte(text, found)
@@ -43,8 +43,8 @@ def read_delimited(name: str, text: bytes, limits: Limits) -> Table:
     if not widths:
         raise InputError(f"{name} has a header but no rows.")
     width = max(widths, key=lambda width: (widths[width], width == len(header or ()), width))
-    if header:
-        width = max(width, *(one for one in widths if one <= len(header)), 0)
+    if header and len(widths) > 1:
+        width = max(width, len(header))
     limits.check(name, columns=width, cells=width * text.count(b"\n"))
     skip, offset = ends[start - 1] if start else 0, 0
     for _ in range(skip):
@@ -74,10 +74,10 @@ def _head(name: str, text: bytes, limits: Limits) -> str:
     return text[:end].decode(errors="replace")
 
 
-def _separator(head: str) -> str | None:
+def separator_of(head: str) -> str | None:
     """The one that gives most rows the same number of fields."""
     only_decimal_commas = "," not in re.sub(r"(?<=[ \t;|])-?\d+,\d+(?=[\s;|]|$)", "", head)
-    scores = {}
+    scores, alike = {}, {}
     for candidate, trust in _SEPARATORS.items():
         if candidate in head and not (candidate == "," and only_decimal_commas):
             text, separator = _one_byte(head.encode(), candidate)
@@ -85,8 +85,11 @@ def _separator(head: str) -> str | None:
             rows, _ = _first_rows(sound.decode(), separator)
             widths = Counter(len(row) for row in rows if row)
             count, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
+            alike[candidate] = count
             share = (count + (widths.total() - widths[1] - count) / 2) / max(widths.total(), 1)
             scores[candidate] = share * trust * (1 + 0.04 * min(width, 4)) * (1 if sound == text else 0.95)
+    if "  " in alike and alike["  "] <= alike[" "]:  # in aligned columns, a wide number leaves a single space
+        del scores["  "]
     best = max(scores, key=lambda candidate: scores[candidate], default=None)
     return best if best and scores[best] > 0.2 else None
 

@@ -1,6 +1,5 @@
 """Any source as tables. A file's form is told by its first bytes, never by its name."""
 
-import bz2
 import gzip
 import io
 import lzma
@@ -28,7 +27,7 @@ from mfdash.data.source import Limits, Source, Upload
 from mfdash.errors import InputError
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
 _NO_TABLE = re.compile(r"(^|/)(\.|__MACOSX|readme|licen[cs]e)|\.(md|pdf|html?|png|jpe?g|pl|sh|py|docx?)$|/$", re.I)
 _DAMAGE = (
     OSError,
@@ -54,12 +53,15 @@ def open_source(source: Source, limits: Limits) -> tuple[str, list[Member]]:
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
     path = Path(source).expanduser()
-    if not os.path.isfile(path):  # noqa: PTH113  Path.is_file raises on names that are too long
-        raise InputError(
-            f"{path} is a folder: name a file in it." if os.path.isdir(path) else f"There is no file {path}."
-        )  # noqa: PTH112
+    try:
+        if not path.is_file():
+            raise InputError(
+                f"{path} is a folder: name a file in it." if path.is_dir() else f"There is no file {path}."
+            )
+    except OSError as error:
+        raise InputError(f"Could not open {path.name[:80]}: {error.strerror}.") from error
     limits.check(path.name, bytes=path.stat().st_size)
-    return path.name, _members(path.name, partial(path.open, "rb"), limits)
+    return path.name, _members(path.name, lambda: path.open("rb"), limits)
 
 
 def open_table(source: Source, role: str, limits: Limits) -> Table:
@@ -115,7 +117,8 @@ def _unzipped(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limits: Limits)
 
 def _content(name: str, opened: Callable[[], IO[bytes]], unpack: Callable[..., Any] | None, limits: Limits) -> bytes:
     """All the bytes. A large file is measured before it is kept, so that refusing it takes little memory."""
-    parts, size, lines = [], 0, 0
+    parts: list[bytes] = []
+    size = lines = 0
     with opened() as packed, unpack(packed) if unpack else packed as file:
         while part := file.read(_PART):
             size += len(part)

@@ -54,7 +54,8 @@ def find_header(rows: list[list[str]]) -> tuple[int, list[str] | None]:
         votes = sum(column.vote(cell) for column, cell in zip(columns, row[first:], strict=False))
         known = sum(fits(cell) for cell in row[:_COLUMNS_JUDGED])
         size, is_comment = sum(map(bool, row)), row[0].startswith(("#", "%")) and known < 2
-        if size < 0.6 * usual or (is_comment and not (body and body[-1][0].startswith(row[0][0]))):
+        is_banner = size > 3 and len(set(row) - {""}) == 1 and votes > 0  # one name over all the columns
+        if size < 0.6 * usual or is_banner or (is_comment and not (body and body[-1][0].startswith(row[0][0]))):
             continue
         is_names = known >= 2 and not any(_NUMBER.fullmatch(cell) for cell in row) and votes > -1
         if start is None and (votes > 0 or is_names or _heads_matrix(row[first:], [one[first:] for one in below])):
@@ -86,7 +87,12 @@ def _heads_matrix(row: list[str], below: list[list[str]]) -> bool:
     across = row[1:] if row[-1] else row[1:-1]
     if len(across) < 2 or not all(across) or len(set(across)) < len(across) or len(set(labels)) < len(labels):
         return False
-    is_word = not _DIGIT.search(row[0]) and all(_DIGIT.search(label) for label in labels)
+    cells = [cell for other in below[:5] for cell in other[1:_COLUMNS_JUDGED] if cell.lower() not in BLANKS]
+    if sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) < 0.9 * len(cells):
+        return False
+    is_word = (
+        row[0].lower() not in BLANKS and not _DIGIT.search(row[0]) and all(_DIGIT.search(label) for label in labels)
+    )
     return bool(labels) and (not row[0] or is_word or fits(row[0]) or bool(re.search(r"user.*[/\\]", row[0], re.I)))
 
 

@@ -76,7 +76,7 @@ def read_times(table: Table, name: str, day_first: bool | None) -> tuple[np.ndar
 
 
 def _position(ids: pd.Index, name: str) -> int:
-    return ids.get_loc(name) if name and name in ids else -2  # type: ignore[return-value]
+    return ids.get_loc(name) if name and name in ids else -2
 
 
 def _empty_rows(table: Table, suspects: np.ndarray) -> np.ndarray:
@@ -107,8 +107,8 @@ def _ratings(rows: Rows, blank: np.ndarray, in_log: bool, options: Options, repo
     levels, counts = scales.tally(rows.value)
     marks = scales.unrated_marks(levels, counts) if options.marks is None else options.marks
     report.unrated = [float(mark) for mark in marks if not np.isnan(mark)]
-    real = ~np.isin(levels, np.float32(marks))
-    unrated = np.isin(rows.value, np.float32(marks)) | (blank & (in_log or bool(np.isnan(marks).any())))
+    real = ~np.isin(levels, marks32 := np.array(marks, np.float32))
+    unrated = np.isin(rows.value, marks32) | (blank & (in_log or bool(np.isnan(marks).any())))
     stray = np.isin(rows.value, np.float32(scales.strays(levels[real], counts[real])))
     if unrated.any():
         spelled = " or ".join(f"{mark:g}" for mark in report.unrated) or "a blank"

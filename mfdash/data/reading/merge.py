@@ -65,7 +65,7 @@ def dated(rows: Rows, options: Options, report: Report) -> Rows:
 
 def renumbered(rows: Rows, more_users: pd.Index | None = None, more_items: pd.Index | None = None) -> Rows:
     """Keep only the ids that have rows or are given here, in an order that does not depend on the file's."""
-    changes = {}
+    changes: dict[str, Any] = {}
     for side, more in (("user", more_users), ("item", more_items)):
         ids, places = getattr(rows, f"{side}s"), getattr(rows, side)
         used = np.zeros(len(ids), bool)
@@ -81,18 +81,19 @@ def renumbered(rows: Rows, more_users: pd.Index | None = None, more_items: pd.In
 def merged(rows: Rows, kind: Kind, report: Report) -> Rows:
     """One row a pair, by user, time and item. The latest rating stands, and beats a touch; events add up."""
     order = _stable_order(rows.user.astype(np.int64) * len(rows.items) + rows.item)
-    users = rows.user[order]
-    cuts = np.unique([*np.searchsorted(users, users[::_BLOCK_ROWS]), len(users)])
-    kept, repeats, values = [], [], []
+    ends = np.bincount(rows.user).cumsum()
+    cuts = np.unique([0, *ends[np.searchsorted(ends, np.arange(1, len(rows), _BLOCK_ROWS))], len(rows)])
+    result, repeats, filled = rows.blank(), [], 0
     for start, stop in pairwise(cuts):  # whole users, few enough to stay in the processor's cache
-        block = order[start:stop]
-        last, value, repeated = _merged_block(rows.take(block), kind)
-        kept.append(block[last])
-        repeats.append(block[repeated])
-        values.append(value)
+        block = rows.take(order[start:stop])
+        last, value, repeated = _merged_block(block, kind)
+        for name, column in replace(block.take(last), value=value).columns.items():
+            getattr(result, name)[filled : filled + len(last)] = column
+        filled += len(last)
+        repeats.append(order[start:stop][repeated])
     reason = "the same user and item again, so " + ("added up" if kind == "events" else "the latest rating stands")
     rows.tell(report, "merged", reason, np.concatenate(repeats))
-    return replace(rows.take(np.concatenate(kept)), value=np.concatenate(values))
+    return result if filled == len(rows) else result.take(np.arange(filled))
 
 
 def _merged_block(rows: Rows, kind: Kind) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

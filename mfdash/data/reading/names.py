@@ -14,12 +14,14 @@ _NAME = _any("name title titel titre titulo nom nombre description desc 名 名�
 _USER = _any(
     "users? customers? cust reviewer visitor member client buyer shopper rater person account profile viewer listener "
     "reader player student learner consumer subscriber household critic respondent participant guest patron usr "
-    "kunden? nutzer benutzer utilisateur usuario cliente utente gebruiker klant пользователь 用户 顾客 客户 会员 买家 ユーザー"
+    "kunden? nutzer benutzer utilisateur usuario cliente utente gebruiker klant "
+    "пользователь 用户 顾客 客户 会员 买家 ユーザー"
 )
 _ITEM = _any(
     "items? products? prod movies? films? books? stock article anime game app song track business place restaurant "
     "hotel recipe joke beer wine video course goods content news story podcast show venue poi offer listing gmap "
-    "artikel produkt produit livre producto produto pelicula libro prodotto filme товар фильм 电影 商品 物品 图书 书 歌曲 产品 影片"
+    "artikel produkt produit livre producto produto pelicula libro prodotto filme "
+    "товар фильм 电影 商品 物品 图书 书 歌曲 产品 影片"
 )
 _COARSE_ITEM = _any("album artist merchant brand page location subject object target repo")
 _RATING = _any(
@@ -59,7 +61,7 @@ _PATTERNS = {
         _COUNT,
         f"(play|listen|view|click|purchase|order|visit|item|product|total|n|num|number of) ?{_COUNT}",
         f"{_COUNT} (played|sold|ordered|purchased|bought|watched|forever)|order(ed)? quantity",
-        "weight|clicked|click|purchased|bought|viewed|watched|played",
+        "weight|clicked|click|purchased|bought|viewed|watched|played|amount",
     ],
     "value": ["values?|val|r|y|label|wert|valeur|valor"],
     "event": [

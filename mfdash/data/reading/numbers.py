@@ -12,7 +12,6 @@ BLANKS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", "\\n", 
 _PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _WITH_UNIT = r"^[$€£¥]? ?([+-]?\d[\d.,' ]*?)(?: ?/ ?\d+| out of \d+.*| ?[%$€£★星分]| [^\d\s]{1,12}| ?stars?)$"
 _THOUSANDS = r"[+-]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+"
-_CAREFUL_UP_TO = 50_000
 
 
 def is_blank(text: pd.Series) -> np.ndarray:
@@ -21,11 +20,11 @@ def is_blank(text: pd.Series) -> np.ndarray:
 
 def as_numbers(text: pd.Series, decimal: str | None = None, counts: bool = False) -> np.ndarray:
     """float64, NaN for whatever is no finite number. Among `counts`, 1,200 is not taken for 1.2 without asking."""
-    if len(text) > _CAREFUL_UP_TO and decimal != ",":
-        with suppress(pa.ArrowInvalid):
-            return _finite(text)
     places, spellings = pd.factorize(text)
     text = pd.Series(spellings)
+    if decimal != "," and not text.str.contains(r"\.\d{3}$").any():
+        with suppress(pa.ArrowInvalid):  # a clean column takes one cast
+            return _finite(text)[places]
     if not text.str.isascii().all():
         text = text.str.normalize("NFKC").str.replace("−", "-")
     text = text.str.replace(_WITH_UNIT, r"\1", regex=True).str.replace(r"^[$€£¥] ?", "", regex=True)

@@ -1,12 +1,16 @@
 """What the caller of `read` may say about a file. Whatever is left as None is worked out from the file."""
 
+import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from mfdash.data.dataset import Kind
-from mfdash.data.source import LIMITS, Limits
+from mfdash.data.source import LIMITS, Limits, Source, Upload
 from mfdash.errors import InputError
 
 Column = str | int | bool | None  # a name, a position counted from 0, or False for "use none"
@@ -56,9 +60,23 @@ class Options:
         if not all(isinstance(mark, Real) and not isinstance(mark, bool) for mark in self.marks or ()):
             raise InputError(f"unrated must be a number or a list of numbers, not {self.unrated!r}.")
 
+    def with_files(self, **files: Source | None) -> dict[str, Any]:
+        """All that `read` was told, as values that JSON can hold. Nothing, if a table did not come from a file."""
+        if not all(isinstance(file, str | os.PathLike | Upload | None) for file in files.values()):
+            return {}
+        names = {role: file.name if isinstance(file, Upload) else str(file) for role, file in files.items() if file}
+        given = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "limits"}
+        given |= {"unrated": self.marks, "event_weights": self.event_weights and dict(self.event_weights)}
+        said = {name: value for name, value in given.items() if value != getattr(Options, name)}
+        return json.loads(json.dumps(names | said, default=_plain))
+
     @property
     def marks(self) -> list[Any] | None:
         """`unrated`, as a list."""
         if self.unrated is None:
             return None
         return list(self.unrated) if isinstance(self.unrated, Sequence) else [self.unrated]
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.number | np.bool_) else str(value)

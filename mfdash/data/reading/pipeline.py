@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from mfdash.data import times
 from mfdash.data.dataset import Dataset, Kind
@@ -12,11 +13,12 @@ from mfdash.data.reading import merge
 from mfdash.data.reading.files import open_source, open_table
 from mfdash.data.reading.long import read_long
 from mfdash.data.reading.members import Member, choose, named
+from mfdash.data.reading.names import rank
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.roles import Roles
 from mfdash.data.reading.rows import Rows
 from mfdash.data.reading.side import Side, inline_side, read_side, tags_of, titles_of
-from mfdash.data.reading.table import Table, stripped
+from mfdash.data.reading.table import ABOVE, Table, stripped
 from mfdash.data.reading.wide import find_layout, read_wide
 from mfdash.data.report import Report
 from mfdash.data.source import Source
@@ -32,6 +34,21 @@ def read_all(
     report: Report,
 ) -> Dataset:
     """`report` is filled in step by step, so it shows the file's columns even where reading fails."""
+    report.arguments = options.with_files(source=source, items=items, users=users, implicit=implicit)
+    try:
+        return _dataset(source, items, users, implicit, options, report)
+    finally:
+        pa.default_memory_pool().release_unused()  # or Arrow holds on to the file's size while the model trains
+
+
+def _dataset(
+    source: Source,
+    items: Source | None,
+    users: Source | None,
+    implicit: Source | None,
+    options: Options,
+    report: Report,
+) -> Dataset:
     name, members = open_source(source, options.limits)
     main = choose(name, members, "main", options.member)
     rows, kind, day_first = _rows(main.load(), options, report)
@@ -73,6 +90,10 @@ def read_all(
 def _rows(table: Table, options: Options, report: Report) -> tuple[Rows, Kind, bool | None]:
     if len(table.names) < 2:
         raise InputError(f"{table.name} has only one column with anything in it. It needs a user and an item.")
+    uneven = sum(len(finding) for finding in table.findings if finding.reason != ABOVE)
+    uneven += 0 if table.header else len(table.short)
+    if uneven > max(10, len(table) / 2):
+        raise InputError(f"{table.name} is not a table: {uneven:,} of its rows have too many or too few fields.")
     report.name, report.columns = table.name, table.names[:200]
     first = [stripped(table[name][:5]).str[:80] for name in report.columns[:30]]
     report.preview = [list(row) for row in zip(*first, strict=True)]
@@ -83,6 +104,9 @@ def _rows(table: Table, options: Options, report: Report) -> tuple[Rows, Kind, b
         return *read_wide(table, report.layout == "wide-transposed", options, report), None
     roles = Roles(table, options)
     report.roles, report.guessed = roles.taken, roles.guessed
+    if "time" not in roles.taken and options.time is None:
+        for name in [name for name in roles.free if rank(name, "time") in (0, 1)][:1]:
+            report.notes.append(f"The column {name!r} is left out, as most of it holds no dates.")
     return read_long(table, roles.taken, options, report)
 
 

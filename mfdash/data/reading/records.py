@@ -1,5 +1,6 @@
 """JSON: one object a line, or one list of them. Nested fields become columns such as `user.id`."""
 
+import ast
 import json
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,15 +15,16 @@ from mfdash.data.reading.table import Table, lines_finding
 from mfdash.data.source import Limits
 from mfdash.errors import InputError
 
-_SAMPLE_BYTES = 1 << 19
+_SAMPLE_BYTES, _SAMPLE_LINES = 1 << 19, 1000
 _MOST_FIELDS, _DEPTH = 100, 3  # an object with more fields is keyed by data, such as ids
 _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
 def read_records(name: str, text: bytes, limits: Limits) -> Table:
     lines = text.count(b"\n") + (not text.endswith(b"\n"))
-    if len(text) > 2 * _SAMPLE_BYTES:
-        sample = text[:_SAMPLE_BYTES].split(b"\n") + text[-_SAMPLE_BYTES:].split(b"\n")
+    if len(text) > 2 * _SAMPLE_BYTES and text.startswith(b'{"'):
+        head, tail = text[:_SAMPLE_BYTES].split(b"\n"), text[-_SAMPLE_BYTES:].split(b"\n")
+        sample = head[:_SAMPLE_LINES] + tail[-_SAMPLE_LINES:]
         fields = _fields([record for record in map(_parsed, sample) if isinstance(record, dict)], _DEPTH)
         limits.check(name, cells=len(fields) * lines)
         with suppress(pa.ArrowInvalid):  # Arrow is quick, but takes only fields that keep one type, and no bad line
@@ -35,8 +37,10 @@ def read_records(name: str, text: bytes, limits: Limits) -> Table:
 
 def _parsed(text: bytes) -> Any:
     try:
+        if text.startswith(b"{'") and len(text) < _SAMPLE_BYTES:  # research archives print Python's dictionaries
+            return ast.literal_eval(text.decode())
         return json.loads(text.rstrip().removesuffix(b","))
-    except (ValueError, RecursionError):
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return None
 
 
@@ -85,6 +89,6 @@ def _flat(record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key}.", depth - 1) if depth > 1 else ()
         elif isinstance(value, list):
-            yield prefix + key.strip(), "|".join(part for part in value if isinstance(part, str))
+            yield f"{prefix}{key}".strip(), "|".join(part for part in value if isinstance(part, str))
         elif value is not None:
-            yield prefix + key.strip(), str(value)
+            yield f"{prefix}{key}".strip(), str(value)

@@ -82,10 +82,10 @@ class Roles:
 
     def _take_rating(self) -> None:
         found = [name for name in ranked(self.free, "rating") if contents.has_values(self.table, name)]
-        rivals = [name for name in found if rank(name, "rating") == rank(found[0], "rating")]
-        if "item" in self.taken and (len(rivals) > 1 or (rivals and (rank(rivals[0], "rating") or 0) > 3)):
+        if "item" in self.taken and (len(found) > 1 or (found and (rank(found[0], "rating") or 0) > 3)):
             # A figure that is the same in all of an item's rows describes the item.
-            rivals = [name for name in rivals if not self._describes_item(name)]
+            found = [name for name in found if not self._describes_item(name)]
+        rivals = [name for name in found if rank(name, "rating") == rank(found[0], "rating")]
         if self._wants("value") and len(rivals) > 1:
             raise Question("Which column holds the rating to learn from?", "value", {n: n for n in rivals[:8]})
         self._take("value", rivals, contents.has_values)
@@ -138,8 +138,14 @@ class Roles:
         plain = [name for name in spare() if not fits(table.written(name)) and not self._is_index(name)]
         if len(plain) > 1:
             self._take("time", plain[::-1], contents.is_excel_time, guess=True)
-        plain = [name for name in plain if name in self.free and contents.has_values(table, name)]
-        self._take("value", [name for name in plain if self._varies(name)], self._is_value, guess=True)
+        plain = [
+            name for name in plain if name in self.free and contents.has_values(table, name) and self._varies(name)
+        ]
+        few_levels = [name for name in plain if table.sample(name).nunique() <= 25]
+        if self._wants("value") and "user" in self.guessed and len(plain) > 1 and not few_levels:
+            choices: dict[str, Column] = {name: name for name in plain[:6]}
+            raise Question("Which column holds the rating or the count?", "value", choices | {"none of them": False})
+        self._take("value", few_levels + plain, self._is_value, guess=True)
         item = self.taken["item"]
         titles = ranked(self.free, "title") + [name for name in spare() if not table.written(name)]
         self._take("title", titles, lambda table, name: contents.is_title(table, name, item))
@@ -151,7 +157,8 @@ class Roles:
         return self.table.places[name] == 0 and contents.is_row_number(self.table, name)
 
     def _varies(self, name: str) -> bool:
-        return len(self.free) == 1 or (self.table.sample(name).nunique() > 1 and not self._describes_item(name))
+        is_alone = len(self.free) == 1 and "event" not in self.taken
+        return is_alone or (self.table.sample(name).nunique() > 1 and not self._describes_item(name))
 
     def _is_value(self, table: Table, name: str) -> bool:
         """Among many columns with names of their own, a stray number is more likely something else."""

@@ -1,6 +1,7 @@
 """Rows on their way from a table to a data set, each able to say where it came from."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,9 +30,16 @@ class Rows:
     def __len__(self) -> int:
         return len(self.user)
 
+    @property
+    def columns(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _ARRAYS if getattr(self, name) is not None}
+
     def take(self, picked: np.ndarray) -> "Rows":
-        columns = {name: getattr(self, name) for name in _ARRAYS}
-        return replace(self, **{name: column[picked] for name, column in columns.items() if column is not None})
+        return replace(self, **{name: column[picked] for name, column in self.columns.items()})
+
+    def blank(self) -> "Rows":
+        """Room for as many rows."""
+        return replace(self, **{name: np.empty_like(column) for name, column in self.columns.items()})
 
     def tell(self, report: Report, action: str, reason: str, picked: np.ndarray) -> None:
         origin = np.sort(self.origin[picked])

@@ -17,7 +17,7 @@ def tally(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def judge_kind(name: str, levels: np.ndarray, counts: np.ndarray) -> Kind:
-    if len(levels) < 2 and (counts.sum() > 4 or not fits(name, "rating") or levels.sum() == 1):
+    if len(levels) < 2 and (counts.sum() > 4 or levels.sum() == 1):
         return "events"
     if fits(name, "count") and not fits(name, "rating"):
         return "events"

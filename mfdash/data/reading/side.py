@@ -56,14 +56,14 @@ def read_side(table: Table, role: str, known: pd.Index, report: Report) -> Side:
 def _find_key(table: Table, role: str, known: pd.Index, main_name: str) -> tuple[str, pd.Index]:
     """The column that holds most of the main file's ids. Names can mislead: a file may have several kinds of id."""
     named = [name for name in table.names if words(name) == words(main_name) and table.written(name)]
-    names = list(dict.fromkeys(named + ranked(table.names, role) + table.names[:_ID_CANDIDATES]))
+    rest = [name for name in table.names[:_ID_CANDIDATES] if _may_be_key(table, name)]
+    rest.sort(key=lambda name: bool(table.header) and not table.written(name))  # pandas's index matches by chance
+    names = list(dict.fromkeys(named + ranked(table.names, role) + rest)) or table.names[:1]
     best, best_merit = None, 0.0
     for place, name in enumerate(names):
         ids = _spelled_as(known, as_text(stripped(table[name])))
-        if table.header and not table.written(name) and contents.is_row_number(table, name) and place:
-            continue
-        is_likely = not place or ids.nunique() > len(ids) / 2
-        merit = known.isin(ids).mean() * is_likely * (1 if not place else 0.6)
+        is_index = bool(table.header) and not table.written(name)
+        merit = known.isin(ids).mean() * (1 if not place else 0.001 if is_index else 0.6)
         if merit > best_merit:
             best, best_merit = (name, ids), merit
         if best_merit >= 0.6:
@@ -75,6 +75,14 @@ def _find_key(table: Table, role: str, known: pd.Index, main_name: str) -> tuple
             f"the main file has {known[0][:40]!r}. Check that it is the file of {role}s."
         )
     return best
+
+
+def _may_be_key(table: Table, name: str) -> bool:
+    """An age or a year can equal an id by chance."""
+    if name == table.names[0]:
+        return True
+    is_named_so = not table.written(name) or words(name).endswith(("id", "code", "key")) or fits(name, "title")
+    return is_named_so and table.sample(name).nunique() > 0.9 * len(table.sample(name))
 
 
 def _spelled_as(known: pd.Index, ids: pd.Index) -> pd.Index:
@@ -90,7 +98,7 @@ def _spelled_as(known: pd.Index, ids: pd.Index) -> pd.Index:
 
 def _find_title(table: Table, names: list[str]) -> str | None:
     for name in ranked(names, "title"):
-        if contents.numbers(table, name) is None and not table.is_empty(name):
+        if (contents.numbers(table, name) is None or words(name) == "title") and not table.is_empty(name):
             return name
     for name in names[:_ID_CANDIDATES]:
         text = contents.filled(table, name)

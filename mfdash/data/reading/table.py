@@ -1,8 +1,10 @@
 """The cells of any file, before they mean anything."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,9 +14,23 @@ import pyarrow.compute as pc
 from mfdash.data.report import QUOTED_ROWS, Finding
 from mfdash.errors import InputError
 
+Judgement = TypeVar("Judgement")
+
 ABOVE = "above the table"
 _SAMPLE_RUNS, _RUN_ROWS = 10, 1000
 _QUOTED_COLUMNS, _QUOTED_LENGTH = 12, 60
+
+
+def once(judge: Callable[..., Judgement]) -> Callable[..., Judgement]:
+    """Remember what a function says of a table's column, for as long as the table lives."""
+
+    @wraps(judge)
+    def remembered(table: "Table", name: str) -> Judgement:
+        if (judge.__name__, name) not in table.judged:
+            table.judged[judge.__name__, name] = judge(table, name)
+        return table.judged[judge.__name__, name]
+
+    return remembered
 
 
 @dataclass(eq=False)
@@ -27,9 +43,7 @@ class Table:
     findings: list[Finding] = field(default_factory=list)  # lines that are no row of the table
     notes: list[str] = field(default_factory=list)
     row_labels: pd.Index | None = None  # a DataFrame's index
-
-    def __post_init__(self) -> None:
-        self._samples: dict[str, pd.Series] = {}
+    judged: dict[tuple[str, str], Any] = field(default_factory=dict)  # see `once`
 
     def __len__(self) -> int:
         return self.cells.num_rows
@@ -55,21 +69,21 @@ class Table:
         written = self.header[self.places[name]] if self.header else ""
         return "" if written.startswith("Unnamed: ") else written
 
+    @once
     def is_empty(self, name: str) -> bool:
         return not any(pc.any(pc.not_equal(as_strings(part), "")).as_py() for part in self[name].chunks)
 
     def __getitem__(self, name: str) -> pa.ChunkedArray:
         return self.cells.column(self.places[name])
 
+    @once
     def sample(self, name: str) -> pd.Series:
         """Runs of rows from all over the column, as stripped text. Every column gives the same rows."""
-        if name not in self._samples:
-            column = self[name]
-            if len(self) > _SAMPLE_RUNS * _RUN_ROWS:
-                starts = np.linspace(0, len(self) - _RUN_ROWS, _SAMPLE_RUNS).astype(int)
-                column = pa.chunked_array([part for at in starts for part in column.slice(at, _RUN_ROWS).chunks])
-            self._samples[name] = stripped(column)
-        return self._samples[name]
+        column = self[name]
+        if len(self) > _SAMPLE_RUNS * _RUN_ROWS:
+            starts = np.linspace(0, len(self) - _RUN_ROWS, _SAMPLE_RUNS).astype(int)
+            column = pa.chunked_array([part for at in starts for part in column.slice(at, _RUN_ROWS).chunks])
+        return stripped(column)
 
     def frame(self, rows: int | None = None) -> pd.DataFrame:
         """The first rows as text, indexed by line."""

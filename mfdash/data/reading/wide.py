@@ -41,6 +41,7 @@ def find_layout(table: Table, options: Options) -> str:
     is_gappy = np.mean(gaps.mean(axis=1) > 0.1) > 0.6
     if label is not None and (is_gappy or (one_scale and len(names) > 2 and bool(table.header))):
         is_transposed = fits(label, "item", "title") and not fits(label, "user") and words(label) != "name"
+        is_transposed &= not fits(table.sample(label)[0], "user")  # pandas names the rows on a line of their own
         return "wide-transposed" if is_transposed else "wide"
     if len(names) > 5 and (is_gappy or one_scale):
         return "wide"

@@ -21,17 +21,16 @@ ROLES = {
     "event": ("Event", "A word such as view, cart or purchase."),
     "weight": ("Weight", "How far to trust each rating."),
 }
-_LAYOUTS = {"long": "A row for each rating", "wide": "Matrix, users down", "wide-transposed": "Matrix, items down"}
-_NONE = "(none)"
+_LAYOUTS = {"long": "A row a pair", "wide": "Matrix by user", "wide-transposed": "Matrix by item"}
+_NONE, _WIDTH = "(none)", 175
 
 
 def pending(outcome: Outcome) -> None:
     """The question or the error that stopped the last reading, with the means to go on."""
-    draft, current = outcome.pending, reading.current()
+    draft = outcome.pending
     if draft and "source" not in draft.files:
         st.info("Now add the file of ratings, purchases or plays that this belongs to.", icon=":material/upload:")
         return
-    amends = bool(draft and current and current.files["source"] is draft.files["source"])
     if outcome.error:
         text.error(outcome.error)
     if draft and (question := outcome.question):
@@ -41,9 +40,9 @@ def pending(outcome: Outcome) -> None:
                 for place, (label, answer) in enumerate(question.choices.items()):
                     label = label if label == answer else label[0].upper() + label[1:]
                     answered = draft.changed(**{question.argument: answer})
-                    st.button(text.literal(label), f"answer-{place}", on_click=reading.read, args=[answered, amends])
+                    st.button(text.literal(label), f"answer-{place}", on_click=reading.read, args=[answered])
             preview(outcome.report)
-    elif draft and outcome.report.columns and not amends:
+    elif draft and outcome.report.columns and not reading.amends(draft):
         with st.container(border=True):
             preview(outcome.report)
             columns(draft, outcome.report, None)
@@ -65,34 +64,31 @@ def columns(draft: Draft, report: Report, data: Dataset | None) -> None:
     shown: dict[str, Any] = {}
     picked: dict[str, Any] = {}
     with st.form(f"columns-{draft.key}", border=False):
-        cells = iter(
-            [cell for _ in range(3) for cell in st.columns(4)][: 2 + len(ROLES)]
-            if report.layout == "long"
-            else st.columns(4)
-        )
+        row = st.container(horizontal=True)
         for role, (label, help) in ROLES.items() if report.layout == "long" else ():
             is_id = role in ("user", "item")
             names = report.columns + [_NONE] * (not is_id)
             shown[role] = report.roles.get(role, None if is_id else _NONE)
             place = names.index(shown[role]) if shown[role] in names else None
             label += " :orange-badge[a guess]" * (role in report.guessed)
-            picked[role] = next(cells).selectbox(label, names, place, help=help, key=f"{role}-{draft.key}")
+            picked[role] = row.selectbox(label, names, place, help=help, key=f"{role}-{draft.key}", width=_WIDTH)
         shown |= {"kind": data and data.kind, "layout": report.layout}
         kinds = ["ratings", "events"]
-        picked["kind"] = next(cells).selectbox(
+        picked["kind"] = row.selectbox(
             "Values are",
             kinds,
             kinds.index(data.kind) if data else None,
             format_func=str.capitalize,
             help="Ratings say how much someone liked an item. Events only say that they bought, played or saw it.",
+            width=_WIDTH,
         )
         layouts = list(_LAYOUTS)
-        picked["layout"] = next(cells).selectbox(
-            "Layout", layouts, layouts.index(report.layout), format_func=_LAYOUTS.__getitem__
+        picked["layout"] = row.selectbox(
+            "Layout", layouts, layouts.index(report.layout), format_func=_LAYOUTS.__getitem__, width=_WIDTH
         )
         _meanings(report, data, shown, picked)
         if st.form_submit_button("Read again", icon=":material/refresh:", disabled=bool(reading.running())):
-            reading.read(_with_changes(draft, shown, picked), amends=data is not None)
+            reading.read(_with_changes(draft, shown, picked))
             st.rerun()
 
 
@@ -116,13 +112,17 @@ def _meanings(report: Report, data: Dataset | None, shown: dict[str, Any], picke
 
 
 def _with_changes(draft: Draft, shown: dict[str, Any], picked: dict[str, Any]) -> Draft:
-    changes = {name: False if value == _NONE else value for name, value in picked.items() if value != shown[name]}
+    changes: dict[str, Any] = {
+        name: False if value == _NONE else value for name, value in picked.items() if value != shown[name]
+    }
     if "event" in changes:
         changes["event_weights"] = None
     if "value" in changes:
         changes = {"unrated": None, "kind": None} | changes
     taken = [value for role, value in changes.items() if role in ROLES]
-    released = {role: None for role in ROLES if draft.options.get(role) in taken and draft.options.get(role)}
+    released: dict[str, Any] = {
+        role: None for role in ROLES if draft.options.get(role) in taken and draft.options.get(role)
+    }
     return draft.changed(**released | changes)
 
 
@@ -134,8 +134,8 @@ def filters(data: Dataset) -> None:
         picked: dict[str, Any] = {
             name: cell.number_input(label, 1, value=said.get(name, 1))
             for cell, name, label in (
-                (cells[0], "min_user_rows", "Least items a user"),
-                (cells[1], "min_item_rows", "Least users an item"),
+                (cells[0], "min_user_rows", "Minimum items per user"),
+                (cells[1], "min_item_rows", "Minimum users per item"),
             )
         }
         if data.time is not None:
@@ -143,8 +143,8 @@ def filters(data: Dataset) -> None:
             picked["since"] = cells[2].date_input("From", said.get("since"), **bounds)
             picked["until"] = cells[3].date_input("To", said.get("until"), **bounds)
         st.caption(
-            "Thin users and items are dropped in turn until none is left. The test figures then describe those who remain."
+            "Thin users and items are dropped in turn until none is left. Test figures then cover only the rest."
         )
         if st.form_submit_button("Apply filters", icon=":material/filter_alt:", disabled=bool(reading.running())):
-            reading.read((draft or reading.from_saved(data)).changed(**picked), amends=draft is not None)
+            reading.read((draft or reading.from_saved(data)).changed(**picked))
             st.rerun()

@@ -19,7 +19,7 @@ from mfdash.data.source import LIMITS, Limits, Source
 from mfdash.errors import InputError
 from mfdash.training.monitor import Monitor
 from mfdash.ui import jobs, state
-from mfdash.workspace.host import host
+from mfdash.workspace.host import Desk, host
 from mfdash.workspace.queue import Job, explain
 
 KIND = "read"
@@ -76,6 +76,12 @@ def current() -> Draft | None:
     return done.draft if done and card and done.digest == card.id else None
 
 
+def amends(draft: Draft) -> bool:
+    """Whether the draft reads the current data set's file in another way."""
+    behind = current()
+    return behind is not None and behind.files["source"] is draft.files.get("source")
+
+
 def from_saved(data: Dataset) -> Draft:
     """A data set whose files are gone can still be filtered, by reading its own rows again."""
     items, users = _side(data.items, data.item_tags), _side(data.users, data.user_tags)
@@ -89,9 +95,9 @@ def _side(ids: pd.Index, tags: Tags) -> pd.DataFrame:
     return pd.DataFrame({"id": ids, "tags": joined.reindex(range(len(ids)), fill_value="")})
 
 
-def read(draft: Draft, amends: bool = False) -> None:
-    """`amends` says that the result replaces the last one, which then goes unless it has been put to use."""
-    _start("Reading your file", lambda monitor: draft, amends)
+def read(draft: Draft) -> None:
+    """A new reading of the same file replaces the last one, unless that has been put to use."""
+    _start("Reading your file", lambda monitor: draft, amends(draft))
 
 
 def download(edition: str) -> None:
@@ -103,7 +109,7 @@ def download(edition: str) -> None:
         monitor.stage = f"Downloading {movielens.EDITIONS[edition].title} from GroupLens"
         return Draft({"source": movielens.download(edition, progress)})
 
-    _start("Fetching MovieLens", fetch, amends=False)
+    _start("Fetching MovieLens", fetch, replaces=False)
 
 
 def dismiss() -> None:
@@ -111,7 +117,7 @@ def dismiss() -> None:
         job.result = Outcome(outcome().done)
 
 
-def _start(title: str, make: Callable[[Monitor], Draft], amends: bool) -> None:
+def _start(title: str, make: Callable[[Monitor], Draft], replaces: bool) -> None:
     if running():
         raise InputError("A file is still being read. Let it finish, or stop it first.")
     desk, before, size = state.desk(), outcome().done, state.upload_limit()
@@ -124,28 +130,42 @@ def _start(title: str, make: Callable[[Monitor], Draft], amends: bool) -> None:
             if "source" not in draft.files:
                 return Outcome(before, draft)
             monitor.stage = "Reading"
-            files = [draft.files.get(name) for name in ("items", "users", "implicit")]
-            data = read_all(draft.files["source"], *files, Options.of(draft.options | {"limits": limits}), report)  # type: ignore[call-arg]
-            data = replace(data, name=draft.name or data.name)
+            items, users, implicit = (draft.files.get(name) for name in ("items", "users", "implicit"))
+            options = Options.of(draft.options | {"limits": limits})
+            data = read_all(draft.files["source"], items, users, implicit, options, report)
             _heed_stop(monitor)
             monitor.stage = "Saving"
-            done = Done(draft, data.digest, not desk.workspace.owns(data.digest))
-            desk.workspace.attach(desk.workspace.add_data(data).id, "report", report)
+            return Outcome(_keep(desk, draft, data, report, before if replaces else None))
         except Question as question:
             return Outcome(before, draft, report, question=Question(*question.args))  # without its frames' memory
         except Exception as error:
             return Outcome(before, draft, report, explain(error))
-        if amends and before and before.digest == done.digest:
-            return Outcome(replace(done, is_new=before.is_new))
-        if amends and before and before.is_new:
-            in_use = any(card.is_run and card.data_id == before.digest for card in desk.workspace.cards())
-            if not in_use and not any(job.about.startswith(before.digest) for job in desk.active_jobs()):
-                host().delete(desk, before.digest)
-        return Outcome(done)
 
-    job, deadline = jobs.start(KIND, title, work, compiled=False), time.monotonic() + _QUICK_SECONDS
-    while job.active and time.monotonic() < deadline:
+    jobs.start(KIND, title, work, compiled=False)
+    wait(_QUICK_SECONDS)
+
+
+def wait(seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while running() and time.monotonic() < deadline:
         time.sleep(0.01)
+    state.refresh()
+
+
+def _keep(desk: Desk, draft: Draft, data: Dataset, report: Report, replaced: Done | None) -> Done:
+    workspace, data = desk.workspace, replace(data, name=draft.name or data.name)
+    is_new = not workspace.owns(data.digest)
+    workspace.attach(workspace.add_data(data).id, "report", report)
+    if replaced and replaced.digest == data.digest:
+        is_new = replaced.is_new
+    elif replaced and replaced.is_new:
+        cards = [card for card in workspace.cards() if card.id.startswith(replaced.digest)]
+        if len(cards) == 1 and not any(job.about.startswith(replaced.digest) for job in desk.active_jobs()):
+            host().delete(desk, replaced.digest)
+            if is_new:
+                workspace.rename(data.digest, cards[0].name)
+    desk.jobs[KIND].about = data.digest  # so that deleting the data set frees its files too
+    return Done(draft, data.digest, is_new)
 
 
 def _heed_stop(monitor: Monitor) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from mfdash.data import movielens
 from mfdash.data.reading.members import side_role
-from mfdash.data.source import Source, Upload
+from mfdash.data.source import LIMITS, Source, Upload
 from mfdash.errors import InputError
 from mfdash.ui import state, text
 from mfdash.ui.data import reading
@@ -17,6 +17,7 @@ SIDES = {
     "users": ("User attributes", "A row for each user, with columns such as age or country."),
     "implicit": ("Views or purchases", "A second log of who touched what. It tells the model what people look at."),
 }
+_PATIENCE_SECONDS = 120
 
 
 def uploads() -> None:
@@ -26,10 +27,10 @@ def uploads() -> None:
         "Any table with a user and an item in each row, or a matrix of users by items: CSV or other text, Excel, "
         "Parquet, JSON Lines, gzip or zip. You can drop its files of items and users along with it.",
     )
-    draft = reading.outcome().pending or reading.current()
+    draft = _open_draft()
     for column, (argument, (label, help)) in zip(st.columns(3), SIDES.items(), strict=True):
         with column:
-            _uploader(argument, f"{label} :gray[(optional)]", help)
+            _uploader(argument, f"{label} (optional)", help)
             if draft and not draft.name and argument in draft.files:
                 st.button(
                     text.literal(_name(draft.files[argument])),
@@ -37,20 +38,20 @@ def uploads() -> None:
                     icon=":material/close:",
                     help="Leave this file out",
                     on_click=reading.read,
-                    args=[draft.changed({argument: None}), _continues(draft)],
+                    args=[draft.changed({argument: None})],
                 )
 
 
 def _uploader(argument: str, label: str, help: str) -> None:
-    key = f"upload-{argument}-{st.session_state.get('uploads', 0)}"
+    key = f"upload-{argument}-{st.session_state.get(f'uploads-{argument}', 0)}"
     st.file_uploader(
         label,
-        accept_multiple_files=argument == "source",  # type: ignore[call-overload]
+        accept_multiple_files=argument == "source",
         key=key,
         help=help,
         on_change=_take,
         args=[argument, key],
-        disabled=bool(reading.running()),
+        max_upload_size=min(state.upload_limit() >> 20, LIMITS.bytes // 10**6),
     )
 
 
@@ -60,18 +61,22 @@ def _take(argument: str, key: str) -> None:
     files = [Upload(file.name, file.getvalue()) for file in given]
     if not files:
         return
-    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1  # a new key empties the uploaders
+    st.session_state[f"uploads-{argument}"] = st.session_state.get(f"uploads-{argument}", 0) + 1  # empties the box
     state.discard(*given)
+    reading.wait(_PATIENCE_SECONDS)  # a side file often comes while its main file is still being read
     if argument == "source":
         _open(_sorted(files))
         return
-    draft = reading.outcome().pending or reading.current() or Draft()
-    reading.read(draft.changed({argument: files[0]}), _continues(draft))
+    draft = _open_draft() or Draft()
+    reading.read(draft.changed({argument: files[0]}))
 
 
-def _continues(draft: Draft) -> bool:
-    current = reading.current()
-    return current is not None and current.files["source"] is draft.files.get("source")
+def _open_draft() -> Draft | None:
+    """The one that a side file joins. A change that failed is forgotten."""
+    outcome = reading.outcome()
+    if outcome.pending and not (outcome.error and reading.amends(outcome.pending)):
+        return outcome.pending
+    return reading.current()
 
 
 def _sorted(files: list[Upload]) -> dict[str, Source]:

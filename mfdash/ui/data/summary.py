@@ -26,8 +26,19 @@ def headline(data: Dataset, report: Report | None) -> None:
         empty = 1 - len(data) / users / items
         shown = f"{empty:.1%}" if empty < 0.999 else f"{min(empty, 0.99999):.3%}"
         st.metric("Sparsity", shown, border=True, help="The share of all pairs of a user and an item that have no row.")
+    if report and report.guessed:
+        guesses = "; ".join(f"{role} is {report.roles[role]}" for role in report.roles if role in report.guessed)
+        st.info(f"Some columns were judged by their contents: {text.literal(guesses)}. You can change that below.")
     for concern in state.data_memo("concerns", lambda: concerns(data)):
         st.warning(concern, icon=":material/info:")
+
+
+def without_rows(data: Dataset) -> None:
+    st.subheader(text.literal(data.name), anchor=False)
+    st.write(
+        f"**{len(data):,} {data.kind}** by {len(data.users):,} users on {len(data.items):,} items. The rows stayed on "
+        "the Spark cluster, so only their counts are here."
+    )
 
 
 def _sentence(data: Dataset, users: int, items: int) -> str:
@@ -40,7 +51,8 @@ def _sentence(data: Dataset, users: int, items: int) -> str:
     sentence = f"{what}, by {users:,} users on {items:,} items"
     if data.time is not None and data.time.max() > 1e8:
         first, last = np.array([data.time.min(), data.time.max()], "datetime64[s]").tolist()
-        sentence += f", from {first:%B %Y} to {last:%B %Y}"
+        months = f"{first:%B %Y}", f"{last:%B %Y}"
+        sentence += f", in {months[0]}" if months[0] == months[1] else f", from {months[0]} to {months[1]}"
     return sentence + "."
 
 
