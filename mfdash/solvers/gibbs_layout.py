@@ -112,8 +112,9 @@ def _side(ids: np.ndarray, ratings: tuple, touches: sparse.csr_array, tags: Tags
         (touches.data, touches.indices, np.append(touches.indptr, touches.indptr[-1:])), (count, touches.shape[1])
     )
     activity = np.log1p(np.diff(touches.indptr))
-    # Where all counts are alike, a count of zero is far outside the data: go no further than 3 deviations.
-    activity = np.maximum((activity - activity[ids].mean()) / max(activity[ids].std(), 0.25), -3)
+    activity = (activity - activity[ids].mean()) / max(activity[ids].std(), 0.25)
+    # Far below where ten ids lie, the curve would follow one id's luck, and pass it on to every unknown one.
+    activity = np.maximum(activity, np.sort(activity[ids])[min(9, len(ids) // 4)] - 1)
     families = {
         "activity": sparse.csr_array(
             np.column_stack([np.ones(count), activity, (activity**2 - 1) / 2]), dtype=np.float32
