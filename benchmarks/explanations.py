@@ -1,6 +1,7 @@
 """Explanations, newcomers and the search for cheats. Run one part at a time:
 
-python -m benchmarks.explanations speed                 an explanation, a what-if and a click, on a million ratings
+python -m benchmarks.explanations speed                 an explanation and a what-if, on a million ratings
+python -m benchmarks.explanations clicks                the pages, in a browser, on the same
 python -m benchmarks.explanations batch                 the ten largest parts of many pairs, beside implicit's `explain`
 python -m benchmarks.explanations faithful --data DIR   what removing the cited item does; what is not accounted for
 python -m benchmarks.explanations newcomers --data DIR  NDCG@10 of users folded in, beside the same users trained in
@@ -8,8 +9,9 @@ python -m benchmarks.explanations cheats --data DIR     the share of planted che
 """
 
 import argparse
-import os
 import tempfile
+import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,7 +27,7 @@ from mfdash.analysis.scoring import person_scores
 from mfdash.analysis.trust.verdict import suspects_in
 from mfdash.data.sample import generate
 
-ROOT = Path(__file__).parents[1]
+IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
 
 
 def kept(args: argparse.Namespace, name: str, fit: partial) -> mfdash.Recommender:
@@ -45,9 +47,13 @@ def default_model(args: argparse.Namespace, name: str) -> mfdash.Recommender:
     return kept(args, name, partial(fit))
 
 
+def report(label: str, times: list[float]) -> None:
+    first, *rest = times
+    print(f"  {label:<22} median {np.median(rest):6.1f} ms   slowest {max(rest):6.1f} ms   first {first:6.0f} ms")
+
+
 def milliseconds(label: str, calls: list[partial]) -> None:
-    first, *rest = (1000 * common.timed(call)[1] for call in calls)
-    print(f"  {label:<22} median {np.median(rest):6.1f} ms   slowest {max(rest):6.1f} ms   first call {first:6.0f} ms")
+    report(label, [1000 * common.timed(call)[1] for call in calls])
 
 
 def speed(args: argparse.Namespace) -> None:
@@ -63,33 +69,46 @@ def speed(args: argparse.Namespace) -> None:
         milliseconds("list with reasons", [partial(model.recommend, user, reasons=True) for user in users])
         milliseconds("why not", [partial(model.why_not, *pair) for pair in pairs])
         milliseconds("similar", [partial(model.similar, item) for _, item in pairs])
-        clicks(model, users[:6])
 
 
-def clicks(model: mfdash.Recommender, users: pd.Index) -> None:
-    """The server's part of a click: one run of the page's script."""
-    from streamlit.logger import set_log_level
-    from streamlit.testing.v1 import AppTest
+def clicks(args: argparse.Namespace) -> None:
+    """In Chromium, from a click until its result is on the page and the server has finished."""
+    from playwright.sync_api import Locator, sync_playwright
 
-    with tempfile.TemporaryDirectory() as home:
-        model.save(demo := Path(home, "demo.mfdash"))
-        os.environ.update(MFDASH_HOME=home, MFDASH_LOCAL="1", MFDASH_DEMO=str(demo))
-        app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120).run().switch_page("pages/recommend.py").run()
+    from tests import serving
 
-        set_log_level("error")
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        default_model(args, (args.sets or ["generated-1m"])[0]).save(demo := Path(folder, "demo.mfdash"))
+        with serving.Server(Path(folder, "home"), "--demo", demo, port=args.port) as server:
+            page = serving.visit(serving.launch(playwright), f"{server.url}/recommend")
 
-        def search(user: str) -> None:
-            assert not app.text_input(f"user-{model.model.data.digest}-query").set_value(user).run().exception
+            def measure(label: str, target: Locator, done: str, undo: Callable[[], object]) -> None:
+                times = []
+                for _ in range(5):
+                    target.hover()
+                    page.wait_for_timeout(400)
+                    start = time.perf_counter()
+                    page.mouse.down(), page.mouse.up()
+                    page.wait_for_function(f"{IDLE} && {done}")
+                    times.append(1000 * (time.perf_counter() - start))
+                    undo()
+                report(label, times)
 
-        def open_tab(tab: str) -> None:
-            app.session_state["inspect-view"] = tab
-            assert not app.run().exception
+            def tab(name: str) -> Locator:
+                return page.get_by_role("tab", name=name)
 
-        milliseconds("page: another user", [partial(search, user) for user in users])
-        milliseconds("page: Why?", [partial(lambda: app.button("why-1").click().run())] * 5)
-        app.switch_page("pages/inspect.py")
-        for tab in ("Factors", "Map", "Biases", "Time", "Attributes", "Trust"):
-            milliseconds(f"page: {tab}", [partial(open_tab, tab)] * 4)
+            def says(words: str) -> str:
+                return f"document.body.textContent.includes({words!r})"
+
+            page.wait_for_function(f"{IDLE} && {says('Similar users')}")
+            why = page.get_by_role("button", name="Why?").first
+            measure("Why?", why, "document.querySelector('.barlayer .point')", lambda: page.keyboard.press("Escape"))
+            measure("For an item", tab("For an item"), says("The best users for it"), tab("For a newcomer").click)
+            measure("For a user", tab("For a user"), says("Similar users"), tab("For a newcomer").click)
+            serving.go(page, "Inspect")
+            for name in ("Factors", "Map", "Biases", "Time", "Trust"):
+                tab("Export").click()
+                measure(name, tab(name), "document.querySelector('.main-svg')", tab("Export").click)
 
 
 def batch(args: argparse.Namespace) -> None:
@@ -180,12 +199,20 @@ def found_cheats(args: argparse.Namespace) -> None:
             print(f"  {kind:<22} {planted.sum() / 50:4.0%} found, {others:.2%} of others flagged")
 
 
-PARTS = {"speed": speed, "batch": batch, "faithful": faithful, "newcomers": newcomers, "cheats": found_cheats}
+PARTS = {
+    "speed": speed,
+    "clicks": clicks,
+    "batch": batch,
+    "faithful": faithful,
+    "newcomers": newcomers,
+    "cheats": found_cheats,
+}
 
 if __name__ == "__main__":
     parser = common.arguments(__doc__)
     parser.add_argument("part", choices=PARTS)
     parser.add_argument("--keep", type=Path, help="a folder in which fitted models are kept between runs")
     parser.add_argument("--folds", type=int, default=3, choices=range(1, 11))
+    parser.add_argument("--port", type=int, help="for the server of `clicks` (default: any free one)")
     arguments = parser.parse_args()
     PARTS[arguments.part](arguments)

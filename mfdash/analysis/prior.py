@@ -119,7 +119,7 @@ def _step(prior: Prior, sample: _Sample, metric: np.ndarray) -> tuple[float, Pri
         ]
     )
     slope = np.einsum("uaf,uf->af", levers, np.matvec(inverse, miss @ metric)).ravel()
-    scale = np.sqrt(np.diag(normal)) + TINY
+    scale = np.sqrt(np.abs(np.diag(normal))) + TINY
     step = np.linalg.solve(normal / np.outer(scale, scale) + 1e-3 * np.eye(len(scale)), slope / scale) / scale
     step = step.reshape(4, width)
     better = replace(prior, fixed=prior.fixed * np.clip(1 + step[0], 0.1, 4), typical=prior.typical + step[1:])

@@ -14,6 +14,7 @@ from mfdash.ui import charts, pickers, state, text
 from mfdash.ui.inspect import factors, names, plots
 
 SIZES = (500, 2000, 5000, 20_000, 100_000)
+MARK = "#FFC400"  # no genre has this colour
 NAMED = 14
 COLOURS = (*charts.PALETTE, "#E0457B", "#2AB7B0", "#7CC242")
 MOST_FOUND = 12
@@ -44,7 +45,7 @@ def show(model: Model) -> None:
     )
     _name(chart, data, points, drawn[: 40 * NAMED] if found is None else found)
     if found is not None:
-        _ring(chart, data, points, found, "Found", charts.RED, 20)
+        _ring(chart, data, points, found, "Found", MARK, 20)
     if user is not None and len((person := Person.trained(model, data.users.get_loc(user))).history):
         spot = (
             item_map.place_on_factors(model, space, person)[axes]
@@ -52,7 +53,7 @@ def show(model: Model) -> None:
             else item_map.place_in_embedding(model, person)
         )
         _ring(chart, data, points, item_map.favourites(model, person)[-300:], "Their favourites", charts.GREY, 11)
-        star = {"symbol": "star", "size": 24, "color": "#FFD23F", "line": {"width": 1.5, "color": "#1B2333"}}
+        star = {"symbol": "star", "size": 24, "color": MARK, "line": {"width": 1.5, "color": "#1B2333"}}
         chart.add_scattergl(
             x=spot[:1], y=spot[1:], mode="markers", marker=star, name=f"User {text.hover(user)}", hoverinfo="name"
         )
