@@ -9,12 +9,16 @@ from mfdash.errors import InputError
 _HOMES = {
     "Dataset": "mfdash.data.dataset",
     "Recommender": "mfdash.api.recommender",
+    "as_code": "mfdash.handover.api",
     "compare": "mfdash.api.training",
     "fit": "mfdash.api.training",
     "load": "mfdash.api.recommender",
     "read": "mfdash.data.read",
     "read_with_report": "mfdash.data.read",
     "train": "mfdash.api.training",
+    "train_on_spark": "mfdash.api.spark",
+    "write_bundle": "mfdash.handover.api",
+    "write_report": "mfdash.handover.api",
 }
 
 __all__ = ["InputError", *_HOMES]

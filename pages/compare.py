@@ -3,12 +3,14 @@
 import streamlit as st
 
 from mfdash.training import verdict
+from mfdash.training.method import describe
 from mfdash.ui import state, text
 from mfdash.ui.compare import experiments, standings
 from mfdash.ui.compare.bench import Bench
-from mfdash.ui.train.result import describe, say
+from mfdash.ui.train.result import say
 
 st.title("Compare")
+state.require_data().require_rows()
 bench = Bench.pick(state.require_data())
 with st.container():
     baselines = bench.baselines()

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mfdash.ui import jobs, live_chart, state, text
+from mfdash.ui import handover, jobs, live_chart, state, text
 from mfdash.ui.train import curves, form, result
 
 st.title("Train")
@@ -24,10 +24,12 @@ with st.container():
                 st.switch_page("pages/inspect.py")
         curves.draw(run.log, live=False)
         result.method(run)
+        handover.offer()
     else:
         st.write(f"Click **Train** to learn from **{text.literal(data.name)}**. There is nothing that you need to set.")
 
 if not state.read_only():
+    data.require_rows()
     if run or training:
         st.subheader("Train another", anchor=False)
     action = st.container(horizontal=True, vertical_alignment="center")

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from mfdash.ui import empty, frame, state
+from mfdash.ui import empty, frame, handover, state
 from mfdash.ui.workspace import contents, opening, sharing
 
 st.title("Workspace")
@@ -13,9 +13,13 @@ contents.listing()
 
 if run := state.visit().run:
     st.header("Hand over the current model", anchor=False)
-    files, link = st.tabs([":material/download: Files", ":material/link: Share a link"])
+    files, code, link = st.tabs(
+        [":material/download: Files", ":material/code: Do this in code", ":material/link: Share a link"]
+    )
     with files:
-        opening.model_download(run)
+        handover.files(run)
+    with code:
+        handover.code(run)
     with link:
         sharing.panel(run)
 

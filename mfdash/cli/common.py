@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mfdash.api.flags import READ_FLAGS, setting_flag, spelled
@@ -41,19 +42,27 @@ def read_arguments(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in READ_FLAGS if (value := getattr(args, f"read_{name}")) is not None}
 
 
-def read_data(args: argparse.Namespace) -> "Dataset":
-    """Read the file, and say on stderr what was done to it."""
+@contextmanager
+def asking() -> Iterator[None]:
+    """Turn the reader's question into the flags that answer it."""
     from mfdash.data.question import Question
-    from mfdash.data.read import read_with_report
 
     try:
-        data, report = read_with_report(args.file, **read_arguments(args))
+        yield
     except Question as question:
         if question.argument not in READ_FLAGS:
             raise
         flag = READ_FLAGS[question.argument][0]
         answers = ", or ".join(f"{spelled(flag, value)} ({label})" for label, value in question.choices.items())
         raise InputError(f"{question.question} Pass {answers}.") from None
+
+
+def read_data(args: argparse.Namespace) -> "Dataset":
+    """Read the file, and say on stderr what was done to it."""
+    from mfdash.data.read import read_with_report
+
+    with asking():
+        data, report = read_with_report(args.file, **read_arguments(args))
     for sentence in report.sentences():
         print(plain(sentence), file=sys.stderr)
     return data
@@ -106,3 +115,17 @@ def show(args: argparse.Namespace, frame: "pd.DataFrame") -> None:
     else:
         text = {name: frame[name].map(plain, na_action="ignore") for name in frame.select_dtypes(["object", "string"])}
         print(frame.assign(**text).to_string(index=False, na_rep="", float_format="{:.4g}".format))
+
+
+def destination(said: str | None, suffix: str, *sources: str | None) -> Path:
+    """Where to write: by default under the first source's name. Checked first, so that a slip loses no work."""
+    out = Path(said or Path(str(sources[0])).name.partition(".")[0] + suffix)
+    if not said and out.exists():
+        raise InputError(f"{out} exists already. Say where to save with --out, which may replace a file.")
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(
+            f"Can't save to {out}: " + ("it is a folder." if out.is_dir() else "its folder doesn't exist.")
+        )
+    if any(source and Path(source).resolve() == out.resolve() for source in sources):
+        raise InputError(f"Saving to {out} would replace the data. Give it another name.")
+    return out

@@ -2,27 +2,36 @@
 
 import argparse
 import json
-from pathlib import Path
+import sys
+from typing import TYPE_CHECKING
 
 from mfdash.cli import common
 from mfdash.errors import InputError
 
+if TYPE_CHECKING:
+    from mfdash.api.training import Result
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "FILE may also be a saved .mfdash model, to train again on its rows."
     parser.add_argument("--out", metavar="MODEL", help="where to save the model (default: FILE's name, as .mfdash)")
+    parser.add_argument("--report", metavar="HTML", help="also write a report, with the training curves")
+    parser.add_argument("--spark", metavar="MASTER", help="read and train on Spark, such as spark://host:7077")
     common.add_json(parser)
     common.add_read_options(parser)
     common.add_settings(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from mfdash.api.training import train
-
-    out = _destination(args)
-    data = common.read_data(args)
-    with common.progress(args) as monitor:
-        result = train(data, cut=args.cut, monitor=monitor, **common.given_settings(args))
+    sources = (args.file, args.read_items, args.read_users, args.read_implicit)
+    out = common.destination(args.out, ".mfdash", *sources)
+    report = args.report and common.destination(args.report, ".html", *sources, str(out))
+    result = _on_spark(args) if args.spark else _here(args)
     result.model.save(out)
+    if report:
+        from mfdash.handover.api import write_report
+
+        write_report(result, report)
     if args.json:
         summary = {
             "out": str(out),
@@ -35,19 +44,28 @@ def run(args: argparse.Namespace) -> None:
         }
         print(json.dumps(summary))
     else:
-        print(*result.verdict, f"Saved {common.plain(out)}.", sep="\n")
+        print(*result.verdict, *(f"Saved {common.plain(path)}." for path in (out, report) if path), sep="\n")
 
 
-def _destination(args: argparse.Namespace) -> Path:
-    """Checked before training, so that no work is lost to a typing slip."""
-    out = Path(args.out or Path(args.file).name.partition(".")[0] + ".mfdash")
-    if not args.out and out.exists():
-        raise InputError(f"{out} exists already. Say where to save the model with --out, which may replace a file.")
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError(
-            f"Can't save to {out}: " + ("it is a folder." if out.is_dir() else "its folder doesn't exist.")
-        )
-    sources = (args.file, args.read_items, args.read_users, args.read_implicit)
-    if any(source and Path(source).resolve() == out.resolve() for source in sources):
-        raise InputError(f"Saving to {out} would replace the data. Give --out another name.")
-    return out
+def _here(args: argparse.Namespace) -> "Result":
+    from mfdash.api.recommender import load
+    from mfdash.api.training import train
+
+    is_saved = args.file.endswith(".mfdash")
+    if is_saved and common.read_arguments(args):
+        raise InputError("A saved model's rows have been read already, so the flags for reading do not apply.")
+    data = load(args.file).model.data if is_saved else common.read_data(args)
+    with common.progress(args) as monitor:
+        return train(data, cut=args.cut, monitor=monitor, **common.given_settings(args))
+
+
+def _on_spark(args: argparse.Namespace) -> "Result":
+    from mfdash.api.spark import train_on_spark
+
+    reads, settings = common.read_arguments(args), common.given_settings(args)
+    for name in settings.keys() & {"time", "implicit"}:  # terms, whose names are also arguments of `read`
+        raise InputError(f"Spark takes no --{name}.")
+    with common.asking(), common.progress(args) as monitor:
+        result = train_on_spark(args.file, args.spark, cut=args.cut, monitor=monitor, **reads, **settings)
+    print(*map(common.plain, result.notes), sep="\n", file=sys.stderr)
+    return result

@@ -1,7 +1,7 @@
 """Who touched what, as arrays."""
 
 import hashlib
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -9,7 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mfdash.errors import NoHistoriesError
+
 Kind = Literal["ratings", "events"]
+NO_HISTORIES = (
+    "This needs users' histories, and they stayed on the Spark cluster. A model trained there gives predictions, "
+    "lists, similar items and users, factors, and a newcomer's list with its reasons. For the rest, train on one "
+    "machine, on a sample of the users if need be."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +37,20 @@ class Tags:
 
 
 @dataclass(frozen=True, eq=False)
+class Totals:
+    """All that is known of rows that stayed on a cluster."""
+
+    user_counts: np.ndarray  # int64
+    item_counts: np.ndarray
+    item_likes: np.ndarray  # the rows that count as liked; every event does
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """One row for each user and item that met, ordered by user and then by time.
 
     The vocabularies may hold ids without rows: those known only from a side file, or whose rows are held out.
+    With `totals`, the columns are empty: counts still work, and every way to the rows raises NoHistoriesError.
     """
 
     kind: Kind
@@ -49,9 +66,18 @@ class Dataset:
     item_tags: Tags = field(default_factory=Tags)
     name: str = "data"
     day_first: bool | None = None  # how the file wrote dates such as 01/02/2024, so that later ones are read alike
+    totals: Totals | None = None
 
     def __len__(self) -> int:
-        return len(self.user)
+        return len(self.user) if self.totals is None else int(self.totals.item_counts.sum())
+
+    @property
+    def has_rows(self) -> bool:
+        return self.totals is None
+
+    def require_rows(self) -> None:
+        if not self.has_rows:
+            raise NoHistoriesError(NO_HISTORIES)
 
     def __repr__(self) -> str:
         users, items = np.count_nonzero(self.user_counts), np.count_nonzero(self.item_counts)
@@ -59,11 +85,13 @@ class Dataset:
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """The rows picked by a mask or by rising positions, under the same vocabularies."""
+        self.require_rows()
         columns: dict[str, Any] = {name: getattr(self, name) for name in ("user", "item", "value", "time", "weight")}
         return replace(self, **{name: column[rows] for name, column in columns.items() if column is not None})
 
     def rated(self) -> "Dataset":
         """The rows that have a value."""
+        self.require_rows()
         unrated = np.isnan(self.value)
         return self.take(~unrated) if unrated.any() else self
 
@@ -86,15 +114,16 @@ class Dataset:
     @cached_property
     def indptr(self) -> np.ndarray:
         """User u's rows run from indptr[u] to indptr[u + 1]."""
+        self.require_rows()
         return np.searchsorted(self.user, np.arange(len(self.users) + 1, dtype=np.int32))
 
     @cached_property
     def user_counts(self) -> np.ndarray:
-        return np.diff(self.indptr)
+        return np.diff(self.indptr) if self.totals is None else self.totals.user_counts
 
     @cached_property
     def item_counts(self) -> np.ndarray:
-        return np.bincount(self.item, minlength=len(self.items))
+        return np.bincount(self.item, minlength=len(self.items)) if self.totals is None else self.totals.item_counts
 
     @cached_property
     def last_times(self) -> np.ndarray | None:
@@ -112,6 +141,7 @@ class Dataset:
         for text in (self.users, self.items, self.labels, *(one.names for one in tags)):
             digest.update("\0".join(text.to_list()).encode() + b"\1")
         rows = (self.user, self.item, self.value, self.time, self.weight)
+        rows += () if self.totals is None else astuple(self.totals)
         for array in (*rows, *(one.owner for one in tags), *(one.tag for one in tags)):
             digest.update(b"\1" if array is None else np.ascontiguousarray(array).data)
         return digest.hexdigest()[:24]
@@ -119,6 +149,7 @@ class Dataset:
     @property
     def frame(self) -> pd.DataFrame:
         """user, item, value[, time][, weight], with ids as text."""
+        self.require_rows()
         columns = {"user": self.users[self.user], "item": self.items[self.item], "value": exact(self.value)}
         if self.time is not None:
             columns["time"] = self.time.astype("datetime64[s]")

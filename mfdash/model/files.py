@@ -25,8 +25,13 @@ def check_model(model: Model) -> None:
 
 
 def check_data(data: Dataset) -> None:
-    rows = len(data)
-    _require(rows > 0 and data.users.is_unique and data.items.is_unique and len(data.labels) == len(data.items))
+    rows = len(data.user)
+    if (totals := data.totals) is not None:
+        _require(rows == 0 and data.time is None)
+        _counts(totals.user_counts, len(data.users))
+        _counts(totals.item_counts, len(data.items))
+        _counts(totals.item_likes, len(data.items))
+    _require(len(data) > 0 and data.users.is_unique and data.items.is_unique and len(data.labels) == len(data.items))
     _positions(data.user, rows, len(data.users))
     _positions(data.item, rows, len(data.items))
     _require((data.user[1:] >= data.user[:-1]).all())
@@ -94,6 +99,11 @@ def _interest(interest: Interest, users: int, items: int) -> None:
 def _positions(array: np.ndarray, length: int, bound: int) -> None:
     _table(array, length, types=(np.int32,))
     _require(not length or (array.min() >= 0 and array.max() < bound))
+
+
+def _counts(array: np.ndarray, length: int) -> None:
+    _table(array, length, types=(np.int64,))
+    _require(array.min() >= 0)
 
 
 def _table(array: np.ndarray | None, *shape: int, types: tuple[type, ...] = _FLOATS) -> None:

@@ -21,6 +21,7 @@ def preset_of(settings: Settings) -> Preset:
 
 def planned(settings: Settings, data: Dataset) -> Settings:
     """The model, the holdout and every term settled. Numbers that the user left out stay None."""
+    data.require_rows()
     model = settings.model or DEFAULT_PRESET[data.kind]
     preset = PRESETS[model]
     if preset.predicts_ratings and data.kind == "events":

@@ -56,6 +56,12 @@ class Run:
     stopped: bool = False
     size: int = 0  # bytes of weights
 
+    @classmethod
+    def of_saved(cls, model: Model) -> "Run":
+        """For a model that was trained elsewhere, and so has no curves."""
+        split = Split(model.settings.holdout or "random", liked=model.settings.liked)
+        return cls(model, model.settings, split, Log(), seconds=0.0)
+
     def entry(self, name: str | None = None) -> Entry | None:
         model = self.model.settings.model
         return self.scores and Entry(name or str(model), self.scores, self.seconds, self.size, model)

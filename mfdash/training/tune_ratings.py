@@ -53,7 +53,7 @@ def tune(
     if "learning_rate" in free:
         with monitor.part(0, 1 / trials):
             _find_safe_step(climb)
-    outcome = climb.run([partial(_move, name, steps) for name, steps in free.items()], trials)
+    outcome = climb.run([partial(move, name, steps) for name, steps in free.items()], trials)
     return _as_run(climb.best, outcome), outcome
 
 
@@ -71,6 +71,6 @@ def _find_safe_step(climb: Climb[Settings, RatingWeights]) -> None:
             return
 
 
-def _move(name: str, steps: tuple[float, float, float], settings: Settings, direction: int) -> Settings | None:
+def move(name: str, steps: tuple[float, float, float], settings: Settings, direction: int) -> Settings | None:
     value = stepped(getattr(settings, name), direction, *steps)
     return None if value is None else replace(settings, **{name: value})

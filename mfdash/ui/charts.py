@@ -1,50 +1,17 @@
-"""One look for every Plotly chart. The colours suit both themes and colour-blind readers (after Okabe and Ito)."""
+"""Draws a Plotly chart on a page. Pages get the shared colours and `figure` from here too."""
 
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
-from mfdash.model.presets import PRESETS
-
-BLUE, ORANGE, GREEN, PINK, SKY = "#3D7FE0", "#E69F00", "#009E73", "#CC79A7", "#56B4E9"
-RED, VIOLET, OLIVE, BROWN, GREY = "#D55E00", "#8F6BD9", "#A6A12B", "#A9744F", "#8A93A3"
-PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, VIOLET, OLIVE, BROWN)
-POSITIVE, NEGATIVE = BLUE, RED
+from mfdash.figures.style import *  # noqa: F403
 
 CONFIG = {
     "displaylogo": False,
     "showSendToCloud": False,
     "modeBarButtonsToRemove": ["lasso2d", "select2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
 }
-
-_MODELS = dict(zip(PRESETS, PALETTE, strict=True))
-
-
-def colour(model: str | None) -> str:
-    """A preset's colour, on every page. Baselines are grey."""
-    return _MODELS.get(model or "", GREY)
-
-
-def faint(colour: str, opacity: float = 0.2) -> str:
-    red, green, blue = bytes.fromhex(colour[1:])
-    return f"rgba({red}, {green}, {blue}, {opacity})"
-
-
-def figure(x: str | None = None, y: str | None = None, height: int = 340, **layout: Any) -> go.Figure:
-    """An empty chart with named axes. The page's theme supplies the font, the grid and the background."""
-    base = {
-        "height": height,
-        "template": "none",
-        "colorway": PALETTE,
-        "margin": {"l": 8, "r": 8, "t": 28, "b": 8},
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
-        "hoverlabel": {"namelength": -1},
-        "xaxis": {"title": {"text": x}, "automargin": True, "zeroline": False},
-        "yaxis": {"title": {"text": y}, "automargin": True, "zeroline": False},
-    }
-    chart = go.Figure(layout=base)
-    return chart.update_layout(**layout) if layout else chart
 
 
 def show(chart: go.Figure, key: str | None = None, alt: str | None = None, **options: Any) -> Any:

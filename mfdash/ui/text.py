@@ -7,11 +7,11 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from mfdash.errors import InputError
+from mfdash.errors import InputError, NoHistoriesError
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, emoji codes and arrows are found after escapes are undone, so an invisible joiner has to break them up.
-_PATTERNS = re.compile(r"(?<=[:@])(?=\S)|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])", re.IGNORECASE)
+_PATTERNS = re.compile(r"(?<=:)(?=//|[\w+/-]{1,80}:)|(?<=@)(?=[\w-]*\.\w)|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])", re.IGNORECASE)
 
 
 def literal(text: object) -> str:
@@ -33,6 +33,8 @@ def errors() -> Iterator[None]:
     """Show an InputError here as a message, and go on with the page."""
     try:
         yield
+    except NoHistoriesError as lack:
+        st.info(literal(lack), icon=":material/cloud:")
     except InputError as problem:
         error(problem)
 

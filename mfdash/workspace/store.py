@@ -14,8 +14,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
 from mfdash.model import files
 from mfdash.model.fitted import Model
-from mfdash.training.monitor import Log
-from mfdash.training.run import Run, Split
+from mfdash.training.run import Run
 from mfdash.workspace.cards import Card, Choice
 from mfdash.workspace.memo import Memo
 
@@ -148,8 +147,7 @@ class Workspace:
 
     def add_model(self, model: Model, name: str) -> Card:
         """Keep a model that was trained elsewhere, as a run that has no curves."""
-        run = Run(model, model.settings, Split(model.settings.holdout or "random"), Log(), seconds=0.0)
-        card = self.add_run(run, name)
+        card = self.add_run(Run.of_saved(model), name)
         self.choose(card.id)
         return card
 

@@ -11,11 +11,11 @@ from mfdash.model.settings import Settings
 from mfdash.training import compare
 from mfdash.training.compare import Entries
 from mfdash.training.evaluate import split_for, train
+from mfdash.training.method import describe
 from mfdash.training.monitor import Monitor
 from mfdash.training.run import Entry, Run, Split
 from mfdash.ui import jobs, state, text
 from mfdash.ui.train.form import models_for
-from mfdash.ui.train.result import describe
 from mfdash.workspace.queue import Job
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import plotly.graph_objects as go
 import streamlit as st
 
+from mfdash.figures import curves
 from mfdash.model.settings import Settings
 from mfdash.training import compare, verdict
 from mfdash.training.compare import Entries
@@ -13,7 +14,6 @@ from mfdash.training.run import Entry, Split
 from mfdash.ui import charts, jobs, live_chart, text
 from mfdash.ui.compare import standings
 from mfdash.ui.compare.bench import Bench
-from mfdash.ui.train import curves
 
 
 def _experiment(

@@ -4,12 +4,12 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
+from mfdash.figures import curves
 from mfdash.training import compare, verdict
 from mfdash.training.exam import BANDS
+from mfdash.training.method import FIGURES
 from mfdash.training.run import Entry, Run
 from mfdash.ui import charts, text
-from mfdash.ui.train import curves
-from mfdash.ui.train.result import FIGURES
 
 BASELINE_STYLES = {
     "the mean": ("x", "dot"),

@@ -9,6 +9,7 @@ from mfdash.ui import empty, jobs, state, text
 
 
 def offer(model: Model, term: str, noun: str, preset: str = "bayes") -> None:
+    model.data.require_rows()  # without them, no other model can be trained
     data, name = model.data, text.literal(model.settings.model)
     obstacle = (
         why_not(term, preset, data) if data.kind == "ratings" else "They belong to ratings, and this data holds events."

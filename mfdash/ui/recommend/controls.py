@@ -42,6 +42,7 @@ def _filters(data: Dataset, for_person: bool) -> dict[str, Any]:
         if for_person:
             hint = "Higher values push down items that are like those above them."
             chosen["variety"] = st.slider("Variety", 0.0, 1.0, 0.0, 0.1, format="%.1f", help=hint, **kept("variety"))
+        if for_person and data.has_rows:
             chosen["seen"] = st.toggle(
                 "Include items that they already have", help="For repeat purchases.", **kept("seen")
             )
@@ -78,6 +79,8 @@ def picks(model: Model, key: str, label: str) -> dict[str, float]:
 
 def scale(model: Model) -> tuple[float, float, float]:
     """The lowest and highest values, and the step between levels."""
+    if not model.data.has_rows and model.rating is None:  # such a model takes every item alike
+        return 1.0, 1.0, 1.0
     levels = pd.Series(model.data.value[:: 1 + len(model.data) // 20_000]).dropna().drop_duplicates().sort_values()
     low, high = (levels.min(), levels.max()) if model.rating is None else (model.rating.lowest, model.rating.highest)
     step = levels.diff().min() if 1 < len(levels) <= 101 else (high - low) / 100

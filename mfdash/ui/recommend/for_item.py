@@ -20,7 +20,7 @@ def show(recommender: Recommender) -> None:
     answer.markdown(f"The item most like {title} is {nearest}.")
     with tools:
         controls.download("Similar items", "similar.csv", lambda: similar)
-        if state.shows_users():
+        if state.shows_users() and data.has_rows:
             controls.download(
                 f"The best {AUDIENCE:,} users", "users.csv", lambda: recommender.best_users(item, AUDIENCE)
             )

@@ -23,6 +23,9 @@ def show(recommender: Recommender) -> None:
     model = recommender.model
     if (user := pickers.user(model.data)) is None:
         return
+    if not model.data.has_rows:
+        _without_history(recommender, user)
+        return
     answer = st.container()
     tools, options = controls.toolbar(model.data)
     downloads = tools.container(horizontal=True, width="content")
@@ -54,6 +57,20 @@ def show(recommender: Recommender) -> None:
         _similar_users(recommender, user, trained.history)
     if model.rating is not None:
         prior_of(model)  # now that the page is drawn, so that the first click need not wait for it
+
+
+def _without_history(recommender: Recommender, user: str) -> None:
+    st.markdown(
+        f"This model was trained on Spark and holds no histories. So this list **may hold items that user "
+        f"{text.literal(user)} already has**, and has no reasons. A newcomer's list has them."
+    )
+    tools, options = controls.toolbar(recommender.model.data)
+    table = recommender.recommend(user, predictions=True, **options)
+    with tools:
+        controls.download("This list", "list.csv", lambda: table)
+        controls.download("Everyone's lists", "lists.csv", lambda: recommender.recommend(predictions=True, **options))
+    with st.card(f"Top {len(table) or options['n']}", icon=":material/recommend:"):
+        listing.show(recommender.model, None, table)
 
 
 def _answer(user: str, table: pd.DataFrame, before: pd.DataFrame | None, changes: int) -> str:

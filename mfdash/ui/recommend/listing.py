@@ -13,8 +13,8 @@ from mfdash.ui import pickers, text
 from mfdash.ui.recommend import explanation, rows
 
 
-def show(model: Model, person: Person, table: pd.DataFrame, before: pd.DataFrame | None = None) -> None:
-    """With `before`, each entry says how it has moved since that list."""
+def show(model: Model, person: Person | None, table: pd.DataFrame, before: pd.DataFrame | None = None) -> None:
+    """With `before`, each entry says how it has moved since that list. Without a person, none is explained."""
     rows.style()
     for why in table.attrs["empty"].values():
         st.info(f"The list is empty. {why} Loosen the filters to get one.", icon=":material/filter_list_off:")
@@ -31,8 +31,8 @@ def show(model: Model, person: Person, table: pd.DataFrame, before: pd.DataFrame
             line = st.container(
                 horizontal=True, wrap=False, vertical_alignment="center", key=f"mf-entry-{entry['rank']}"
             )
-            line.html(rows.row(entry["rank"], entry["title"], genres, entry["reason"], figure, badge))
-            if line.button("Why?", key=f"why-{entry['rank']}", size="small"):
+            line.html(rows.row(entry["rank"], entry["title"], genres, entry.get("reason", ""), figure, badge))
+            if person and line.button("Why?", key=f"why-{entry['rank']}", size="small"):
                 opened = st.dialog(text.literal(entry["title"]), width="large")(explanation.show)
                 opened(model, person, model.data.items.get_loc(entry["item"]), "entry")
 

@@ -1,31 +1,13 @@
 """A finished run: the verdict, its figures, and how it was judged."""
 
-import numpy as np
 import streamlit as st
 
-from mfdash.model.presets import PRESETS, TERMS
+from mfdash.model.presets import TERMS
 from mfdash.model.settings import SPECS
 from mfdash.training import verdict
-from mfdash.training.run import Run, Split
+from mfdash.training.method import FIGURES, chosen_numbers, on_method
+from mfdash.training.run import Run
 from mfdash.ui import state, text
-
-FIGURES = {
-    "rmse": ("RMSE", "The typical error of a predicted rating. Lower is better."),
-    "mae": ("MAE", "The mean size of the error. Lower is better."),
-    "precision": ("Precision@10", "The share of a top 10 that the user went on to like."),
-    "recall": ("Recall@10", "The share of what the user went on to like that is in their top 10."),
-    "ndcg": ("NDCG@10", "How near the top of their list users find what they went on to like, from 0 to 1."),
-    "coverage": ("Coverage", "The share of the catalogue that is in anyone's top 10."),
-    "novelty": ("Novelty", "How rare the listed items are, in bits: one more means half as popular."),
-}
-
-
-def describe(split: Split) -> str:
-    if split.cut is not None:
-        rows = f"all rows from {np.datetime64(split.cut, 's').astype('datetime64[D]')}"
-    else:
-        rows = f"each user's latest {split.share:.0%}" if split.holdout == "latest" else f"a random {split.share:.0%}"
-    return rows if split.liked is None else f"{rows}, liked from {split.liked:g}"
 
 
 def say(sentences: list[str]) -> None:
@@ -58,22 +40,11 @@ def headline(run: Run) -> None:
 
 
 def method(run: Run) -> None:
-    settings, rows = run.model.settings, run.rows
-    preset = PRESETS[str(settings.model)]
+    settings = run.model.settings
     with st.expander("How it was judged, and what was chosen", icon=":material/fact_check:"):
-        if rows:
-            st.write(
-                f"The test rows are {describe(run.split)}: {rows['test']:,} rows, of which {rows['unseen users']:,} "
-                f"have a user and {rows['unseen items']:,} an item that the model never saw. All of them count, and "
-                f"lists are ranked over the whole catalogue. Settings were chosen on {rows['validation']:,} validation "
-                "rows, never on test rows. Ranges are 95% intervals, from a paired bootstrap over users."
-                + ("" if run.stopped else " The model that you keep was then refitted on all rows.")
-            )
-        numbers = [
-            f"{SPECS[name].label} **{value:g}**" + (" (yours)" if getattr(run.asked, name) is not None else "")
-            for name in SPECS
-            if name in preset.defaults and (value := getattr(settings, name)) is not None
-        ]
+        if run.rows:
+            st.write(on_method(run))
+        numbers = [f"{label} **{value}**" + " (yours)" * yours for label, value, yours in chosen_numbers(run)]
         terms = [SPECS[term].label.lower() for term in TERMS if getattr(settings, term)]
         st.markdown(
             " · ".join([*numbers, f"Seed **{settings.seed}**"]) + f"  \nTerms: {', '.join(terms) or 'factors alone'}"

@@ -1,35 +1,12 @@
-"""Model files in and out of the workspace."""
+"""Opening a model file in the workspace."""
 
-import io
-import re
 from pathlib import Path
 from typing import IO
 
 import streamlit as st
 
-from mfdash import storage
 from mfdash.model import files
 from mfdash.ui import state, text
-from mfdash.workspace.cards import Card
-
-
-def model_download(run: Card) -> None:
-    workspace = state.workspace()
-
-    def content() -> io.BytesIO:
-        storage.write(workspace.run(run.id).model, file := io.BytesIO())
-        return file
-
-    name = re.sub(r"[^\w+]+", "-", run.name).strip("-") or "model"
-    st.download_button(
-        "Download the model",
-        content,
-        f"{name}.mfdash",
-        "application/zip",
-        icon=":material/download:",
-        on_click="ignore",
-    )
-    st.caption("One file for `mfdash.load`, the command line or another dashboard. It holds users' ids and histories.")
 
 
 def model_upload() -> None:

@@ -1,0 +1,54 @@
+"""How the API's arguments are spelled on the command line. Imports nothing heavy: `mfdash --help` reads it."""
+
+import argparse
+import json
+import shlex
+from typing import Any
+
+
+def _column(name: str) -> str | bool:
+    return False if name == "none" else name
+
+
+def _weights(text: str) -> dict[str, float]:
+    return dict(json.loads(text))
+
+
+# `read`'s arguments. A column's flag ends in -column, since --time is a setting.
+READ_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
+    "items": ("--items", {"metavar": "FILE", "help": "a file of item titles and genres"}),
+    "users": ("--users", {"metavar": "FILE", "help": "a file of user attributes"}),
+    "implicit": ("--touches", {"metavar": "FILE", "help": "a second file, of views or purchases"}),
+    **{
+        role: (f"--{role}-column", {"metavar": "NAME", "type": _column, "help": f"the {role} column, or none"})
+        for role in ("user", "item", "value", "time", "weight", "event", "title")
+    },
+    "kind": ("--kind", {"choices": ("ratings", "events"), "help": "what the values are"}),
+    "layout": ("--layout", {"choices": ("long", "wide", "wide-transposed"), "help": "a row a pair, a user or an item"}),
+    "member": ("--member", {"metavar": "NAME", "help": "the file of a zip, or the sheet of a workbook"}),
+    "decimal": ("--decimal", {"choices": (".", ","), "metavar": "MARK", "help": "the decimal mark: . or ,"}),
+    "event_weights": (
+        "--event-weights",
+        {"type": _weights, "metavar": "JSON", "help": 'such as {"view": 1, "buy": 9}'},
+    ),
+    "day_first": ("--day-first", {"action": argparse.BooleanOptionalAction, "help": "whether 01/02 is 1 February"}),
+    "unrated": ("--unrated", {"type": float, "nargs": "*", "metavar": "VALUE", "help": 'values that mean "not rated"'}),
+    "min_user_rows": ("--min-user-rows", {"type": int, "metavar": "N", "help": "drop users with fewer rows"}),
+    "min_item_rows": ("--min-item-rows", {"type": int, "metavar": "N", "help": "drop items with fewer rows"}),
+    "since": ("--since", {"metavar": "DATE", "help": "drop rows before this date"}),
+    "until": ("--until", {"metavar": "DATE", "help": "drop rows after this date"}),
+}
+
+
+def spelled(flag: str, value: Any) -> str:
+    """A flag with its value, as it would be typed."""
+    if isinstance(value, bool) and not flag.endswith("-column"):
+        return flag if value else flag.replace("--", "--no-")
+    value = "none" if value is False else json.dumps(value) if isinstance(value, dict) else value
+    if isinstance(value, list | tuple):
+        return shlex.join([flag, *map(str, value)])
+    return shlex.join([f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)])
+
+
+def setting_flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,64 @@
+"""The values, the long tails and the activity over time, each with a sentence."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mfdash.data.dataset import Dataset
+from mfdash.data.reading.scales import tally
+from mfdash.data.times import DAY
+from mfdash.figures import style
+
+_HEIGHT, _MOST_BARS = 260, 25
+
+
+def values(data: Dataset) -> tuple[str, go.Figure]:
+    levels, counts = tally(data.value)
+    if data.kind == "events":
+        middle, high = levels[np.searchsorted(counts.cumsum(), np.array([0.5, 0.995]) * counts.sum())]
+        doublings = np.floor(np.log2(levels.clip(max=high))).astype(int)
+        heights = pd.Series(counts).groupby(doublings).sum().reindex(range(doublings[0], doublings[-1] + 1))
+        chart = style.figure("Count for one user and item", "Pairs", _HEIGHT, xaxis_type="category")
+        chart.add_bar(x=[f"{2.0**power:,g}+" for power in heights.index], y=heights)
+        return f"The typical pair counts {middle:,g}, and the largest {levels[-1]:,.0f}.", chart
+    sentence = f"The mean is {np.average(levels, weights=counts):.3g}"
+    if len(levels) > _MOST_BARS:
+        counts, edges = np.histogram(levels, _MOST_BARS, weights=counts)
+        levels = (edges[1:] + edges[:-1]) / 2
+    else:
+        sentence += f", and the commonest rating is {levels[counts.argmax()]:g}"
+    chart = style.figure("Rating", "Ratings", _HEIGHT)
+    chart.add_bar(x=levels, y=counts, hovertemplate="%{x:.3~g}: %{y:,}<extra></extra>")
+    return sentence + ".", chart.update_xaxes(tickvals=levels if len(levels) <= 11 else None, tickformat=".3~g")
+
+
+def long_tail(data: Dataset) -> tuple[str, go.Figure]:
+    chart = style.figure("Rank, busiest first", "Rows", _HEIGHT, xaxis_type="log", yaxis_type="log")
+    shares = {}
+    for name, counts in (("Users", data.user_counts), ("Items", data.item_counts)):
+        counts = np.sort(counts[counts > 0])[::-1]
+        ranks = np.unique(np.geomspace(1, len(counts), 150).round().astype(int))
+        chart.add_scatter(
+            x=ranks, y=counts[ranks - 1], name=name, mode="lines", hovertemplate="No. %{x:,}: %{y:,} rows"
+        )
+        shares[name] = counts[: max(1, len(counts) // 10)].sum() / len(data)
+    if len(data) > 1000:  # smaller data may not span a power of ten
+        chart.update_xaxes(dtick=1).update_yaxes(dtick=1)
+    return f"The top tenth of items has {shares['Items']:.0%} of the rows, and of users {shares['Users']:.0%}.", chart
+
+
+def activity(data: Dataset) -> tuple[str, go.Figure]:
+    assert data.time is not None
+    first, last = int(data.time.min()), int(data.time.max())
+    if last < 1e8:  # steps, not dates
+        counts, edges = np.histogram(data.time, 60)
+        chart = style.figure("Time", "Rows", _HEIGHT).add_bar(x=edges[:-1], y=counts)
+        return f"Times run from {first:,} to {last:,}.", chart
+    days = np.bincount(data.time // DAY - first // DAY)
+    daily = pd.Series(days, pd.date_range(pd.Timestamp(first // DAY, unit="D"), periods=len(days)))
+    rule, period = ("D", "day") if len(days) < 150 else ("W-MON", "week") if len(days) < 1000 else ("MS", "month")
+    totals = daily.resample(rule, label="left", closed="left").sum()
+    chart = style.figure("Date", f"Rows a {period}", _HEIGHT, bargap=0.1).add_bar(x=totals.index, y=totals)
+    when = totals.idxmax().strftime({"day": "%d %B %Y", "week": "that of %d %B %Y", "month": "%B %Y"}[period])
+    sentence = f"The busiest {period} was {when}, with {totals.max():,} rows."
+    return sentence + " Each pair counts once, at its latest event." * (data.kind == "events"), chart

@@ -1,0 +1,82 @@
+"""The Python and the command that reproduce a run."""
+
+import shlex
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mfdash.api.flags import READ_FLAGS, setting_flag, spelled
+from mfdash.data.report import Report
+from mfdash.data.splits import default_holdout
+from mfdash.training.run import Run
+
+SAVED, OUT = "saved.mfdash", "model.mfdash"
+WIDTH = 88
+
+
+@dataclass(frozen=True)
+class Code:
+    python: str
+    command: str  # for a POSIX shell
+    from_saved: bool  # the rows come from the run's own model file, which must be there as SAVED
+    caveat: str = ""  # why the result may differ; empty where it is the same
+
+    def __str__(self) -> str:
+        return self.python
+
+
+def code_for(run: Run, report: Report | None = None) -> Code:
+    """`report` says how the rows were read. Without files to read again, the code takes them from the saved model."""
+    run.model.data.require_rows()
+    read, settings = dict(report.arguments) if report else {}, _settings(run)
+    source = read.pop("source", None)
+    data = (
+        f"data = mfdash.load({SAVED!r}).model.data" if source is None else _call("data = mfdash.read", source, **read)
+    )
+    lines = ["import mfdash", "", data, _call("result = mfdash.train", _Name("data"), **settings)]
+    lines += ["print(*result.verdict, sep='\\n')", f"result.model.save({OUT!r})"]
+
+    file = SAVED if source is None else f"./{source}" if source.startswith("-") else source
+    words = [shlex.join(["mfdash", "train", file])]
+    words += [spelled(READ_FLAGS[name][0], value) for name, value in read.items()]
+    words += [spelled(setting_flag(name), value) for name, value in (settings | {"out": OUT}).items()]
+    command = (" " if len(" ".join(words)) <= WIDTH else " \\\n    ").join(words)
+    return Code("\n".join(lines), command, source is None, _caveat(run))
+
+
+def _settings(run: Run) -> dict[str, Any]:
+    """What was asked for, not what was chosen: the same seed then makes the same choices."""
+    split = run.split
+    holdout = None if split.holdout == default_holdout(run.model.data) else split.holdout
+    settings = replace(run.asked, model=run.model.settings.model, holdout=holdout, liked=split.liked).given()
+    if split.cut is not None:
+        settings["cut"] = str(np.datetime64(split.cut, "s")).removesuffix("T00:00:00")
+    return settings
+
+
+def _caveat(run: Run) -> str:
+    if run.stopped:
+        return "This run was stopped early. The code lets it finish, so its model will differ."
+    if not run.seconds:
+        return (
+            "A model file does not record what was left to tuning. This uses its final settings, so lists may differ."
+        )
+    return ""
+
+
+class _Name(str):
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _call(function: str, first: str, /, **keywords: Any) -> str:
+    arguments = [repr(first), *(f"{name}={_literal(value)}" for name, value in keywords.items())]
+    line = f"{function}({', '.join(arguments)})"
+    return line if len(line) <= WIDTH else f"{function}(\n" + "".join(f"    {one},\n" for one in arguments) + ")"
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    return f"float('{value}')" if isinstance(value, float) and not np.isfinite(value) else repr(value)

@@ -1,0 +1,133 @@
+"""CSV or Parquet, as a Spark table of usable rows. The ordinary reader sees a small head, to tell the columns apart."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+from pyspark.sql import Column, DataFrame, SparkSession, types
+from pyspark.sql import functions as F
+
+from mfdash.data.dataset import Dataset
+from mfdash.data.read import read_with_report
+from mfdash.data.reading import scales
+from mfdash.data.reading.delimited import separator_of
+from mfdash.data.reading.files import open_table
+from mfdash.data.reading.table import Table
+from mfdash.data.report import Report
+from mfdash.data.source import LIMITS, Source, Upload
+from mfdash.errors import InputError
+
+HEAD_ROWS = 10_000
+MOST_LEVELS = 10_000  # of a rating scale; past this the values are taken as they are
+PLAINLY = "Spark needs UTF-8 CSV or Parquet, with a row for each rating, numbers such as 4.5, and no lines above it."
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    rows: DataFrame  # user and item as text, value (null for "seen but not rated"), time, title, line
+    head: Dataset
+    report: Report  # of the head
+    lines: int  # all that the file has, usable or not
+
+
+def read(spark: SparkSession, path: str, options: dict[str, Any]) -> Reading:
+    name = PurePosixPath(path).name
+    whole, source = _open(spark, path, name)
+    # The head can't settle what the whole file's values mean; and Spark takes no date whose day could come first.
+    head, report = read_with_report(source, **options | {"unrated": [], "day_first": True})
+    table = open_table(source, "main", LIMITS)
+    if report.layout != "long":
+        raise InputError(f"{name} is a matrix of users by items. {PLAINLY}")
+    raw = whole if whole is not None else _csv(spark, path, table, source)
+    columns = {role: _column(raw, raw.columns[table.places[name]]) for role, name in report.roles.items()}
+    parsed = raw.select(
+        _id(*columns["user"]).alias("user"),
+        _id(*columns["item"]).alias("item"),
+        (_number(columns["value"][0]) if "value" in columns else F.lit(1.0)).cast("float").alias("value"),
+        (_moment(*columns["time"]) if "time" in columns else F.lit(None).cast("double")).alias("time"),
+        (F.trim(columns["title"][0].cast("string")) if "title" in columns else F.lit("")).alias("title"),
+        F.monotonically_increasing_id().alias("line"),
+    )
+    usable = (F.col("user") != "") & (F.col("item") != "")
+    usable &= F.col("value") > 0 if head.kind == "events" else F.col("value").isNotNull()
+    _compare_heads(parsed.limit(report.rows_read).filter(usable), head, report, name)
+
+    garbled = F.concat("user", "item").contains("\ufffd")
+    lines, spoiled = parsed.agg(F.count("*"), F.count_if(garbled)).collect()[0]
+    if spoiled:
+        raise InputError(f"{spoiled:,} rows of {name} have an id that is not UTF-8. {PLAINLY}")
+    rows = parsed.filter(usable)
+    return Reading(_on_scale(rows, options.get("unrated")) if head.kind == "ratings" else rows, head, report, lines)
+
+
+def _open(spark: SparkSession, path: str, name: str) -> tuple[DataFrame | None, Source]:
+    """The whole table if it is Parquet, and the head."""
+    text = spark.read.text(path)
+    if not (files := sorted(text.inputFiles())) or (first := text.first()) is None:
+        raise InputError(f"{name} is empty.")
+    if first[0].startswith("PAR1"):
+        whole = spark.read.parquet(path)
+        return whole, whole.limit(HEAD_ROWS).toArrow().to_pandas()
+    lines = spark.read.text(path if len(files) == 1 else _largest(spark, path)).limit(HEAD_ROWS).collect()
+    return None, Upload(name, "".join(f"{line[0]}\n" for line in lines).encode())
+
+
+def _largest(spark: SparkSession, path: str) -> str:
+    return spark.read.format("binaryFile").load(path).select("path", "length").orderBy(F.desc("length")).collect()[0][0]
+
+
+def _csv(spark: SparkSession, path: str, table: Table, head: Source) -> DataFrame:
+    assert isinstance(head, Upload)
+    schema = ", ".join(f"c{place} string" for place in range(table.cells.num_columns))
+    return spark.read.csv(path, schema, separator_of(head.content.decode()), header=bool(table.header), escape='"')
+
+
+def _column(raw: DataFrame, name: str) -> tuple[Column, types.DataType]:
+    return raw[f"`{name.replace('`', '``')}`"], raw.schema[name].dataType
+
+
+def _id(column: Column, kind: types.DataType) -> Column:
+    """As `data.ids.as_text` spells it."""
+    if isinstance(kind, types.FractionalType):  # or Spark would write 12345678.0 as 1.2345678E7
+        whole = column.try_cast("long")
+        return F.when(whole == column, whole.cast("string")).when(~F.isnan(column), column.cast("string"))
+    return F.regexp_replace(F.btrim(column.cast("string"), F.lit(" \t\xa0\ufeff")), r"^(-?\d+)[.,]00?$", "$1")
+
+
+def _number(column: Column) -> Column:
+    number = column.try_cast("double")
+    return F.when(F.abs(number) < 1e30, number)
+
+
+def _moment(column: Column, kind: types.DataType) -> Column:
+    """A number in the order of time, which is all that merging and holding out need."""
+    if isinstance(kind, types.NumericType):
+        return _number(column)
+    seconds = column.try_cast("timestamp").cast("double")
+    return F.coalesce(_number(column), seconds) if isinstance(kind, types.StringType) else seconds
+
+
+def _compare_heads(rows: DataFrame, head: Dataset, report: Report, name: str) -> None:
+    """Spark knows fewer spellings than the ordinary reader. Refuse a file of which it would make something else."""
+    ours, (theirs, timed) = report.rows_kept + report.rows_merged, rows.agg(F.count("*"), F.count("time")).collect()[0]
+    if abs(ours - theirs) > 1 + 0.01 * ours:
+        raise InputError(f"Of the first rows of {name}, mfdash can use {ours:,} and Spark {theirs:,}. {PLAINLY}")
+    if head.time is not None and timed < 0.9 * theirs:
+        raise InputError(
+            f"Spark can't read the times in {report.roles['time']!r}. Write them as numbers or as 2024-01-31 12:00:00, "
+            "or leave them out with time=False (--time-column none)."
+        )
+
+
+def _on_scale(rows: DataFrame, unrated: Any) -> DataFrame:
+    """The ordinary reader's judgement of placeholders and strays, on the tally of the whole file."""
+    tally = np.array(sorted(rows.groupBy("value").count().limit(MOST_LEVELS + 1).collect()))
+    marks, strays = np.atleast_1d([] if unrated is None else unrated), np.empty(0)
+    if len(tally) <= MOST_LEVELS:
+        marks = np.array(scales.unrated_marks(*tally.T)) if unrated is None else marks
+        strays = scales.strays(*tally[~np.isin(tally[:, 0], np.float32(marks))].T)
+    value = F.col("value")
+    return rows.filter(~value.isin(strays.tolist())).withColumn(
+        "value", F.when(~value.isin(np.float32(marks).tolist()), value)
+    )
