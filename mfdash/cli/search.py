@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from mfdash.cli import common
 from mfdash.errors import InputError
-from mfdash.search.names import FOR_USER, INDEXES, METRICS, QUESTIONS, USUAL_NEED, checked_recall
+from mfdash.search.names import INDEXES, METRICS, QUESTIONS, USUAL_NEED, checked_recall
 
 if TYPE_CHECKING:
     from mfdash.search.advice import Advice
@@ -22,6 +22,7 @@ COLUMNS = {
     "list_recall": ("of lists", "{:.3f}"),
     "queries_per_second": ("batch/s", "{:,.0f}"),
     "single_queries_per_second": ("single/s", "{:,.0f}"),
+    "lists_per_second": ("lists/s", "{:,.0f}"),
     "median_ms": ("median ms", "{:.3f}"),
     "p99_ms": ("p99 ms", "{:.3f}"),
     "build_seconds": ("build s", "{:.2f}"),
@@ -86,10 +87,8 @@ def _show(args: argparse.Namespace, comparison: "Comparison") -> None:
     if args.json:
         common.show(args, table[JSON_FIELDS])
         return
-    wanted = {"full_recall": bool(comparison.dimensions), "list_recall": comparison.problem.question == FOR_USER}
-    texts = {
-        heading: table[name].map(form.format) for name, (heading, form) in COLUMNS.items() if wanted.get(name, True)
-    }
+    idle = comparison.idle_columns | (set() if comparison.dimensions else {"full_recall"})
+    texts = {heading: table[name].map(form.format) for name, (heading, form) in COLUMNS.items() if name not in idle}
     common.show(args, table[["index", "setting"]].assign(**texts))
 
 

@@ -54,7 +54,15 @@ class Advice:
         if self.exact_wins:
             return f"Use exact search: no index is faster at a recall of {self.need:g}."
         gain = self.choice.speed(self.single) / self.exact.speed(self.single)
-        return f"Use {self.choice.index} ({self.choice.setting}): it is {gain:.1f} times as fast as exact search."
+        name = f"{self.choice.index} ({self.choice.setting})"
+        if self._gain_on_lists < 1 and not self.single:
+            return f"For lists, stay with exact search. For bare queries, {name} is {gain:.1f} times as fast."
+        return f"Use {name}: it is {gain:.1f} times as fast as exact search."
+
+    @property
+    def _gain_on_lists(self) -> float:
+        """NaN where the question is not for lists."""
+        return self.choice.lists_per_second / self.exact.lists_per_second
 
     @property
     def reasons(self) -> str:
@@ -62,8 +70,11 @@ class Advice:
         said = [f"It answers {choice.speed(self.single):,.0f} queries a second {manner}, on one thread."]
         if not self.exact_wins:
             said.append(f"Its recall is {choice.full_recall:.3f}, and {choice.fresh_recall:.3f} on fresh queries.")
-            if choice.list_recall != choice.full_recall:
-                said.append(f"It keeps {choice.list_recall:.1%} of the model's real top 10.")
+            if self._gain_on_lists > 0:
+                said.append(
+                    f"A whole list needs more than 10 candidates: it keeps {choice.list_recall:.1%} of the model's "
+                    f"real top 10, at {self._gain_on_lists:.1f} times exact search's speed in batches."
+                )
         elif len(self.ranking) > 1:
             second = self.ranking[1]
             said.append(f"Next is {second.index} ({second.setting}), with {second.speed(self.single):,.0f}.")

@@ -69,8 +69,10 @@ class Bench:
                     break
         return Timed(found, min(batches), np.array(latencies))
 
-    def nearest(self, queries: np.ndarray, k: int, effort: int) -> tuple[np.ndarray, np.ndarray]:
-        return self.index.nearest(queries, k, effort)
+    def nearest(self, queries: np.ndarray, k: int, effort: int) -> tuple[np.ndarray, np.ndarray, float]:
+        """Ids, scores, and the seconds that they took."""
+        started = clock()
+        return *self.index.nearest(queries, k, effort), clock() - started
 
     def candidates(self, queries: np.ndarray, k: int, effort: int) -> np.ndarray:
         return self.index.candidates(queries, k, effort)

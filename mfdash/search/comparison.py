@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mfdash.analysis.ranking import Ranker
 from mfdash.errors import InputError
 from mfdash.model.fitted import Model
-from mfdash.search.bench import Bench, Built, Timed
+from mfdash.search.bench import Bench, Built, Timed, clock
 from mfdash.search.index import along, axes_for, known
 from mfdash.search.names import FOR_USER, INDEXES
 from mfdash.search.problem import Problem
 from mfdash.search.recall import Truth
-from mfdash.search.serving import list_marker
+from mfdash.search.serving import IndexedRanker, TrueLists
 from mfdash.search.worker import Failed, Worker
 
 SLOW_STARTER = "pynndescent"
@@ -31,7 +32,7 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """One index at one effort. Every speed is for 10 neighbours, on one thread."""
+    """One index at one effort. A query is for 10 neighbours, and every speed is on one thread."""
 
     index: str
     setting: str
@@ -47,6 +48,7 @@ class Result:
     build_seconds: float
     megabytes: float
     found: np.ndarray = field(repr=False)  # for each measured query
+    lists_per_second: float = np.nan  # whole lists for users, in a batch
 
     def reaches(self, recall: float) -> bool:
         return min(self.full_recall, self.fresh_recall) >= recall
@@ -79,6 +81,11 @@ class Comparison:
     def table(self) -> pd.DataFrame:
         columns = [name for name in Result.__annotations__ if name != "found"]
         return pd.DataFrame([vars(result) for result in list(self.results)], columns=columns)
+
+    @property
+    def idle_columns(self) -> set[str]:
+        """Those that say nothing about this question."""
+        return set() if self.problem.question == FOR_USER else {"list_recall", "lists_per_second"}
 
     @cached_property
     def truth(self) -> Truth:
@@ -121,7 +128,7 @@ class Comparison:
                     name,
                     setting,
                     effort,
-                    **judge.recalls(worker, effort, timed.found, whole=axes is None),
+                    **judge.marks(name, worker, effort, timed.found),
                     queries_per_second=len(timed.found) / timed.batch_seconds,
                     single_queries_per_second=float(1 / timed.latencies.mean()),
                     median_ms=1000 * float(np.median(timed.latencies)),
@@ -144,26 +151,39 @@ class _Judge:
     """Holds the right answers, and marks an index against them."""
 
     def __init__(self, comparison: Comparison, axes: np.ndarray | None) -> None:
-        problem = comparison.problem
+        problem, model = comparison.problem, comparison.model
         self.axes, self.truth = axes, comparison.truth
         self.fresh = comparison._truth(slice(problem.measured, None))
         self.indexed = None if axes is None else comparison._truth(slice(problem.measured), axes)
-        model, users = comparison.model, problem.askers[: problem.measured]
-        self.mark_lists = list_marker(model, users) if model and problem.question == FOR_USER else None
+        self.lists = (
+            TrueLists(model, problem.askers[: problem.measured]) if model and problem.question == FOR_USER else None
+        )
 
-    def recalls(self, worker: Worker, effort: int, found: np.ndarray, whole: bool) -> dict[str, float]:
-        """The four recalls of a `Result`. `whole` is for an index of all dimensions."""
+    def marks(self, name: str, worker: Worker, effort: int, found: np.ndarray) -> dict[str, float]:
+        """The four recalls of a `Result`, and its speed at making lists."""
+        recall = full = kept = self.truth.recalls(found).mean()
+        fresh = self.fresh.recalls(worker.call("nearest", self.fresh.queries, self.fresh.asked, effort)[0]).mean()
+        if self.indexed and name != "exact":
+            candidates = worker.call("candidates", self.truth.queries, self.truth.asked, effort)
+            recall = self.indexed.recalls(candidates).mean()
+        speed = np.nan
+        if self.lists:
+            kept, seconds = _make_lists(self.lists, None if name == "exact" else worker, effort)
+            speed = len(self.lists.users) / seconds
+        marks = {"recall": recall, "full_recall": full, "fresh_recall": fresh, "list_recall": kept}
+        return {mark: round(float(value), 6) for mark, value in (marks | {"lists_per_second": speed}).items()}
 
-        def nearest(queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-            return worker.call("nearest", queries, k, effort)
 
-        recall = full = lists = self.truth.recalls(found).mean()
-        fresh = self.fresh.recalls(nearest(self.fresh.queries, self.fresh.asked)[0]).mean()
-        if self.indexed and not whole:
-            recall = self.indexed.recalls(
-                worker.call("candidates", self.truth.queries, self.truth.asked, effort)
-            ).mean()
-        if self.mark_lists:
-            lists = self.mark_lists(nearest)
-        shares = {"recall": recall, "full_recall": full, "fresh_recall": fresh, "list_recall": lists}
-        return {name: round(float(share), 6) for name, share in shares.items()}
+def _make_lists(lists: TrueLists, worker: Worker | None, effort: int) -> tuple[float, float]:
+    """List recall, and the seconds that it would take in one process. Without a worker, by `recommend`'s own search."""
+    seconds = -clock()
+
+    def nearest(queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        nonlocal seconds
+        assert worker is not None
+        sent = clock()
+        ids, scores, searching = worker.call("nearest", queries, k, effort)
+        seconds += searching - (clock() - sent)
+        return ids, scores
+
+    return lists.kept(IndexedRanker(lists.model, nearest) if worker else Ranker(lists.model)), seconds + clock()

@@ -88,10 +88,16 @@ def _some(tastes: Tastes, rows: np.ndarray) -> Tastes:
     return replace(tastes, **parts, seen=Skip(seen.indptr, seen.indices))
 
 
-def list_marker(model: Model, users: np.ndarray) -> Callable[[Nearest], float]:
-    """A function that gives the share of these users' real top 10 that survives a search."""
-    true_scores = Ranker(model).lists(users, K)[1]
-    return lambda nearest: list_recall(IndexedRanker(model, nearest).lists(users, K)[1], true_scores)
+class TrueLists:
+    """Some users' real top 10."""
+
+    def __init__(self, model: Model, users: np.ndarray) -> None:
+        self.model, self.users = model, users
+        self._scores = Ranker(model).lists(users, K)[1]
+
+    def kept(self, ranker: Ranker) -> float:
+        """The share that another ranker's lists keep."""
+        return list_recall(ranker.lists(self.users, K)[1], self._scores)
 
 
 def tuned(index: Index, problem: Problem, model: Model | None) -> Index:
@@ -99,11 +105,13 @@ def tuned(index: Index, problem: Problem, model: Model | None) -> Index:
     if not problem.measured:
         return index.at(index.adapter.efforts()[-1])
     truth = Truth.of(problem.vectors, problem.queries, problem.own)
-    mark = list_marker(model, problem.askers) if model and problem.question == FOR_USER else None
+    lists = TrueLists(model, problem.askers) if model and problem.question == FOR_USER else None
     for effort in index.adapter.efforts():
         index = index.at(effort)
         recall = truth.recalls(index.nearest(truth.queries, truth.asked)[0]).mean()
-        if recall >= DEFAULT_RECALL and (mark is None or mark(index.nearest) >= DEFAULT_RECALL):
+        if recall >= DEFAULT_RECALL and (
+            not lists or lists.kept(IndexedRanker(lists.model, index.nearest)) >= DEFAULT_RECALL
+        ):
             break
     return index
 

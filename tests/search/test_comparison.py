@@ -1,7 +1,9 @@
 import json
 import runpy
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 
@@ -29,7 +31,12 @@ EXACT = result("exact", 100, 1, single=50)
 
 def test_the_command_prints_every_index_as_json_and_nothing_else(film_model, tmp_path, capsys):
     film_model.save(path := tmp_path / "films.mfdash")
-    assert main(["search", str(path), "--json", "--save", str(tmp_path / "best.index")]) == 0
+    assert (
+        main(
+            ["search", str(path), "--json", "--out", str(tmp_path / "all.csv"), "--save", str(tmp_path / "best.index")]
+        )
+        == 0
+    )
     rows = json.loads(capsys.readouterr().out)
     fields = ("index", "setting", "recall", "list_recall", "queries_per_second", "build_seconds")
     assert {tuple(row) for row in rows} == {fields}
@@ -39,6 +46,7 @@ def test_the_command_prints_every_index_as_json_and_nothing_else(film_model, tmp
     assert all(row["recall"] == row["list_recall"] == 1 for row in rows if row["index"] in ("exact", "kdtree"))
     assert min(row["recall"] for row in rows) < 0.9
     assert all(row["queries_per_second"] > 0 and row["build_seconds"] > 0 for row in rows)
+    assert (pd.read_csv(tmp_path / "all.csv")["lists_per_second"] > 0).sum() == len(rows)
     assert len(film_model.recommend(index=search.load_index(tmp_path / "best.index"))) == len(film_model.recommend())
 
 
@@ -56,7 +64,9 @@ def test_recall_is_reported_both_as_indexed_and_in_full(skewed):
         and tree.full_recall == pytest.approx(np.mean(shares))
         and np.mean(shares) < 0.8
     )
-    assert 0 < tree.median_ms <= tree.p99_ms and tree.megabytes == 1500 * 4 * 8 / 1e6
+    assert (
+        np.isnan(tree.lists_per_second) and 0 < tree.median_ms <= tree.p99_ms and tree.megabytes == 1500 * 4 * 8 / 1e6
+    )
 
 
 def test_an_index_that_refuses_or_crashes_does_not_spoil_the_rest(skewed, monkeypatch):
@@ -97,6 +107,15 @@ def test_advice_is_the_fastest_that_holds_on_fresh_queries():
     assert [one.queries_per_second for one in best_trade_offs(results)] == [2000, 900, 400, 200, 100]
     with pytest.raises(InputError, match="at most 1"):
         Advice.of(results, 95)
+
+
+def test_advice_warns_where_an_index_wins_on_queries_but_loses_on_lists():
+    exact = replace(EXACT, lists_per_second=50)
+    slower, faster = (replace(result("opq", 300, 1), lists_per_second=speed) for speed in (20, 80))
+    assert (
+        "stay with exact" in Advice.of([exact, slower]).headline and "0.4 times" in Advice.of([exact, slower]).reasons
+    )
+    assert "stay with exact" not in Advice.of([exact, faster]).headline
 
 
 @pytest.mark.parametrize("choice", [EXACT, result("annoy", 500, 1)])

@@ -146,16 +146,19 @@ def test_bad_arguments_are_refused_by_name(call, cause, skewed):
         call(skewed[:50])
 
 
-def test_two_threads_build_and_query_at_once_under_the_workqueue_layer():
+def test_two_visitors_train_and_build_indexes_at_once_under_the_workqueue_layer():
     script = """
-import numba, numpy as np
+import numba, mfdash
 from concurrent.futures import ThreadPoolExecutor
 from mfdash.api.search import build_index
-vectors = np.random.default_rng(0).normal(size=(4000, 20))
-def work(_):
-    return [build_index(vectors, name).search(vectors[:1])[0].item(0) for name in 2 * ["pynndescent", "annoy"]]
-print(list(ThreadPoolExecutor(2).map(work, range(2))), numba.threading_layer())
+from mfdash.data.sample import generate
+data = generate(users=300, items=3000, ratings=20_000).data
+def visit(seed):
+    model = mfdash.fit(data, factors=8, epochs=3, ranking="rating", seed=seed)
+    indexes = [build_index(model, name, effort=64) for name in 2 * ["pynndescent", "hnsw"]]
+    return [len(model.recommend(data.users[0], index=index)) for index in indexes]
+print(list(ThreadPoolExecutor(2).map(visit, range(2))), numba.threading_layer())
 """
     layer = {"NUMBA_THREADING_LAYER": "workqueue", "NUMBA_NUM_THREADS": "2"}
     done = subprocess.run([sys.executable, "-c", script], env=os.environ | layer, capture_output=True, text=True)
-    assert (done.returncode, done.stdout.strip()) == (0, "[[0, 0, 0, 0], [0, 0, 0, 0]] workqueue"), done.stderr
+    assert (done.returncode, done.stdout.strip()) == (0, f"{2 * [4 * [10]]} workqueue"), done.stderr

@@ -35,7 +35,7 @@ def test_a_comparison_ends_in_advice_a_table_and_one_query_side_by_side(workspac
     app = dashboard("search")
     app.pills(key="search-names").set_value(["annoy"]).run()
     press(app, "Compare indexes")
-    assert app.subheader[0].value.startswith("Use ") and "mfdash.load(" in app.code[0].value
+    assert "exact search" in app.subheader[0].value and "mfdash.load(" in app.code[0].value
     summary = app.dataframe[0].value
     assert sorted(summary["index"]) == ["annoy", "exact"] and (summary["full_recall"] >= 0.95).all()
     neighbours = app.segmented_control(key="search-effort").set_value("Lowest").run().dataframe[1].value

@@ -21,20 +21,20 @@ LOG_AXIS = {"type": "log", "dtick": "D2", "tickformat": "~s"}
 
 def trade_offs(results: Sequence[Result], need: float, single: bool) -> go.Figure:
     ticks = {"tickvals": _stretched(RECALL_TICKS), "ticktext": [f"{tick:g}" for tick in RECALL_TICKS], "tickangle": 0}
-    chart = charts.figure("Recall", SPEED, height=440, xaxis=ticks, yaxis=LOG_AXIS, margin_r=72)
-    for name in INDEXES:
+    chart = charts.figure("Recall", SPEED, height=440, xaxis=ticks, yaxis=LOG_AXIS, margin_r=64, showlegend=True)
+    for rank, name in reversed(list(enumerate(INDEXES))):  # exact search on top, and first in the legend
         if own := [result for result in results if result.index == name]:
             recalls, speeds = [one.full_recall for one in own], [one.speed(single) for one in own]
             hover = "%{text}<br>recall %{customdata:.3f}<br>%{y:,.0f} a second"
             line = _line(name, _stretched(recalls), speeds, [one.setting for one in own], hover)
             if name == "exact":
-                line.update(mode="markers+text", texttemplate="  %{text}", textposition="middle right", zorder=1)
-            chart.add_trace(line.update(customdata=recalls))
+                line.update(mode="markers+text", texttemplate="  %{text}", textposition=["top right", "bottom right"])
+            chart.add_trace(line.update(customdata=recalls, legendrank=rank))
     front = best_trade_offs(results, single)
     chart.add_scatter(
         x=_stretched([result.full_recall for result in front]),
         y=[result.speed(single) for result in front],
-        name="best trade-offs",
+        showlegend=False,
         mode="markers",
         marker={"symbol": "circle-open", "size": 17, "color": charts.GREY, "line": {"width": 2}},
         hoverinfo="skip",

@@ -40,8 +40,13 @@ def index_switch(recommender: Recommender, user: str, n: int, **options: Any) ->
         jobs.progress(job)
         st.caption("This is still the exact list." + ("" if job.active else " Switch off and on to try again."))
         return None
-    _changes(recommender, job.result, user, n, options)
-    return job.result
+    index: Index = job.result
+    if len(efforts := index.adapter.efforts()) > 1:
+        index = index.at(
+            st.select_slider("Beam", efforts, index.effort, help="Narrower is faster, and misses more.", width=240)
+        )
+    _changes(recommender, index, user, n, options)
+    return index
 
 
 def _build(recommender: Recommender, monitor: Monitor) -> Index | None:

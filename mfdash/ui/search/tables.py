@@ -6,7 +6,6 @@ import streamlit as st
 from mfdash.data.export import as_csv
 from mfdash.search.advice import Advice
 from mfdash.search.comparison import Comparison
-from mfdash.search.names import FOR_USER
 
 # label, format, help
 COLUMNS = {
@@ -17,8 +16,9 @@ COLUMNS = {
         "%.3f",
         "The share of the model's real top 10 that survives, once seen items are removed and the rest re-scored.",
     ),
-    "queries_per_second": ("Batch, a second", "%,.0f", "Queries a second, given all at once."),
-    "single_queries_per_second": ("Single, a second", "%,.0f", "Queries a second, given one at a time."),
+    "queries_per_second": ("Batch/s", "%,.0f", "Queries a second, given all at once."),
+    "single_queries_per_second": ("Single/s", "%,.0f", "Queries a second, given one at a time."),
+    "lists_per_second": ("Lists/s", "%,.0f", "Whole lists a second, in a batch, with seen items removed."),
     "median_ms": ("Median ms", "%.3f", "The time of a single query."),
     "p99_ms": ("p99 ms", "%.3f", "One single query in a hundred takes longer than this."),
     "build_seconds": ("Build s", "%.2f", "On one thread."),
@@ -45,11 +45,11 @@ def results(comparison: Comparison, advice: Advice) -> None:
 
 
 def every_setting(table: pd.DataFrame, comparison: Comparison) -> None:
-    wanted = {"recall": bool(comparison.dimensions), "list_recall": comparison.problem.question == FOR_USER}
+    idle = comparison.idle_columns | (set() if comparison.dimensions else {"recall"})
     numbers = {
         name: st.column_config.NumberColumn(label, format=form, help=help)
         for name, (label, form, help) in COLUMNS.items()
-        if wanted.get(name, True)
+        if name not in idle
     }
     st.dataframe(
         table[["index", "setting", *numbers]],
