@@ -44,7 +44,7 @@ class Visitor:
         self.http.get(f"{url}/_stcore/health")
         cookies = "; ".join(f"{name}={value}" for name, value in self.http.cookies.items())
         address = url.replace("http", "ws") + "/_stcore/stream"
-        self.socket = connect(address, additional_headers={"Cookie": cookies}, max_size=None, proxy=None)
+        self.socket = connect(address, additional_headers={"Cookie": cookies}, max_size=None, proxy=None, legacy=True)
         self.session, self.page, self.pages, self.widgets = "", "", {}, []
         self.polls: dict[str, list[float]] = {}  # each fragment's interval, and when it is next due
         self.errors: list[str] = []
@@ -64,7 +64,7 @@ class Visitor:
 
     def receive(self) -> ForwardMsg:
         message = ForwardMsg.FromString(self.socket.recv(timeout=120))
-        if message.HasField("new_session") and not message.new_session.fragment_ids_this_run:
+        if message.HasField("new_session") and not message.metadata.run.fragment_ids:
             self.session, self.widgets, self.polls = message.new_session.initialize.session_id, [], {}
         elif message.HasField("navigation"):
             self.pages = {page.page_name: page.page_script_hash for page in message.navigation.app_pages}
@@ -126,6 +126,8 @@ def train(visitor: Visitor, seed: int, content: bytes) -> float:
     """Upload, train, wander until the model is there, and read a list. Gives the seconds until it was there."""
     visitor.go("Data")
     visitor.upload("ratings.csv", content)
+    while visitor.button("Stop"):
+        visitor.read(0.2)
     visitor.go("Train")
     started = time.perf_counter()
     visitor.run(WidgetState(id=visitor.button("Train"), trigger_value=True))
@@ -178,7 +180,7 @@ def main() -> None:
     files = [sample.frames()[0].to_csv(index=False).encode() for sample in samples]
     with tempfile.TemporaryDirectory() as folder:
         home, demo = Path(folder) / "home", Path(folder) / "demo.mfdash"
-        mfdash.train(generate().data).save(demo)
+        mfdash.train(generate().data).model.save(demo)
         options = {"port": args.port, "STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": str(args.grace)}
         with serving.Server(home, "--host", "127.0.0.1", "--demo", demo, **options) as server:
             first = Visitor(server.url)

@@ -15,7 +15,7 @@ from mfdash.workspace.host import host
 from mfdash.workspace.queue import Job
 
 TRAIN = "train"
-COMPILING = "Compiling the fast code for this machine. This happens once, and takes a minute or two"
+COMPILING = "Compiling the fast code for this machine. This happens once, and takes under a minute"
 
 
 def start(kind: str, title: str, work: Callable[[Monitor], Any], about: str = "", compiled: bool = True) -> Job:

@@ -1,6 +1,7 @@
 """The server around the pages. It imports nothing heavy, so the browser can load while the engine does."""
 
 import asyncio
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -14,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
 
-from mfdash.ui import live_chart, text
+from mfdash.ui import live_chart, memory, text
 from mfdash.ui.guard import Guard
 from mfdash.workspace.hosting import check_environment
 from mfdash.workspace.queue import explain
@@ -34,8 +35,11 @@ def options() -> dict[str, Any]:
 
 @asynccontextmanager
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
+    memory.use_one_heap()
     check_environment()
     live_chart.served = True
+    # A job needs the GIL after every kernel. At the usual 5 ms a turn, busy pages would slow it many times over.
+    sys.setswitchinterval(0.0005)
     threading.Thread(target=_prepare, args=[asyncio.get_running_loop()], daemon=True).start()
     if not st.get_option("server.headless"):
         address = f"http://localhost:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath')}"

@@ -11,7 +11,9 @@ from mfdash.errors import InputError, NoHistoriesError
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, emoji codes and arrows are found after escapes are undone, so an invisible joiner has to break them up.
-_PATTERNS = re.compile(r"(?<=:)(?=//|[\w+/-]{1,80}:)|(?<=@)(?=[\w-]*\.\w)|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])", re.IGNORECASE)
+_PATTERNS = re.compile(
+    r"(?<=:)(?=//|[\w+/-]{1,80}:)|(?<=@)(?=[\w-]*\.\w)|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])", re.IGNORECASE
+)
 
 
 def literal(text: object) -> str:

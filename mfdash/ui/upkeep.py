@@ -1,15 +1,12 @@
 """Gives memory back when visitors leave. Streamlit keeps a closed tab's uploads until other tabs push them out."""
 
 import asyncio
-import ctypes
-import gc
-import sys
 import time
 from contextlib import suppress
 
-import pyarrow as pa
 import streamlit as st
 
+from mfdash.ui import memory
 from mfdash.workspace.host import host
 
 EVERY_SECONDS = 2
@@ -28,17 +25,10 @@ def run(loop: asyncio.AbstractEventLoop) -> None:
     while not loop.is_closed():
         time.sleep(EVERY_SECONDS)
         if freed:  # a round later, so that the loop has closed the sessions
-            _return_memory()
+            memory.give_back()
         with suppress(OSError, RuntimeError):  # a folder that vanished; a loop that has just closed
             freed = host().tidy(present)
             for session in last_connected.keys() - host().sessions():
                 del last_connected[session]
                 loop.call_soon_threadsafe(runtime.close_session, session)
                 freed = True
-
-
-def _return_memory() -> None:
-    gc.collect()
-    pa.default_memory_pool().release_unused()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)

@@ -34,6 +34,7 @@ def write_files(folder, name="ratings", seed=0):
 
 def load(page, *files):
     go(page, "Data")
+    expect(page.get_by_test_id("stFileUploaderDropzoneInput")).to_have_count(4)  # they can mount in any order
     upload(page, *files)
     expect(page.get_by_test_id("stMain")).to_contain_text("4,000 ratings")
     settle(page)
