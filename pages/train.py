@@ -29,9 +29,9 @@ with st.container():
         st.write(f"Click **Train** to learn from **{text.literal(data.name)}**. There is nothing that you need to set.")
 
 if not state.read_only():
-    data.require_rows()
     if run or training:
         st.subheader("Train another", anchor=False)
+    data.require_rows()
     action = st.container(horizontal=True, vertical_alignment="center")
     with st.container(border=True):
         settings, split = form.draw(data)

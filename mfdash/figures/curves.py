@@ -47,10 +47,9 @@ def epochs_chart(log: Log, live: bool) -> go.Figure:
     others = [point for line in lines if line[0].trial != focus[0].trial for point in (*line, None)]
     others = [point for point in others if point is None or point.validation is not None]
     if any(others):
-        epochs, errors = ([point and getattr(point, name) for point in others] for name in ("epoch", "validation"))
         chart.add_scatter(
-            x=epochs,
-            y=errors,
+            x=[point and point.epoch for point in others],
+            y=[point and point.validation for point in others],
             name="other settings",
             mode="lines",
             line={"color": style.faint(colour, 0.25), "width": 1},
@@ -87,10 +86,10 @@ def tuned_metric(log: Log) -> str:
 
 def tuning_chart(log: Log) -> go.Figure:
     """The best validation score at each number of factors and penalty that was tried."""
-    metric, best = tuned_metric(log), dict[tuple[float, float | None], float]()
+    metric, best = tuned_metric(log), dict[tuple[float, float], float]()
     sign = -1 if metric == "rmse" else 1
     for trial in sorted((one for one in log.trials[:] if one.metric == metric), key=lambda one: sign * one.score):
-        best[trial.settings["factors"], trial.settings.get("regularization")] = trial.score
+        best[trial.settings["factors"], trial.settings.get("regularization", 0)] = trial.score
     factors, penalties, scores = [one for one, _ in best], [one for _, one in best], list(best.values())
     label, top = f"Validation {METRICS[metric]}", max(range(len(scores)), key=lambda at: sign * scores[at])
     by_penalty = all(penalties)

@@ -29,7 +29,7 @@ class Code:
 def code_for(run: Run, report: Report | None = None) -> Code:
     """`report` says how the rows were read. Without files to read again, the code takes them from the saved model."""
     run.model.data.require_rows()
-    read, settings = dict(report.arguments) if report else {}, _settings(run)
+    read, settings = _reading(report or Report()), _settings(run)
     source = read.pop("source", None)
     data = (
         f"data = mfdash.load({SAVED!r}).model.data" if source is None else _call("data = mfdash.read", source, **read)
@@ -43,6 +43,12 @@ def code_for(run: Run, report: Report | None = None) -> Code:
     words += [spelled(setting_flag(name), value) for name, value in (settings | {"out": OUT}).items()]
     command = (" " if len(" ".join(words)) <= WIDTH else " \\\n    ").join(words)
     return Code("\n".join(lines), command, source is None, _caveat(run))
+
+
+def _reading(report: Report) -> dict[str, Any]:
+    """A column that was given by its position goes by its name, which is all that the command line takes."""
+    by_position = [role for role in report.roles if type(report.arguments.get(role)) is int]
+    return report.arguments | {role: report.roles[role] for role in by_position}
 
 
 def _settings(run: Run) -> dict[str, Any]:

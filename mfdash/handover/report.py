@@ -8,7 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from mfdash.analysis import factors
-from mfdash.data.dataset import NO_HISTORIES, Dataset
+from mfdash.data.dataset import Dataset
 from mfdash.data.diagnostics import concerns
 from mfdash.figures import curves
 from mfdash.figures import data as data_figures
@@ -27,6 +27,7 @@ HEAD = Html(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
     """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
 )
+ON_CLUSTER = "The rows stayed on the Spark cluster, so this model's lists may hold items that a user already has."
 MOST_FACTORS = 6
 AT_AN_END = 5
 
@@ -38,7 +39,8 @@ def report_html(
     model, users = run.model, users and run.model.data.has_rows
     title = f"{name or model.settings.model} on {model.data.name}"
     privacy = "It names a few users, and items that they have." if users else "It holds no user's id or history."
-    whose = "Users of light, typical and heavy activity." if users else "These people are made up."
+    whose = "These are real users, of middling activity." if users else "These people are made up."
+    figures = " Beside it is its predicted rating, with a 90% interval." * (model.rating is not None)
     body = (
         tag(
             "header",
@@ -52,7 +54,7 @@ def report_html(
         _section("The factors", *_factors(model, factor_names or {})),
         _section(
             "Example explanations",
-            tag("p", f"{whose} Each pick has its reason, and the parts of the first add up to its figures."),
+            tag("p", f"{whose} Each pick has its reason.{figures} The first is taken apart."),
             *examples(model, users),
         ),
         tag("footer.note", f"Made with mfdash. {privacy}"),
@@ -114,7 +116,7 @@ def _data(data: Dataset) -> list[Html]:
     for title, view in (views | {"The long tail": data_figures.long_tail}).items():
         sentence, chart = view(data)
         charts.append(_chart(title, chart, sentence))
-    warnings = concerns(data) if data.has_rows else [NO_HISTORIES]
+    warnings = concerns(data) if data.has_rows else [ON_CLUSTER]
     return [_tiles(figures), *(tag("p.warning", warning) for warning in warnings), tag("div.pair", *charts)]
 
 

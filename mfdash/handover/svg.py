@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from mfdash.figures.style import PALETTE
 from mfdash.handover.markup import Html, joined, tag
 
-WIDTH, HEIGHT = 440, 260
+WIDTH, HEIGHT = 440, 280
 LEFT, RIGHT, TOP, BOTTOM = 62, WIDTH - 12, 8, HEIGHT - 42
 MOST_TICKS = 6
 DASHES = {"dot": "2 4", "dash": "7 5"}
@@ -77,7 +77,7 @@ def drawn(chart: go.Figure, description: str) -> Html:
         marks.append(_line(f"M{LEFT} {y.place(level.y0)}H{RIGHT}", level.line.color, level.line))
         legend.append(_key(level.name, level.line.color, level.line.dash))
 
-    labels = dict(list(enumerate(names))[:: 1 + len(names) // 9]) if names else x.ticks()
+    labels = dict(list(enumerate(names))[:: 1 + len(names) // 7]) if names else x.ticks()
     window = f"{LEFT} 0 {WIDTH - LEFT} {BOTTOM}"  # an inner <svg> clips what leaves the range
     picture = tag(
         "svg",
@@ -85,7 +85,7 @@ def drawn(chart: go.Figure, description: str) -> Html:
         *(tag("text.end", text, x=LEFT - 6, y=round(y.place(tick) + 4, 1)) for tick, text in y.ticks().items()),
         *(tag("text", text, x=x.place(tick), y=BOTTOM + 16) for tick, text in labels.items()),
         tag("text", layout.xaxis.title.text, x=(LEFT + RIGHT) / 2, y=HEIGHT - 6),
-        tag("text", layout.yaxis.title.text, transform=f"translate(12 {(TOP + BOTTOM) / 2}) rotate(-90)"),
+        tag("text", layout.yaxis.title.text, transform=f"translate(12 {HEIGHT / 2 - 8}) rotate(-90)"),
         tag("svg", *marks, x=LEFT, width=WIDTH - LEFT, height=BOTTOM, viewBox=window),
         viewBox=f"0 0 {WIDTH} {HEIGHT}",
         role="img",
@@ -95,7 +95,7 @@ def drawn(chart: go.Figure, description: str) -> Html:
 
 
 def _short(number: float) -> str:
-    size, suffix = (1e6, "M") if abs(number) >= 1e6 else (1e3, "k") if abs(number) >= 1e4 else (1, "")
+    size, suffix = (1e6, "M") if abs(number) >= 1e6 else (1e3, "k") if abs(number) >= 1e3 else (1, "")
     return f"{number / size:,g}{suffix}"
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import reduce
 from operator import add
+from typing import Any
 
 import numpy as np
 from pyspark.ml.recommendation import ALS, ALSModel
@@ -26,12 +27,12 @@ EPOCHS_UNCHECKPOINTED = 20  # past this, the lineage of MLlib's factors can over
 def biases(rows: Rows) -> RatingWeights:
     """mean + b_u + b_i."""
     mean, spread, lowest, highest = rows.scale
-    blank = [
+    users, items = [
         Side(np.zeros(len(counts), np.float32), np.zeros((len(counts), 1), np.float32))
         for counts in (rows.user_counts, rows.item_counts)
     ]
     left = rows.table.withColumn("left", F.col("value") - mean)
-    return _with_biases(RatingWeights(mean, *blank, spread**2, lowest, highest), rows, left)
+    return _with_biases(RatingWeights(mean, users, items, spread**2, lowest, highest), rows, left)
 
 
 def explicit(rows: Rows, start: RatingWeights, settings: Settings) -> RatingWeights:
@@ -99,13 +100,15 @@ def _with_biases(weights: RatingWeights, rows: Rows, left: DataFrame) -> RatingW
     return replace(weights, users=sides["user"], items=sides["item"])
 
 
-def _fit(rows: Rows, table: DataFrame, settings: Settings, **options: object) -> ALSModel:
+def _fit(rows: Rows, table: DataFrame, settings: Settings, **options: Any) -> ALSModel:
     assert settings.epochs
     context = table.sparkSession.sparkContext
     if settings.epochs > EPOCHS_UNCHECKPOINTED and context.getCheckpointDir() is None:
         raise InputError(f"Over {EPOCHS_UNCHECKPOINTED} epochs need spark.checkpoint.dir set to a shared folder.")
-    als = ALS(ratingCol="target", maxIter=settings.epochs, seed=settings.seed, **options)  # type: ignore[arg-type]
-    return als.setNumBlocks(max(context.defaultParallelism, len(rows) // ROWS_A_BLOCK)).fit(table.select("user", "item", "target"))
+    als = ALS(ratingCol="target", maxIter=settings.epochs, seed=settings.seed, **options)
+    return als.setNumBlocks(max(context.defaultParallelism, len(rows) // ROWS_A_BLOCK)).fit(
+        table.select("user", "item", "target")
+    )
 
 
 def _factors(fitted: ALSModel, rows: Rows) -> list[np.ndarray]:

@@ -80,6 +80,7 @@ def _started(master: str, stack: ExitStack) -> "SparkSession":
             "spark.driver.bindAddress": LOOPBACK,
             "spark.ui.enabled": "false",
             "spark.checkpoint.dir": scratch,
+            "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
             "spark.driver.memory": f"{max(psutil.virtual_memory().available >> 21, 1024)}m",  # half of what is free
         }
         home = os.environ.get("SPARK_HOME") or str(Path(pyspark.__file__).parent)

@@ -27,11 +27,12 @@ def describe(split: Split) -> str:
 
 def on_method(run: Run) -> str:
     rows = run.rows
+    tuned = f"Settings were chosen on {rows['validation']:,} validation rows, never on test rows. "
     return (
         f"The test rows are {describe(run.split)}: {rows['test']:,} rows, of which {rows['unseen users']:,} "
         f"have a user and {rows['unseen items']:,} an item that the model never saw. All of them count, and "
-        f"lists are ranked over the whole catalogue. Settings were chosen on {rows['validation']:,} validation "
-        "rows, never on test rows. Ranges are 95% intervals, from a paired bootstrap over users."
+        f"lists are ranked over the whole catalogue. {tuned if rows['validation'] else ''}"
+        "Ranges are 95% intervals, from a paired bootstrap over users."
         + ("" if run.stopped else " The model that you keep was then refitted on all rows.")
     )
 

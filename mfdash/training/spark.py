@@ -32,7 +32,7 @@ from mfdash.training.plan import is_spelled_out, with_defaults
 from mfdash.training.run import Run, Scores, Split
 from mfdash.training.spark_exam import SparkExam
 
-STARTS = {"als": {"factors": 16, "regularization": 0.1}, "ials": {"factors": 32}}
+STARTS: dict[str, dict[str, float]] = {"als": {"factors": 16, "regularization": 0.1}, "ials": {"factors": 32}}
 RANGES = {"als": {"regularization": (1.4, 0.01, 3), "factors": (2, 4, 128)}}
 RANGES["ials"] = {"regularization": (2.5, 1e-5, 10), "background": (3, 1e-3, 10), "factors": (2, 8, 128)}
 TRIALS = 8

@@ -29,7 +29,8 @@ def files(card: Card) -> None:
     """Each is made only on a click. A shared link gets the report alone."""
     run, stem = state.require_run(), re.sub(r"[^\w+]+", "-", card.name).strip("-") or "model"
     grid = st.grid(1 if state.read_only() else 3, min_column_width=230)
-    with grid.card("Report", caption="One HTML file that opens offline: verdict, curves, factors and explanations."):
+    with grid.card("Report"):
+        st.caption("One HTML file that opens offline, with the data, the verdict, curves, factors and explanations.")
         place = st.container()
         users = state.shows_users() and run.model.data.has_rows
         hint = "Otherwise it explains lists for made-up newcomers, and holds no user's id or history."
@@ -54,9 +55,11 @@ def files(card: Card) -> None:
         return file
 
     holds = "It holds users' ids" + " and histories" * run.model.data.has_rows
-    with grid.card("Serving bundle", caption=f"Vectors, id maps, everyone's lists and a NumPy-only script. {holds}."):
+    with grid.card("Serving bundle"):
+        st.caption(f"Vectors, id maps, everyone's lists and a NumPy-only script. {holds}.")
         _download("Download the bundle", bundle, f"{stem}.zip")
-    with grid.card("Model", caption=f"For `mfdash.load`, the command line or another dashboard. {holds}."):
+    with grid.card("Model"):
+        st.caption(f"For `mfdash.load`, the command line or another dashboard. {holds}.")
         _model_download("Download the model", f"{stem}.mfdash")
 
 

@@ -1,0 +1,75 @@
+import json
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mfdash
+from mfdash.cli import main
+from mfdash.handover import bundle
+from mfdash.model.presets import PRESETS
+
+# Runs the script where nothing but NumPy and the standard library can be imported.
+ALONE = """
+import runpy, sys
+sys.modules.update(dict.fromkeys(["mfdash", "pandas", "scipy", "numba", "pyarrow"]))
+sys.argv.pop(0)
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+CASES = [(name, "interest") for name in PRESETS] + [("bayes", "rating"), ("timesvd++", "rating")]
+
+
+def served(archive, *arguments):
+    folder = archive.with_suffix("")
+    zipfile.ZipFile(archive).extractall(folder)
+    command = [sys.executable, "-c", ALONE, folder / "recommend.py", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def as_table(output):
+    lines = map(json.loads, output.splitlines())
+    return pd.DataFrame([{"user": line["user"]} | entry for line in lines for entry in line["items"]])
+
+
+@pytest.mark.parametrize(("preset", "ranking"), CASES)
+def test_the_script_gives_the_models_lists(preset, ranking, little, tmp_path, monkeypatch):
+    monkeypatch.setattr(bundle, "USERS_A_BATCH", 50)
+    defaults = PRESETS[preset].defaults
+    numbers = {"factors": 6, "epochs": 5, "regularization": defaults.get("regularization")}
+    data = little("ratings" if PRESETS[preset].predicts_ratings else "events")
+    model = mfdash.fit(data, preset, ranking=ranking, **{name: numbers[name] for name in numbers.keys() & defaults})
+    mfdash.write_bundle(model, tmp_path / "bundle.zip", n=7)
+
+    ours, theirs = model.recommend(n=7), as_table(served(tmp_path / "bundle.zip", "-n", "7"))
+    written = pd.read_csv(tmp_path / "bundle" / "lists.csv", dtype={"user": str, "item": str})
+    for table in (theirs, written):
+        assert table[["user", "item"]].to_numpy().tolist() == ours[["user", "item"]].to_numpy().tolist()
+        np.testing.assert_allclose(table["score"], ours["score"], rtol=1e-3, atol=1e-5)
+
+
+def test_a_stranger_gets_the_crowds_list_and_a_long_list_ends_with_the_catalogue(result, tmp_path):
+    users = ["stranger", result.model.model.data.users[0]]
+    result.model.save(tmp_path / "films.mfdash")
+    assert main(["export", "bundle", str(tmp_path / "films.mfdash"), "--out", str(tmp_path / "bundle.zip")]) == 0
+    output = served(tmp_path / "bundle.zip", "-n", "500", *users)
+    assert [json.loads(line)["known"] for line in output.splitlines()] == [False, True]
+    assert as_table(output)["item"].tolist() == result.model.recommend(users, 500)["item"].tolist()
+
+
+def test_titles_stay_text_in_the_spreadsheet_and_the_terminal(result, tmp_path):
+    mfdash.write_bundle(result, tmp_path / "bundle.zip")
+    output = served(tmp_path / "bundle.zip")
+    assert "\x1b" not in output and as_table(output)["title"].str.contains("\x1b").any()
+    assert as_table(output)["title"].str.startswith("=1+1").any()
+    titles = pd.read_csv(tmp_path / "bundle" / "lists.csv")["title"]
+    assert titles.str.startswith("'=1+1").any() and not titles.str.startswith("=").any()
+
+
+def test_a_refused_bundle_leaves_the_old_file(result, tmp_path):
+    (tmp_path / "bundle.zip").write_text("old")
+    with pytest.raises(mfdash.InputError):
+        mfdash.write_bundle(result, tmp_path / "bundle.zip", n=0)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

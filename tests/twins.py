@@ -1,0 +1,23 @@
+"""A model, and the same one as Spark would leave it: with totals in place of rows."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+import mfdash
+from mfdash.data.dataset import Tags, Totals
+from mfdash.data.sample import generate
+from mfdash.model.presets import PRESETS
+
+
+@cache
+def twins(preset):
+    data = generate(1, users=120, items=90, ratings=3000, kind="ratings" if preset == "als" else "events").data
+    data = replace(data, time=None, user_tags=Tags())
+    penalty = PRESETS[preset].defaults["regularization"]
+    whole = mfdash.fit(data, preset, factors=6, epochs=10, regularization=penalty, ranking="rating")
+    liked = data.value > (data.value.mean() if preset == "als" else 0)
+    totals = Totals(data.user_counts, data.item_counts, np.bincount(data.item[liked], minlength=len(data.items)))
+    bare = replace(data.take(np.empty(0, int)), totals=totals)
+    return whole, mfdash.Recommender(replace(whole.model, data=bare))
