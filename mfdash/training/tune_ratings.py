@@ -24,6 +24,8 @@ RANGES: dict[str, dict[str, tuple[float, float, float]]] = {
     "als": {"regularization": (1.3, 1e-3, 3), "factors": (2, 2, 200)},
     "filled-svd": {"factors": (2, 1, 200)},
 }
+# Once the penalty of `als` has emptied the spare factors, the error is flat in their number. A leap crosses that.
+ALS_LEAP = (6, 2, 200)
 MOST_EPOCHS = {"sgd": 30, "als": 15}
 TRIALS = (14, 24)  # on large data, and on small
 WORK = 8_000_000  # trials times rows, between those
@@ -53,7 +55,10 @@ def tune(
     if "learning_rate" in free:
         with monitor.part(0, 1 / trials):
             _find_safe_step(climb)
-    outcome = climb.run([partial(move, name, steps) for name, steps in free.items()], trials)
+    moves = [partial(move, name, steps) for name, steps in free.items()]
+    if solver == "als" and "factors" in free:
+        moves.append(partial(move, "factors", ALS_LEAP))
+    outcome = climb.run(moves, trials)
     return _as_run(climb.best, outcome), outcome
 
 
