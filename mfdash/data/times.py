@@ -66,7 +66,8 @@ def _from_numbers(numbers: np.ndarray, steps: bool) -> np.ndarray:
     elif _EXCEL_RANGE[0] <= low and high <= _EXCEL_RANGE[1]:
         seconds, known = np.round((numbers - _EXCEL_1970) * DAY), known & (numbers > 0)
     elif middle >= _EPOCH_FROM:
-        known &= np.abs(numbers) >= (_EPOCH_FROM if low >= 5 * _EPOCH_FROM else 2)  # 0, -1 or a cut-off number
+        least = _EPOCH_FROM if low >= 5 * _EPOCH_FROM else 2  # below lie 0, -1 and numbers that were cut off
+        known &= (numbers >= least) | (numbers <= -least)
         for _ in ("milliseconds", "microseconds", "nanoseconds"):
             if (finer := seconds >= 1e11).any():
                 seconds = np.where(finer, seconds / 1000, seconds)

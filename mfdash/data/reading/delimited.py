@@ -190,6 +190,8 @@ def _evened(
 ) -> Table:
     """Pad the short rows, set the long ones aside, and number every row's line."""
     width, total = cells.num_columns, cells.num_rows + len(uneven)
+    if not uneven and not quoted:
+        return Table(name, cells, header, np.arange(skip + 1, skip + 1 + total, dtype=np.int32))
     even = np.delete(np.arange(total, dtype=np.int32), list(uneven))
     heights = np.ones(total, np.int32)
     if quoted and width < 1000:

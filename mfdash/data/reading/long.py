@@ -1,5 +1,6 @@
 """A table with a row for each time that a user met an item."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -22,9 +23,11 @@ from mfdash.errors import InputError
 
 def read_long(table: Table, roles: dict[str, str], options: Options, report: Report) -> tuple[Rows, Kind, bool | None]:
     """The usable rows, their kind, and whether the file's dates put the day first."""
-    (user, users), (item, items) = read_ids(table[roles["user"]]), read_ids(table[roles["item"]])
-    value, blank = _numbers(table, roles.get("value"), options)
-    time, day_first = read_times(table, roles["time"], options.day_first) if "time" in roles else (None, None)
+    with ThreadPoolExecutor(1) as helper:  # Arrow releases the GIL
+        both_ids = helper.map(read_ids, (table[roles["user"]], table[roles["item"]]))
+        value, blank = _numbers(table, roles.get("value"), options)
+        time, day_first = read_times(table, roles["time"], options.day_first) if "time" in roles else (None, None)
+        (user, users), (item, items) = both_ids
     weight = _numbers(table, roles["weight"], options)[0] if "weight" in roles else None
     rows = Rows(users, items, user, item, value, time, weight, np.arange(len(table), dtype=np.int32), (table,))
     if ((user < 0) & (item < 0)).any():

@@ -1,5 +1,7 @@
 """The steps of reading, in order."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -25,6 +27,16 @@ from mfdash.data.source import Source
 from mfdash.errors import InputError
 
 
+@contextmanager
+def _memory_returned() -> Iterator[None]:
+    """Otherwise Arrow holds on to the size of the file while the model trains."""
+    try:
+        yield
+    finally:
+        pa.default_memory_pool().release_unused()
+
+
+@_memory_returned()
 def read_all(
     source: Source,
     items: Source | None,
@@ -35,20 +47,6 @@ def read_all(
 ) -> Dataset:
     """`report` is filled in step by step, so it shows the file's columns even where reading fails."""
     report.arguments = options.with_files(source=source, items=items, users=users, implicit=implicit)
-    try:
-        return _dataset(source, items, users, implicit, options, report)
-    finally:
-        pa.default_memory_pool().release_unused()  # or Arrow holds on to the file's size while the model trains
-
-
-def _dataset(
-    source: Source,
-    items: Source | None,
-    users: Source | None,
-    implicit: Source | None,
-    options: Options,
-    report: Report,
-) -> Dataset:
     name, members = open_source(source, options.limits)
     main = choose(name, members, "main", options.member)
     rows, kind, day_first = _rows(main.load(), options, report)

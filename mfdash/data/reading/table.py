@@ -125,7 +125,8 @@ def distinct(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Series]:
     """Each row's position among the column's spellings, and those as stripped text. Cleaning then costs little."""
     coded = column.unify_dictionaries() if pa.types.is_dictionary(column.type) else column.dictionary_encode()
     spellings = coded.chunks[-1].dictionary
-    places = np.concatenate([part.indices.cast(pa.int32()).fill_null(len(spellings)) for part in coded.chunks])
+    parts = [part.indices.cast(pa.int32()) for part in coded.chunks]
+    places = np.concatenate([part.fill_null(len(spellings)) if part.null_count else part for part in parts])
     if coded.null_count:
         spellings = pa.concat_arrays([spellings, pa.nulls(1, spellings.type)])
     return places, stripped(spellings)
