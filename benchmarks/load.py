@@ -14,6 +14,7 @@ import tempfile
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -74,7 +75,7 @@ class Visitor:
             self.polls[message.auto_rerun.fragment_id] = [interval, time.monotonic() + interval]
         elif kind := message.delta.new_element.WhichOneof("type"):
             element = getattr(message.delta.new_element, kind)
-            if kind in ("button", "file_uploader"):
+            if kind in ("button", "file_uploader", "markdown"):
                 self.widgets.append((kind, element))
             elif kind == "exception" or (kind == "alert" and element.format == element.ERROR):
                 self.errors.append(str(element))
@@ -98,6 +99,10 @@ class Visitor:
     def button(self, label: str) -> str | None:
         return next((one.id for kind, one in self.widgets if kind == "button" and one.label == label), None)
 
+    def training(self) -> bool:
+        """Whether the sidebar lists a training job."""
+        return any(kind == "markdown" and one.body.startswith("Training ") for kind, one in self.widgets)
+
     def upload(self, name: str, content: bytes) -> None:
         state = WidgetState(id=next(one.id for kind, one in self.widgets if kind == "file_uploader"))
         message = BackMsg(file_urls_request={"request_id": "1", "file_names": [name], "session_id": self.session})
@@ -112,7 +117,7 @@ class Visitor:
         self.run(state)
 
 
-def wander(visitor: Visitor, seed: int, busy) -> None:
+def wander(visitor: Visitor, seed: int, busy: Callable[[], bool]) -> None:
     """Change page every one to five seconds, for as long as `busy()`."""
     rng, deadline = random.Random(seed), time.monotonic() + LONGEST_SECONDS
     for name in itertools.cycle(rng.sample(PAGES, len(PAGES))):
@@ -132,7 +137,7 @@ def train(visitor: Visitor, seed: int, content: bytes) -> float:
     started = time.perf_counter()
     visitor.run(WidgetState(id=visitor.button("Train"), trigger_value=True))
     visitor.read(3)
-    wander(visitor, seed, lambda: visitor.button("Stop"))
+    wander(visitor, seed, visitor.training)
     seconds = time.perf_counter() - started
     visitor.go("Recommend")
     return seconds

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import platform
 
 _M_ARENA_MAX = -8
@@ -9,9 +10,10 @@ _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def use_one_heap() -> None:
-    """Call before threads start. By default they get heaps of their own, whose ends `give_back` cannot reach."""
+    """Call before threads start or Arrow is imported: each would get heaps that `give_back` cannot empty."""
     if _glibc:
         _glibc.mallopt(_M_ARENA_MAX, 1)
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def give_back() -> None:
