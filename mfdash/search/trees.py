@@ -112,10 +112,12 @@ def grow(codes: np.ndarray, scales: np.ndarray, leaf_size: int, seed: int, membe
         node.child, node.inverse_gap, node.reach = -1, 0, max(scales[members[start], 1], np.float32(1e-30))
         if size <= leaf_size:
             continue
+        # Where norms differ, the long vectors are the likely answers, so the pair is drawn from the longest quarter.
+        pool = max(size // 4, 2) if node.reach > 1.5 * scales[members[start + size // 2], 1] else size
         for _ in range(TRIES):
             draws += 2
-            one = np.int64(scramble(draws) % np.uint64(size))
-            other = (one + 1 + np.int64(scramble(draws + 1) % np.uint64(size - 1))) % size
+            one = np.int64(scramble(draws) % np.uint64(pool))
+            other = (one + 1 + np.int64(scramble(draws + 1) % np.uint64(pool - 1))) % pool
             node.first, node.second = members[start + one], members[start + other]
             node.inverse_gap = _bisect(codes, scales, node.first, node.second, normal)
             if node.inverse_gap > 0:
