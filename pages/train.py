@@ -39,4 +39,5 @@ if not state.read_only():
     if action.button("Train", type=kind, icon=":material/play_arrow:", disabled=training, width=160):  # type: ignore[arg-type]
         jobs.train(settings, split)
         st.rerun()
+    action.caption(form.forecast(data, settings))
     live_chart.preload()

@@ -4,7 +4,6 @@ import argparse
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 from mfdash.cli import serve
 from mfdash.cli.common import plain
@@ -21,8 +20,6 @@ def build_parser() -> argparse.ArgumentParser:
     parser.set_defaults(run=serve.run)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name in COMMANDS:
-        if not find_spec(f"mfdash.cli.{name}"):
-            continue
         module = import_module(f"mfdash.cli.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -50,11 +50,17 @@ def run(args: argparse.Namespace) -> None:
 def _here(args: argparse.Namespace) -> "Result":
     from mfdash.api.recommender import load
     from mfdash.api.training import train
+    from mfdash.model.settings import Settings
+    from mfdash.training.estimate import cost
+    from mfdash.training.plan import planned
 
     is_saved = args.file.endswith(".mfdash")
     if is_saved and common.read_arguments(args):
         raise InputError("A saved model's rows have been read already, so the flags for reading do not apply.")
     data = load(args.file).model.data if is_saved else common.read_data(args)
+    needs = cost(data, planned(Settings.of(**common.given_settings(args)), data), fits=2)
+    if needs.seconds > 60:
+        print(f"This will take roughly {needs.seconds / 60:.0f} min, and {needs.bytes / 1e9:.1f} GB.", file=sys.stderr)
     with common.progress(args) as monitor:
         return train(data, cut=args.cut, monitor=monitor, **common.given_settings(args))
 

@@ -1,9 +1,8 @@
 """Ratings and features, arranged for the Gibbs sampler. Nothing here changes while it runs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from mfdash import parallel
@@ -20,6 +19,7 @@ BIAS_GROUPS = (
     ("user's ten minutes", "user", 600),
     ("user's minute", "user", 60),
 )
+LONELY = 0.9  # with this many cells a rating, a group's biases could hardly be told from noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class SideLayout:
 @dataclass(frozen=True, eq=False)
 class GroupLayout:
     group: BiasGroup
-    cells: np.ndarray  # of each rating, numbered as they first appear in the users' order
+    cells: np.ndarray  # of each rating; a user's cells are numbered in the chain's order of users
     places: np.ndarray  # of each such cell, in the group's weights
     bounds: list[int]  # blocks of ratings that share no cell
 
@@ -59,7 +59,7 @@ class Layout:
     def of(cls, data: Dataset, settings: Settings) -> "Layout":
         rated = data.rated()
         users, items = (_by_rising(counts) for counts in (rated.user_counts, rated.item_counts))
-        order, user_indptr = rated.rows_of(users)
+        order, user_indptr = (part.astype(np.int32) for part in rated.rows_of(users))
         item_row = _positions(items, len(data.items))[rated.item[order]]
         by_item = sparse.csr_array((np.arange(len(order), dtype=np.uint32), item_row, user_indptr)).tocsc()
         weight = np.ones(len(order), np.float32)
@@ -71,16 +71,7 @@ class Layout:
         user_side = _side(users, user_ratings, touches, data.user_tags, settings)
         item_side = _side(items, item_ratings, touches.T.tocsr(), data.item_tags, settings)
 
-        groups = []
-        for name, owner, width in BIAS_GROUPS if settings.time else ():
-            group, places = BiasGroup.over(rated, name, owner, width)
-            if owner == "user" and groups and len(group.cells) == len(groups[-1].group.cells):
-                continue  # times too coarse to tell this group from the last
-            cells, places = pd.factorize(places[order])
-            bounds = user_indptr[user_side.bounds].tolist() if owner == "user" else [0, len(order)]
-            groups.append(
-                GroupLayout(replace(group, weights=group.weights[:0]), cells.astype(np.uint32), places, bounds)
-            )
+        groups = _groups(rated, order, user_indptr[user_side.bounds].tolist()) if settings.time else []
 
         values = rated.value[order].astype(np.float64)
         mean = float(values.mean()) if settings.biases else 0.0
@@ -88,6 +79,21 @@ class Layout:
         # Rounding makes one file give the very same chain at any scale.
         standard = (np.round((values - mean) / scale * 4096) / 4096).astype(np.float32)
         return cls(user_side, item_side, groups, standard, mean, scale)
+
+
+def _groups(rated: Dataset, order: np.ndarray, user_bounds: list[int]) -> list[GroupLayout]:
+    groups: list[GroupLayout] = []
+    coarser = np.count_nonzero(rated.user_counts)
+    for name, owner, width in BIAS_GROUPS:
+        group, cells = BiasGroup.over(rated, name, owner, width)
+        cells, count = cells[order], len(group.cells)
+        if owner != "user":
+            groups.append(GroupLayout(group, cells.view(np.uint32), np.arange(count, dtype=np.int32), [0, len(order)]))
+        elif coarser < count < LONELY * len(order):
+            first = np.append(True, cells[1:] != cells[:-1])
+            groups.append(GroupLayout(group, np.cumsum(first, dtype=np.uint32) - 1, cells[first], user_bounds))
+            coarser = count
+    return groups
 
 
 def _by_rising(counts: np.ndarray) -> np.ndarray:
@@ -129,11 +135,11 @@ def _side(ids: np.ndarray, ratings: tuple, touches: sparse.csr_array, tags: Tags
     )
     features = sparse.hstack(list(families.values()), "csr")
 
-    in_chain = features[ids]
-    used = _by_rising(np.bincount(in_chain.indices, minlength=len(family)))
-    columns = in_chain.tocsc()[:, used]
     unrated = np.setdiff1d(np.arange(count), ids)
-    stacked = sparse.block_diag([sparse.eye_array(len(ids), dtype=np.float32), features[unrated][:, used]], "csr")
+    outside, features = features[unrated], features[ids].tocsc()
+    used = _by_rising(np.diff(features.indptr))
+    features = features[:, used]
+    stacked = sparse.block_diag([sparse.eye_array(len(ids), dtype=np.float32), outside[:, used]], "csr")
     lookup = sparse.csr_array(stacked)[_positions(np.concatenate([ids, unrated]), count)]
     places = np.full(len(family), -1)
     places[used] = len(ids) + np.arange(len(used))
@@ -143,7 +149,7 @@ def _side(ids: np.ndarray, ratings: tuple, touches: sparse.csr_array, tags: Tags
         ids,
         np.add.reduceat(weight, indptr[:-1]),
         (*_unsigned(*ratings[:3]), weight),
-        (*_unsigned(columns.indptr, columns.indices), columns.data, family[used]),
+        (*_unsigned(features.indptr, features.indices), features.data, family[used]),
         lookup,
         {name: places[family == FAMILIES.index(name)] for name in families},
         parallel.balanced(indptr),

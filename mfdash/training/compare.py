@@ -14,6 +14,7 @@ from mfdash.errors import InputError
 from mfdash.model.fitted import Model
 from mfdash.model.settings import Settings
 from mfdash.training import baselines
+from mfdash.training.estimate import check_memory
 from mfdash.training.evaluate import assess
 from mfdash.training.exam import FEWEST_TEST_ROWS, Exam, weight_bytes
 from mfdash.training.fit import hit_cut, validation_cut
@@ -59,7 +60,7 @@ def assess_all(
     """An entry for each candidate that was not stopped. They go into `entries` as they arrive."""
     entries = [] if entries is None else entries
     for settings in candidates.values():
-        planned(settings, exam.train)  # refuses before any time is spent
+        check_memory(exam.train, planned(settings, exam.train))  # refuses before any time is spent
     for number, (name, settings) in enumerate(candidates.items()):
         with monitor.part(number / len(candidates), (number + 1) / len(candidates), subject=name):
             entry, _ = assess(exam, settings, monitor, name)

@@ -7,6 +7,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.model.fitted import Model
 from mfdash.model.settings import Settings
 from mfdash.training import baselines
+from mfdash.training.estimate import check_memory
 from mfdash.training.exam import Exam, weight_bytes
 from mfdash.training.fit import Choice, choose, fit, fit_chosen, tuning_share
 from mfdash.training.monitor import Monitor
@@ -40,7 +41,7 @@ def assess(exam: Exam, settings: Settings, monitor: Monitor, name: str | None = 
 def train(data: Dataset, settings: Settings, split: Split | None = None, monitor: Monitor | None = None) -> Run:
     monitor = monitor or Monitor()
     split = split or split_for(data, settings)
-    planned(settings, data)  # refuses at once what can't be fitted
+    check_memory(data, planned(settings, data))
     exam = Exam(data, split)
     if not exam.usable:
         started = time.perf_counter()

@@ -14,13 +14,13 @@ from mfdash.model.settings import Settings
 from mfdash.solvers import ials, ridge_svd
 from mfdash.solvers.registry import RATING_SOLVERS
 from mfdash.training import baselines, tune_bayes, tune_ials, tune_lists, tune_ratings
+from mfdash.training.estimate import check_memory
 from mfdash.training.loop import drain
 from mfdash.training.monitor import Monitor
-from mfdash.training.plan import is_spelled_out, planned, preset_of, with_defaults
+from mfdash.training.plan import TUNING_ROWS, is_spelled_out, planned, preset_of, with_defaults
 
 VALIDATION_SHARE = 0.2
 FEWEST_TO_JUDGE = 30  # fewer validation rows or users than this would choose by chance
-TUNING_ROWS = 1_500_000  # larger data is tuned on a sample of its users
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Choice:
 def fit(data: Dataset, settings: Settings, monitor: Monitor | None = None) -> Model:
     monitor = monitor or Monitor()
     settings = planned(settings, data)
+    check_memory(data, settings)
     monitor.start_log(settings.model)
     if is_spelled_out(settings):
         return fit_chosen(data, _untuned(data, settings), monitor)
@@ -117,7 +118,7 @@ def hit_cut(train: Dataset, liked: float | None) -> float | None:
 
 
 def _untuned(data: Dataset, settings: Settings) -> Choice:
-    filled = with_defaults(settings)
+    filled = with_defaults(settings, len(data))
     own = (filled.factors, filled.regularization) if settings.model == "ridge-svd" else ()
     return Choice(filled, tune_lists.default_recipe(data, settings, *own))  # type: ignore[arg-type]
 
@@ -136,7 +137,7 @@ def _choose_rating(
 ) -> tuple[Choice, RatingWeights]:
     if settings.model == "bayes":
         chosen, outcome = tune_bayes.tune(train, validation, settings, monitor)
-        noise = None
+        chosen, noise = replace(chosen, epochs=choice.settings.epochs), None
     else:
         asked = choice.settings if is_spelled_out(settings) else settings
         chosen, outcome = tune_ratings.tune(train, validation, asked, monitor)

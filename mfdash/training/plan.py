@@ -11,6 +11,8 @@ from mfdash.model.presets import DEFAULT_PRESET, PRESETS, TERMS, Preset
 from mfdash.model.settings import Settings
 from mfdash.model.terms import why_not
 
+TUNING_ROWS = 1_500_000  # larger data is tuned on a sample of its users
+LONG_CHAIN_ROWS = 3_000_000  # past this, the second half of a chain costs minutes and gains little
 NUMBERS = sorted({name for preset in PRESETS.values() for name in preset.defaults})
 
 
@@ -55,6 +57,8 @@ def is_spelled_out(settings: Settings) -> bool:
     return all(getattr(settings, name) is not None for name in needed)
 
 
-def with_defaults(settings: Settings) -> Settings:
+def with_defaults(settings: Settings, rows: int = 0) -> Settings:
     defaults: dict[str, Any] = preset_of(settings).defaults
+    if settings.model == "bayes" and rows > LONG_CHAIN_ROWS:
+        defaults = defaults | {"epochs": defaults["epochs"] // 2}
     return replace(settings, **{name: value for name, value in defaults.items() if getattr(settings, name) is None})

@@ -9,7 +9,6 @@ from mfdash.model.settings import Settings
 from mfdash.solvers import gibbs
 from mfdash.training.loop import Outcome, drain
 from mfdash.training.monitor import Monitor, Trial
-from mfdash.training.plan import with_defaults
 
 FACTORS = (16, 32, 64)
 SHORT_CHAIN = 50
@@ -35,4 +34,4 @@ def tune(
         if gain < WORTH_GOING_ON or monitor.stopped:
             break
     assert best
-    return with_defaults(replace(settings, factors=best[0])), best[1]
+    return replace(settings, factors=best[0]), best[1]

@@ -16,6 +16,9 @@ from mfdash.training.baselines import popular_lists
 from mfdash.training.monitor import Monitor, Trial
 
 RANKS = (16, 32, 64, 128, 256, 512, 1024)
+# The last fit has more rows, and so more use for rank; and too little costs far more than too much. Below this,
+# each halving has to win by 2%.
+SAFE_RANK = 64
 FIRST_RANKS = 256  # decomposing further is costly, and waits until the score is still rising here
 DAMPINGS = (0.0, 0.25)
 FINE_PENALTY = 1.7  # the last step, between two levels
@@ -141,10 +144,9 @@ class _Search:
 
     def best(self, candidates: list[Candidate]) -> Candidate:
         """Of those within noise of the best, the one of the lowest rank."""
-        floor = (1 - WITHIN_NOISE) * max(map(self.score, candidates))
-        return min(
-            (one for one in candidates if self.score(one) >= floor), key=lambda one: (one.recipe.rank, -self.score(one))
-        )
+        merits = {one: self.score(one) * min(1, one.recipe.rank / SAFE_RANK) ** 0.03 for one in candidates}
+        floor = (1 - WITHIN_NOISE) * max(merits.values())
+        return min((one for one in merits if merits[one] >= floor), key=lambda one: (one.recipe.rank, -merits[one]))
 
     def climb(self, best: Candidate, names: list[str], report: bool = True) -> Candidate:
         """Move each setting in turn along its levels, for as long as that helps."""

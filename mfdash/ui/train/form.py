@@ -9,6 +9,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.model.presets import DEFAULT_PRESET, PRESETS, TERMS
 from mfdash.model.settings import SPECS, Settings
 from mfdash.model.terms import why_not
+from mfdash.training.estimate import cost
 from mfdash.training.evaluate import split_for
 from mfdash.training.plan import planned
 from mfdash.training.run import Split
@@ -39,6 +40,12 @@ def draw(data: Dataset) -> tuple[Settings, Split]:
     settings = Settings.of(**given, **judging)
     shown.latex(formula(planned(settings, data)))
     return settings, split_for(data, settings, cut)
+
+
+def forecast(data: Dataset, settings: Settings) -> str:
+    needs = cost(data, planned(settings, data), fits=2)
+    memory = f", and {text.size(needs.bytes)} of memory" if needs.bytes > 2e8 else ""
+    return f"It will take roughly {text.duration(max(round(needs.seconds), 1))}{memory}."
 
 
 def _terms(data: Dataset, model: str, key: str) -> dict[str, Any]:

@@ -1,0 +1,174 @@
+"""Every feature, through the API, the command line and the dashboard, on generated ratings of any size and shape.
+
+    python benchmarks/features.py [--ratings 10000 1000000 10000000] [--shapes ...] [--ways api cli dashboard] [--jobs]
+
+Each figure is the first call on a freshly loaded model, with kernels compiled. A click is timed in a real browser,
+until the page has been sent. --jobs adds the long work: each preset, compare and each index. The dashboard runs those
+as background jobs of the same code.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from common import timed
+from playwright.sync_api import Page, sync_playwright
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+import mfdash
+from mfdash.api import search
+from mfdash.data.export import as_csv
+from mfdash.data.sample import generate
+from mfdash.model.presets import PRESETS
+from mfdash.search.names import INDEXES
+from mfdash.training.warmup import warm_up
+from mfdash.workspace.store import Workspace
+from tests import serving
+
+# Users and items, each as a multiple of the root of the number of ratings.
+SHAPES = {"even": (12, 10), "many-users": (100, 0.5), "many-items": (1, 100), "huge-user": (12, 60)}
+TABS = {
+    "Recommend": ("For a newcomer", "For an item", "For a user"),
+    "Inspect": ("Map", "Biases", "Time", "Attributes", "Trust", "Export", "Factors"),
+}
+# Notes when each click came, and when the server last finished a page.
+STOPWATCH = """() => {
+  const app = document.querySelector('[data-testid=stApp]');
+  document.addEventListener('click', () => { window.clicked = performance.now(); window.drawn = 0 }, true);
+  new MutationObserver(() => { window.drawn = app.dataset.testScriptState == 'notRunning' ? performance.now() : 0 })
+    .observe(app, {attributeFilter: ['data-test-script-state']});
+}"""
+
+Timings = Iterator[tuple[str, float]]
+
+
+def write_files(folder: Path, ratings: int, shape: str) -> None:
+    users, items = (int(multiple * ratings**0.5) for multiple in SHAPES[shape])
+    rows, titles, _ = generate(users=users, items=items, ratings=ratings).frames()
+    user, item = rows.columns[:2]
+    if shape == "huge-user":  # has rated every item that anyone has
+        rows = pd.concat([rows.drop_duplicates(item).assign(**{user: "huge"}), rows])
+    (folder / "ratings.csv").write_bytes(as_csv(rows))
+    (folder / "items.csv").write_bytes(as_csv(titles))
+
+
+def subjects(data: mfdash.Dataset) -> tuple[str, str]:
+    """The busiest user, and the busiest item."""
+    return data.users[np.argmax(data.user_counts)], data.items[np.argmax(data.item_counts)]
+
+
+def through_api(folder: Path, jobs: bool) -> Timings:
+    data, seconds = timed(lambda: mfdash.read(folder / "ratings.csv", items=folder / "items.csv"))
+    yield "read", seconds
+    result, seconds = timed(lambda: mfdash.train(data))
+    yield "train (default)", seconds
+    yield "save", timed(lambda: result.model.save(folder / "model.mfdash"))[1]
+    Workspace(folder / "home" / "local").add_run(result.run)
+    yield "load", timed(lambda: mfdash.load(folder / "model.mfdash"))[1]
+    user, item = subjects(data)
+    pairs = data.take(np.arange(0, len(data), max(len(data) // 10_000, 1))).frame[["user", "item"]]
+    pairs.to_csv(folder / "pairs.csv", index=False)
+    calls: dict[str, Callable[[Any], Any]] = {
+        "predict 10,000": lambda model: model.predict(pairs),
+        "recommend one": lambda model: model.recommend(user),
+        "recommend all": lambda model: model.recommend(),
+        "explain": lambda model: model.explain(user, item),
+        "what-if": lambda model: model.what_if(user, {item: None}),
+        "similar": lambda model: model.similar(item),
+        "inspect": lambda model: model.factors(),
+        "report": lambda model: mfdash.write_report(model, folder / "report.html"),
+    }
+    if jobs:
+        calls |= {f"index {name}": lambda model, name=name: search.build_index(model, name) for name in INDEXES}
+    for name, call in calls.items():
+        model = mfdash.load(folder / "model.mfdash")
+        yield name, timed(lambda: call(model))[1]  # noqa: B023
+    for name in PRESETS if jobs else ():
+        yield f"fit {name}", timed(lambda: mfdash.fit(data, name))[1]  # noqa: B023
+    if jobs:
+        yield "compare", timed(lambda: mfdash.compare(data, ["als"]))[1]
+
+
+def through_cli(folder: Path, jobs: bool) -> Timings:
+    user, item = subjects(mfdash.load(folder / "model.mfdash").model.data)
+    commands = {
+        "start-up": "--help",
+        "predict 10,000": "predict model.mfdash pairs.csv --out out.csv",
+        "recommend one": f"recommend model.mfdash {user}",
+        "recommend all": "recommend model.mfdash --out out.csv",
+        "explain": f"explain model.mfdash {user} {item}",
+        "similar": f"similar model.mfdash {item}",
+        "report": "export report model.mfdash --out report.html",
+    }
+    if jobs:
+        commands |= {
+            "train (default)": "train ratings.csv --items items.csv --out again.mfdash",
+            "compare": "compare ratings.csv --models als",
+            "compare indexes": "search model.mfdash",
+        }
+    for name, command in commands.items():
+        started = time.perf_counter()
+        subprocess.run([*serving.MFDASH, *command.split()], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        yield name, time.perf_counter() - started
+
+
+def clicked(page: Page, target: Any) -> float:
+    page.wait_for_timeout(1000)  # a person looks before the next click
+    target.click()
+    page.wait_for_function("window.drawn > 0", timeout=serving.PATIENCE, polling=100)
+    assert not page.get_by_test_id("stException").count()
+    return page.evaluate("(window.drawn - window.clicked) / 1000")
+
+
+def through_dashboard(folder: Path, jobs: bool) -> Timings:
+    with sync_playwright() as playwright:
+        page = serving.visit(serving.launch(playwright), "about:blank")
+        started = time.perf_counter()
+        with serving.Server(folder / "home") as server:
+            page.goto(server.url)
+            page.get_by_role("heading", level=1).wait_for()
+            yield "start-up", time.perf_counter() - started
+            page.wait_for_timeout(5000)
+            page.evaluate(STOPWATCH)
+            for name in ("Data", "Train", "Recommend", "Inspect", "Search", "Workspace", "Compare"):
+                yield f"open {name}", clicked(page, page.get_by_test_id("stSidebarNav").get_by_role("link", name=name))
+                for tab in TABS.get(name, ()):
+                    yield f"{name}: {tab}", clicked(page, page.get_by_role("tab", name=tab, exact=True))
+
+
+WAYS = {"api": through_api, "cli": through_cli, "dashboard": through_dashboard}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--ratings", type=int, nargs="+", default=[10_000, 1_000_000, 10_000_000])
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
+    parser.add_argument("--jobs", action="store_true", help="also time each preset, compare and each index")
+    parser.add_argument("--keep", type=Path, help="keep files and models here, so that a later run may leave out api")
+    args = parser.parse_args()
+    warm_up()
+    with tempfile.TemporaryDirectory() as scratch:
+        for ratings in args.ratings:
+            for shape in args.shapes:
+                folder = Path(args.keep or scratch, f"{shape}-{ratings}")
+                folder.mkdir(parents=True, exist_ok=True)
+                ways = list(args.ways)
+                if not (folder / "model.mfdash").exists():
+                    write_files(folder, ratings, shape)
+                    ways = list(dict.fromkeys(["api", *ways]))  # it trains the model that the others open
+                for way in ways:
+                    for feature, seconds in WAYS[way](folder, args.jobs):
+                        print(f"{ratings:>10,}  {shape:<10}  {way:<9}  {feature:<26} {seconds:8.3f} s", flush=True)
+
+
+if __name__ == "__main__":
+    main()

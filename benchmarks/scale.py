@@ -1,0 +1,77 @@
+"""Time and peak memory from a file to everyone's lists, with nothing set, each size in a process of its own.
+
+    python benchmarks/scale.py [1m 10m 32m] [--keep FOLDER]
+
+It is `mfdash train`'s work (tune, test, refit), then `recommend()`. With --keep, the run is left in a workspace there.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import tempfile
+from pathlib import Path
+
+from common import timed
+
+import mfdash
+from mfdash.data.export import as_csv
+from mfdash.data.sample import generate
+from mfdash.model.settings import Settings
+from mfdash.training.estimate import cost
+from mfdash.training.plan import planned
+from mfdash.training.warmup import warm_up
+from mfdash.workspace.store import Workspace
+
+# Users, items and ratings, in the shapes of MovieLens's sets.
+SIZES = {"1m": (6_000, 3_700, 1_000_000), "10m": (70_000, 10_700, 10_000_000), "32m": (200_000, 85_000, 32_000_000)}
+ROWS_A_WRITE = 2_000_000
+
+
+def write(size: str, folder: Path) -> None:
+    users, items, ratings = SIZES[size]
+    rows, titles, _ = generate(users=users, items=items, ratings=ratings).frames()
+    with (folder / "ratings.csv").open("wb") as file:
+        for start in range(0, len(rows), ROWS_A_WRITE):
+            file.write(as_csv(rows[start : start + ROWS_A_WRITE], header=not start))
+    (folder / "items.csv").write_bytes(as_csv(titles))
+    warm_up()
+
+
+def measure(size: str, folder: Path) -> None:
+    data, reading = timed(lambda: mfdash.read(folder / "ratings.csv", items=folder / "items.csv"))
+    result, training = timed(lambda: mfdash.train(data))
+    _, listing = timed(result.model.recommend)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    model, estimate = result.run.model, cost(data, planned(Settings(), data), fits=2)
+    print(
+        f"{size}: read {reading:.1f} s, train {training:.0f} s, lists {listing:.1f} s, peak {peak:.2f} GB; "
+        f"estimated {estimate.seconds:.0f} s and {estimate.bytes / 1e9:.2f} GB more than the data; "
+        f"{model.settings.factors} factors, {model.settings.epochs} sweeps, "
+        f"rank {model.interest.item_vectors.shape[1]}",
+        *result.verdict,
+        sep="\n  ",
+        flush=True,
+    )
+    result.model.save(folder / "model.mfdash")
+    Workspace(folder / "home" / "local").add_run(result.run)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sizes", nargs="*", metavar="SIZE", help=f"any of {', '.join(SIZES)}")
+    parser.add_argument("--keep", type=Path)
+    args = parser.parse_args()
+    for size in args.sizes or SIZES:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(args.keep or scratch, f"even-{SIZES[size][2]}")  # where features.py looks for it
+            folder.mkdir(parents=True, exist_ok=True)
+            for step in (write, measure):
+                process = multiprocessing.get_context("spawn").Process(target=step, args=(size, folder))
+                process.start()
+                process.join()
+                if process.exitcode:
+                    raise SystemExit(process.exitcode)
+
+
+if __name__ == "__main__":
+    main()

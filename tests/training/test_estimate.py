@@ -1,0 +1,33 @@
+import re
+import tracemalloc
+
+import pytest
+
+import mfdash
+from mfdash.data.sample import generate
+from mfdash.model.presets import PRESETS
+from mfdash.model.settings import Settings
+from mfdash.training import estimate
+from mfdash.training.plan import planned
+
+DATA = generate(users=4000, items=2500, ratings=250_000).data
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_the_estimate_of_memory_is_near_the_peak(preset):
+    settings = {"factors": 32, "epochs": 10, "regularization": PRESETS[preset].defaults.get("regularization")}
+    settings["ranking"] = "rating"
+    mfdash.fit(DATA.take(slice(0, 500)), preset, **settings)  # compiling has its own memory
+    tracemalloc.start()
+    mfdash.fit(DATA, preset, **settings)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 0.6 < estimate.cost(DATA, planned(Settings(preset, **settings), DATA)).bytes / peak < 3
+
+
+def test_a_job_that_cannot_fit_is_refused_and_the_remedy_works(monkeypatch):
+    monkeypatch.setattr(estimate, "free_memory", lambda: 1e8)
+    with pytest.raises(mfdash.InputError, match=r"would need about .* 0\.1 GB is free") as refusal:
+        mfdash.train(DATA, factors=2048, epochs=1)
+    factors = int(re.search(r"factors=(\d+)", str(refusal.value))[1])
+    assert mfdash.fit(DATA, factors=factors, epochs=1).model.settings.factors == factors
