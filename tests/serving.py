@@ -62,7 +62,7 @@ class Server:
 
     def get(self, path, **headers):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=30)
-        connection.request("GET", path, headers=headers | {"Connection": "close"})
+        connection.request("GET", path, headers={"Connection": "close"} | headers)
         return connection.getresponse()
 
 

@@ -43,7 +43,11 @@ def run(args: argparse.Namespace) -> None:
     from mfdash.workspace.hosting import check_environment
 
     check_environment()
-    main(["run", str(_script()), *(f"--{name}={value}" for name, value in options.items())], prog_name="streamlit")
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    try:
+        main(["run", str(_script()), *flags], prog_name="streamlit")
+    except OSError as error:
+        raise InputError(f"Could not listen on {options['server.address']}: {error.strerror}.") from error
 
 
 def _script() -> Path:

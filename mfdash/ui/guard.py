@@ -32,7 +32,9 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers["Referrer-Policy"] = "same-origin"  # a shared link's address is its secret
-                if not is_local() and "text/html" in request.headers.get("accept", ""):
+                if not is_local() and "text/html" in request.headers.get("accept", "") + headers.get(
+                    "content-type", ""
+                ):
                     headers.append("Set-Cookie", _cookie(request))
                     headers["Cache-Control"] = "private, no-cache"
             await send(message)
@@ -41,7 +43,7 @@ class Guard:
 
     def _refusal(self, request: HTTPConnection) -> str | None:
         name, origin = request.headers.get("host", ""), request.headers.get("origin")
-        if is_local() and _hostname(f"//{name}") not in LOOPBACK:
+        if is_local() and not (_hostname(f"//{name}") in LOOPBACK and request.scope["server"][0] in LOOPBACK):
             return "This mfdash answers on localhost only. To serve others, start it with --host."
         if origin is None or origin.partition("://")[2] == name or not st.get_option("server.enableCORS"):
             return None

@@ -20,6 +20,8 @@ from mfdash.ui.guard import Guard
 from mfdash.workspace.hosting import check_environment
 from mfdash.workspace.queue import explain
 
+CLOSING_SECONDS = 5  # for trainings to stop and save their best model so far
+
 first_page = threading.Event()
 
 
@@ -45,6 +47,9 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
         address = f"http://localhost:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath')}"
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     yield
+    from mfdash.workspace.host import host
+
+    await asyncio.to_thread(host().queue.close, CLOSING_SECONDS)
 
 
 def _prepare(loop: asyncio.AbstractEventLoop) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -69,6 +70,15 @@ class Queue:
             if job in self._waiting:
                 self._waiting.remove(job)
                 job.status, job.work = "cancelled", None
+
+    def close(self, seconds: float) -> None:
+        """Stop every job, and give them this long to keep what they have."""
+        with self._lock:
+            for job in self._waiting + self._running:
+                self.stop(job)
+        deadline = time.monotonic() + seconds
+        while self._running and time.monotonic() < deadline:
+            time.sleep(0.02)
 
     def _line(self, light: bool) -> list[Job]:
         return sorted((job for job in self._waiting if job.light == light), key=lambda job: job.turn)

@@ -1,6 +1,7 @@
 """The real server, in a real browser."""
 
 import re
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -23,6 +24,17 @@ TRICKY = [
     "www.example.invalid a@example.invalid http://example.invalid",
     ":smile: :red[x] :material/home: a -> b -- c `d` ~~e~~ \\ &amp;",
 ]
+# What would be on the page had any of those been taken for markup. Plotly draws bold as a styled tspan.
+RENDERED = """() => {
+    const inside = one => one.shadowRoot ? all(one.shadowRoot) : [];
+    const all = root => [...root.querySelectorAll('*')].flatMap(one => [one, ...inside(one)]);
+    return all(document).filter(one =>
+        one.matches('img[src*="x.png"], a[href*=example]')
+        || one.matches('b, tspan[style*=bold]') && one.textContent == 'x'
+        || one.matches('em') && one.textContent == 'A'
+        || one.matches('.katex') && one.textContent.includes('5or')
+    ).map(one => one.parentElement.outerHTML.slice(0, 300));
+}"""
 
 
 def write_files(folder, name="ratings", seed=0):
@@ -184,6 +196,34 @@ def test_names_are_plain_text_and_can_be_changed_and_deleted(serve, browser, tmp
     assert {card.name for card in workspace.cards() if card.is_run} == {"Keeper", *TRICKY[:-2]}
 
 
+def test_titles_ids_and_tags_are_plain_text_in_every_view(serve, browser, tmp_path):
+    def marked(names):
+        return " ".join(TRICKY[:-1]) + " " + names
+
+    data = generate(**SMALL).data
+    tags = {name: getattr(data, name) for name in ("user_tags", "item_tags")}
+    tags = {name: replace(one, names=marked(one.names)) for name, one in tags.items()}
+    data = replace(data, name=marked("file"), users=marked(data.users), titles=marked(data.titles), **tags)
+    Workspace(tmp_path / "served" / "local").add_run(train(data, Settings(factors=4, epochs=10)), marked("run"))
+    server, requests, literal_views = serve(), [], 0
+    page = visit(browser, server.url)
+    page.on("request", lambda request: requests.append(request.url))
+    main = page.get_by_test_id("stMain")
+    for name in ("Home", "Data", "Train", "Compare", "Recommend", "Inspect", "Search", "Workspace"):
+        go(page, name)
+        tabs = main.get_by_role("tablist").first.get_by_role("tab").all() if name in ("Recommend", "Inspect") else []
+        for tab in tabs or [None]:
+            if tab:
+                tab.click()
+                page.wait_for_timeout(300)
+                settle(page)
+            assert not page.evaluate(RENDERED), (name, tab and tab.inner_text())
+            expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
+            literal_views += "<b>x</b> ![](x.png)" in main.inner_text()
+    assert literal_views >= 6
+    assert not [url for url in requests if "x.png" in url or "example" in url]
+
+
 @pytest.mark.parametrize("hosted", [False, True])
 def test_a_local_server_answers_its_own_machine_only_and_no_server_answers_other_sites(serve, hosted):
     server = serve(*["--host", "127.0.0.1"] * hosted)
@@ -191,6 +231,10 @@ def test_a_local_server_answers_its_own_machine_only_and_no_server_answers_other
     assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
     assert server.get("/", Host=f"localhost:{server.port}").status == 200
     assert server.get("/", Host="mfdash.example.invalid").status == (200 if hosted else 403)
+    stream = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+    stream["Sec-WebSocket-Key"] = "A" * 22 + "=="
+    assert server.get("/_stcore/stream", Host="mfdash.example.invalid", **stream).status == (101 if hosted else 403)
+    assert server.get("/_stcore/stream", Origin="http://localhost:1", **stream).status == 403
     assert ("mfdash_workspace" in server.get("/", Accept="text/html").getheader("Set-Cookie", "")) == hosted
     assert server.get("/_stcore/health", Origin=server.url).status == 200
     assert server.get("/_stcore/health", Origin="http://localhost:1").status == 403

@@ -37,8 +37,8 @@ def test_visitors_take_turns_and_see_their_place(tmp_path):
     host.queue.stop(first)
     wait_for(first, "done")
     assert (host.queue.place(second), late.status) == (1, "running")
-    for job in (late, second):
-        host.queue.stop(job)
+    host.queue.close(seconds=30)
+    assert (late.status, second.status) == ("done", "cancelled")
 
 
 def test_a_second_click_starts_no_second_job_and_too_many_are_refused(tmp_path):
