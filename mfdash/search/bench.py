@@ -1,4 +1,4 @@
-"""Building and timing one index. A `Worker` runs this, so every index gets one thread and a quiet process."""
+"""Building and timing one index. A `Worker` runs this, so every index gets one thread and a process of its own."""
 
 import dataclasses
 import io

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ from mfdash.search.serving import IndexedRanker, TrueLists
 from mfdash.search.worker import Failed, Worker
 
 SLOW_STARTER = "pynndescent"
-COMPILING = "Waiting for pynndescent to compile. The first time on a machine, this takes two or three minutes"
+COMPILING = "Starting pynndescent. The first time on a machine, it takes two or three minutes to compile"
 
 
 class Step(NamedTuple):
@@ -98,16 +98,20 @@ class Comparison:
         self.dimensions = None if axes is None else axes.shape[1]
         with ExitStack() as children:
 
-            def start(name: str) -> Worker:
+            @cache
+            def started(name: str) -> Worker:
                 worker = children.enter_context(Worker(Bench, stop))
                 worker.send("warm_up", name, self.problem.examples is not None)
                 return worker
 
-            early = {name: start(name) for name in self.names if name == SLOW_STARTER}
+            if SLOW_STARTER in self.names:
+                started(SLOW_STARTER)
             judge = _Judge(self, axes)
             for place, name in enumerate(self.names):
-                yield Step(COMPILING if name in early else f"Starting {name}", place / len(self.names))
-                with early.get(name) or start(name) as worker:
+                yield Step(COMPILING if name == SLOW_STARTER else f"Starting {name}", place / len(self.names))
+                for following in self.names[place : place + 2]:  # the next one loads its library meanwhile
+                    started(following)
+                with started(name) as worker:
                     try:
                         for stage, done in self._sweep(name, worker, judge):
                             yield Step(stage, (place + done) / len(self.names))

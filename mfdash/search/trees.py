@@ -113,7 +113,7 @@ def grow(codes: np.ndarray, scales: np.ndarray, leaf_size: int, seed: int, membe
         if size <= leaf_size:
             continue
         # Where norms differ, the long vectors are the likely answers, so the pair is drawn from the longest quarter.
-        pool = max(size // 4, 2) if node.reach > 1.5 * scales[members[start + size // 2], 1] else size
+        pool = np.maximum(size // 4, 2) if node.reach > 1.5 * scales[members[start + size // 2], 1] else size
         for _ in range(TRIES):
             draws += 2
             one = np.int64(scramble(draws) % np.uint64(pool))
