@@ -160,9 +160,16 @@ def faithful(args: argparse.Namespace) -> None:
 
 
 def newcomers(args: argparse.Namespace) -> None:
-    """Each tenth of the users is left out in turn, for as many tenths as --folds says."""
+    """Each tenth of the users is left out in turn, for as many tenths as --folds says.
+
+    Those models have less data, and are tuned afresh. What that costs the users who stayed in is shown too.
+    """
+
+    def ndcg(case: common.Case, lists: pd.DataFrame) -> float:
+        return replace(case, test=case.test[case.test["user"].isin(lists["user"].unique())]).ndcg(lists)
+
     for name in args.sets or common.REAL:
-        case, whole, lists = common.load(name, args.data), default_model(args, name), []
+        case, whole, lists, stayed = common.load(name, args.data), default_model(args, name), [], []
         users = np.random.default_rng(0).permutation(case.train["user"].unique())
         for fold in range(args.folds):
             left_out = case.train["user"].isin(users[fold::10])
@@ -170,11 +177,12 @@ def newcomers(args: argparse.Namespace) -> None:
             model = kept(args, f"{name}-{fold}", partial(mfdash.fit, rest.data, holdout=case.holdout))
             tested = case.train[left_out & case.train["user"].isin(case.test["user"].unique())]
             lists += [model.recommend_new(rows).assign(user=user) for user, rows in tested.groupby("user")]
+            stayed.append(ndcg(case, model.recommend()) / ndcg(case, whole.recommend(rest.data.users)))
         folded = pd.concat(lists)
-        theirs = replace(case, test=case.test[case.test["user"].isin(folded["user"].unique())])
-        new, trained = theirs.ndcg(folded), theirs.ndcg(whole.recommend(folded["user"].unique()))
+        new, trained = ndcg(case, folded), ndcg(case, whole.recommend(folded["user"].unique()))
         print(
-            f"{name}: {len(lists):,} users, NDCG@10 {new:.4f} folded in, {trained:.4f} trained in: {new / trained:.1%}"
+            f"{name}: {len(lists):,} users, NDCG@10 {new:.4f} folded in, {trained:.4f} trained in: "
+            f"{new / trained:.1%}. Those who stayed in: {np.mean(stayed):.1%}"
         )
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mfdash import parallel
-from mfdash.analysis.history import Evidence, History, user_row
+from mfdash.analysis import ridge
+from mfdash.analysis.history import Evidence, History, item_rows, user_row
 from mfdash.analysis.memo import per_model
 from mfdash.analysis.person import Person
 from mfdash.analysis.prior import prior_of
@@ -13,6 +14,7 @@ from mfdash.analysis.shares import interest_shares, taste_shares
 from mfdash.model.fitted import Model
 
 USERS_A_BLOCK = 128
+DISLIKED = 0.5  # an item rated in the lower half of the scale is cited only where it adds twice as much as another
 
 
 class Citations(NamedTuple):
@@ -22,10 +24,11 @@ class Citations(NamedTuple):
     shares: np.ndarray
 
 
-def cite(model: Model, user: np.ndarray, item: np.ndarray, most: int, disliked: float = 1) -> Citations:
+def cite(model: Model, user: np.ndarray, item: np.ndarray, most: int, telling: bool = False) -> Citations:
     """For pairs of trained-in users and items, in any order. `rows` are rows of the data.
 
-    The share of an item that was rated in the lower half of the scale is multiplied by `disliked`.
+    For a reason in a line, `telling` marks down the shares that would mislead: that of a disliked item, and that of a
+    rating which the rest of the history already implies, so that removing it would change little.
     """
     model.data.require_rows()
     data, interest, middle = model.data, model.interest, _middle_of_scale(model)
@@ -40,11 +43,14 @@ def cite(model: Model, user: np.ndarray, item: np.ndarray, most: int, disliked: 
     def fill(first: int, last: int) -> None:
         rows, indptr = data.rows_of(block := users[first:last])
         weights = None if interest is None else interest.emphasis.histories(data, block).data
-        touched, preference = data.item[rows], np.where(data.value[rows] < middle, np.float32(disliked), np.float32(1))
+        touched, preference = (
+            data.item[rows],
+            np.where(data.value[rows] < middle, np.float32(DISLIKED if telling else 1), np.float32(1)),
+        )
         for place, one in enumerate(block):
             own, theirs = slice(*indptr[place : place + 2]), pairs[starts[first + place] : starts[first + place + 1]]
             if weights is None:
-                shares = _rating_shares(model, one, History.of(data, one), user_row(model, one)[0], item[theirs])
+                shares = _rating_shares(model, one, History.of(data, one), user_row(model, one), item[theirs], telling)
             else:
                 shares = interest_shares(model, touched[own], weights[own], item[theirs])
             found.rows[theirs], found.shares[theirs] = _largest(shares * preference[own, None], rows[own], most)
@@ -53,21 +59,29 @@ def cite(model: Model, user: np.ndarray, item: np.ndarray, most: int, disliked: 
     return found
 
 
-def cite_for(model: Model, person: Person, items: np.ndarray, most: int, disliked: float = 1) -> Citations:
+def cite_for(model: Model, person: Person, items: np.ndarray, most: int, telling: bool = False) -> Citations:
     """The same for any one person who has a history. `rows` are rows of that."""
     history = person.history
     if model.interest is None:
-        shares = _rating_shares(model, person.user, history, person.vector(model)[0], items)
+        shares = _rating_shares(model, person.user, history, person.vector(model), items, telling)
     else:
         weights = history.emphasised(model.interest.emphasis, len(model.data.items)).data
         shares = interest_shares(model, history.item, weights, items)
-    shares[history.value < _middle_of_scale(model)] *= disliked
+    shares[history.value < _middle_of_scale(model)] *= DISLIKED if telling else 1
     return _largest(shares, np.arange(len(history)), most)
 
 
-def _rating_shares(model: Model, user: int, history: History, bias: float, items: np.ndarray) -> np.ndarray:
-    shares = np.zeros((len(history), len(items)))
-    shares[~np.isnan(history.value)] = taste_shares(model, Evidence.of(model, user, history), bias, items)[0]
+def _rating_shares(
+    model: Model, user: int, history: History, vector: np.ndarray, items: np.ndarray, telling: bool
+) -> np.ndarray:
+    evidence, shares = Evidence.of(model, user, history), np.zeros((len(history), len(items)))
+    rated = taste_shares(model, evidence, vector[0], items)[0]
+    if telling:
+        penalty = prior_of(model).penalty(len(evidence.rows))
+        probes = ridge.solve(evidence.vectors, evidence.confidence, penalty, item_rows(model, items).T)
+        left_over = evidence.confidence * (evidence.surprise - evidence.vectors @ vector)
+        rated = np.minimum(rated, left_over[:, None] * (evidence.vectors @ probes))
+    shares[~np.isnan(history.value)] = rated
     return shares
 
 

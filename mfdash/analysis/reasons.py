@@ -10,7 +10,6 @@ from mfdash.data.dataset import exact
 from mfdash.model.fitted import Model
 
 CITED = 2
-DISLIKED = 0.5  # an item rated in the lower half of the scale is cited only where it adds twice as much as another
 POPULAR = "popular and well liked"
 
 
@@ -19,12 +18,12 @@ def user_reasons(model: Model, user: np.ndarray, item: np.ndarray) -> pd.Series:
     data = model.data
     otherwise = (np.append(data.user_counts, 0)[user] == 0).astype(int)
     otherwise[otherwise > 0] += np.isin(user[otherwise > 0], data.user_tags.owner)
-    return _lines(model, History(data.item, data.value), cite(model, user, item, CITED, DISLIKED).rows, otherwise)
+    return _lines(model, History(data.item, data.value), cite(model, user, item, CITED, telling=True).rows, otherwise)
 
 
 def person_reasons(model: Model, person: Person, items: np.ndarray) -> pd.Series:
     if len(person.history):
-        cited, otherwise = cite_for(model, person, items, CITED, DISLIKED).rows, 0
+        cited, otherwise = cite_for(model, person, items, CITED, telling=True).rows, 0
     else:
         cited, otherwise = np.full((len(items), CITED), -1), 1 + bool(len(person.tags))
     return _lines(model, person.history, cited, np.full(len(items), otherwise))

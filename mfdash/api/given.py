@@ -99,7 +99,7 @@ def history(model: Model, given: Any) -> tuple[History, int]:
     if model.data.kind == "events":
         known["value"] = known.groupby("item")["value"].transform("sum")
     merged = known.drop_duplicates("item", keep="last")
-    item, value, when = (merged[name].to_numpy() for name in ("item", "value", "time"))
+    item, value, when = (merged[name].to_numpy(copy=True) for name in ("item", "value", "time"))
     return History(item, value, None if time is None else when), len(rows) - len(known)
 
 

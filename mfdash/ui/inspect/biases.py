@@ -11,7 +11,7 @@ from mfdash.ui import charts, state, text
 from mfdash.ui.inspect import lacking, plots
 
 LISTED = 10
-MOST_POINTS = 3000
+MOST_POINTS = 800
 EXTREMES = {"items": ("The best items", "The worst items"), "users": ("The kindest users", "The harshest users")}
 
 
@@ -83,7 +83,7 @@ def _against_average(table: pd.DataFrame, named: bool) -> go.Figure:
         "thickness": 10,
     }
     colours = [[0, charts.ORANGE], [0.5, charts.GREEN], [1, charts.BLUE]]
-    return charts.figure("Average rating", "Learned bias", height=300, margin={"t": 4}).add_scattergl(
+    return charts.figure("Average rating", "Learned bias", height=300, margin={"t": 4}).add_scatter(
         x=shown["average"],
         y=shown["bias"],
         mode="markers",

@@ -1,5 +1,7 @@
 """A map of the items, on two factors or as an embedding."""
 
+from collections.abc import Callable
+
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
@@ -54,7 +56,7 @@ def show(model: Model) -> None:
         )
         _ring(chart, data, points, item_map.favourites(model, person)[-300:], "Their favourites", charts.GREY, 11)
         star = {"symbol": "star", "size": 24, "color": MARK, "line": {"width": 1.5, "color": "#1B2333"}}
-        chart.add_scattergl(
+        _adder(chart)(
             x=spot[:1], y=spot[1:], mode="markers", marker=star, name=f"User {text.hover(user)}", hoverinfo="name"
         )
     answer.markdown(
@@ -106,9 +108,10 @@ def _cloud(data: Dataset, points: np.ndarray, drawn: np.ndarray, titles: list[st
     genre = item_map.telling_genres(data, points, drawn, len(COLOURS))
     sizes, hovers = plots.diameters(data.item_counts[drawn], 3 if len(drawn) <= 5000 else 2), _hovers(data, drawn)
     colours = dict(zip(np.unique(genre[genre >= 0]), COLOURS, strict=False))
+    add = chart.add_scatter if len(drawn) <= SIZES[1] else chart.add_scattergl  # WebGL is slow to start
     for tag, colour in ({-1: charts.GREY if colours else charts.BLUE} | colours).items():
         if len(own := np.flatnonzero(genre == tag)[::-1]):
-            chart.add_scattergl(
+            add(
                 x=points[drawn[own], 0],
                 y=points[drawn[own], 1],
                 mode="markers",
@@ -127,6 +130,11 @@ def _cloud(data: Dataset, points: np.ndarray, drawn: np.ndarray, titles: list[st
     return chart
 
 
+def _adder(chart: go.Figure) -> Callable[..., go.Figure]:
+    """Marks must be of the cloud's own kind, or WebGL would paint over them."""
+    return chart.add_scattergl if chart.data[0].type == "scattergl" else chart.add_scatter
+
+
 def _hovers(data: Dataset, items: np.ndarray) -> np.ndarray:
     noun, counts = "ratings" if data.kind == "ratings" else "users", data.item_counts[items].tolist()
     pairs = zip(data.labels[items].to_list(), counts, strict=True)
@@ -138,9 +146,7 @@ def _ring(
 ) -> None:
     marker = {"size": size, "color": "rgba(0,0,0,0)", "line": {"width": size / 8, "color": colour}}
     x, y = points[items].T
-    chart.add_scattergl(
-        x=x, y=y, mode="markers", marker=marker, name=name, hovertext=_hovers(data, items), hoverinfo="text"
-    )
+    _adder(chart)(x=x, y=y, mode="markers", marker=marker, name=name, hovertext=_hovers(data, items), hoverinfo="text")
 
 
 def _name(chart: go.Figure, data: Dataset, points: np.ndarray, candidates: np.ndarray) -> None:

@@ -11,7 +11,7 @@ from mfdash.ui import charts, pickers, state, text
 from mfdash.ui.inspect import lacking, names, plots
 
 LISTED = 8
-MOST_POINTS = 4000
+MOST_POINTS = 1000
 DRIFTING = 5
 
 

@@ -15,7 +15,7 @@ from mfdash.ui.inspect import lacking, plots
 from mfdash.workspace.cards import Card
 
 JOB = "distrust"
-MOST_POINTS = 4000
+MOST_POINTS = 1000
 MOST_LISTED = 2000
 MOVED = 10
 LOG_AXIS = {
