@@ -8,7 +8,7 @@ from mfdash.search.advice import Advice
 from mfdash.search.comparison import Comparison
 from mfdash.search.names import INDEXES, METRICS, QUESTIONS, USUAL_NEED
 from mfdash.search.vectors import MOST_DIMENSIONS
-from mfdash.ui import charts, jobs, live_chart, text
+from mfdash.ui import jobs, live_chart, text
 from mfdash.ui.search import advice, figures, one_query, sources, tables, work
 from mfdash.workspace.queue import Job
 
@@ -41,7 +41,7 @@ def show() -> None:
     advised = Advice.of(comparison.results, need, single)
     answer.subheader(advised.headline, anchor=False)
     answer.write(advised.reasons)
-    charts.show(figures.trade_offs(comparison.results, need, single), alt=CHART)
+    live_chart.show(figures.trade_offs(comparison.results, need, single), "search-done", CHART)
     st.caption(_method(comparison))
     tables.results(comparison, advised)
     advice.show(comparison, advised, source)
