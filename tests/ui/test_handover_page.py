@@ -75,5 +75,6 @@ def test_the_buttons_download_real_files(card, workspace, browser):
                 page.get_by_role("button", name=f"Download the {what}").click()
             files[what] = download.value.path()
     assert "My &lt;own&gt; name" in files["report"].read_text(encoding="utf-8")
-    lists = pd.read_csv(zipfile.ZipFile(files["bundle"]).open("lists.csv"), dtype=str)
+    with zipfile.ZipFile(files["bundle"]) as bundle, bundle.open("lists.csv") as member:
+        lists = pd.read_csv(member, dtype=str)
     assert lists["item"].tolist() == mfdash.load(files["model"]).recommend()["item"].tolist()
