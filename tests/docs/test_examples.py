@@ -1,0 +1,64 @@
+"""Every Python example in the manual runs as it stands, and every command in it parses."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from mfdash.cli import build_parser
+from mfdash.data.sample import generate
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if re.match(r"mfdash\b", line)]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name, frame in zip(("ratings", "items", "users"), generate().frames(), strict=True):
+        frame.to_csv(tmp_path / f"{name}.csv", index=False)
+    return tmp_path
+
+
+def run(folder, *arguments):
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run([sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_python_examples_run(page, folder):
+    (folder / "example.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
+    run(folder, "example.py")
+
+
+def test_the_reference_pages_commands_run(folder):
+    for arguments in commands(ROOT / "docs" / "api.md"):
+        run(folder, "-m", "mfdash", *arguments)
+    assert (folder / "lists.csv").exists()
+
+
+def test_every_command_parses():
+    found = [arguments for page in PAGES for arguments in commands(page)]
+    assert len(found) > 10
+    for arguments in found:
+        build_parser().parse_args(arguments)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"`[^`]*`", "", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
