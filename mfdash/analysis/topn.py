@@ -70,7 +70,7 @@ def top_n(
             _search,
             queries,
             (catalogue.ids, catalogue.vectors, catalogue.norms, catalogue.places),
-            (np.require(indptr, np.int64, "CW"), np.require(skipped, np.int32, "CW")),  # one signature to compile
+            (np.require(indptr, np.int64, ["C", "W"]), np.require(skipped, np.int32, ["C", "W"])),
             tuple(odds or _EVEN_ODDS),
             ids,
             scores,

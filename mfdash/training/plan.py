@@ -12,7 +12,8 @@ from mfdash.model.settings import Settings
 from mfdash.model.terms import why_not
 
 TUNING_ROWS = 1_500_000  # larger data is tuned on a sample of its users
-LONG_CHAIN_ROWS = 3_000_000  # past this, the second half of a chain costs minutes and gains little
+# `bayes` needs fewer sweeps on small data, which gets two chains, and can afford fewer on large data.
+FULL_CHAIN_ROWS, SHORTER_CHAIN = range(200_000, 3_000_000), 120
 NUMBERS = sorted({name for preset in PRESETS.values() for name in preset.defaults})
 
 
@@ -59,6 +60,6 @@ def is_spelled_out(settings: Settings) -> bool:
 
 def with_defaults(settings: Settings, rows: int = 0) -> Settings:
     defaults: dict[str, Any] = preset_of(settings).defaults
-    if settings.model == "bayes" and rows > LONG_CHAIN_ROWS:
-        defaults = defaults | {"epochs": defaults["epochs"] // 2}
+    if settings.model == "bayes" and rows not in FULL_CHAIN_ROWS:
+        defaults = defaults | {"epochs": SHORTER_CHAIN}
     return replace(settings, **{name: value for name, value in defaults.items() if getattr(settings, name) is None})
