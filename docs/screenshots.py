@@ -33,7 +33,11 @@ def snap(page: Page, name: str) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, serving.Server(Path(folder, "home")) as server, sync_playwright() as playwright:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving.Server(Path(folder, "home")) as server,
+        sync_playwright() as playwright,
+    ):
         page = serving.visit(serving.launch(playwright), server.url, viewport={"width": 1360, "height": 880})
         press(page, "Train on the sample")
         snap(page, "train")

@@ -64,11 +64,12 @@ class RatingWeights:
         confidence = self.users.confidence
         return np.full(len(user), self.noise, np.float32) if confidence is None else self.noise / confidence[user]
 
+    def pair_noise(self, user: np.ndarray, item: np.ndarray) -> np.ndarray:
+        return self.user_noise(user) / (1 if self.items.confidence is None else self.items.confidence[item])
+
     def variance(self, user: np.ndarray, item: np.ndarray, time: np.ndarray | None) -> np.ndarray:
         """How far a real rating may fall from its prediction: the noise, and all that the model is unsure of."""
-        total = self.user_noise(user)
-        if self.items.confidence is not None:
-            total = total / self.items.confidence[item]
+        total = self.pair_noise(user, item)
         for side, rows in ((self.users, user), (self.items, item)):
             if side.variance is not None:
                 total = total + side.variance[rows]

@@ -77,7 +77,7 @@ class BiasGroup:
 
     def _keys(self, user: np.ndarray, item: np.ndarray, time: np.ndarray) -> np.ndarray:
         stretch = self.stretch(time)
-        owner = {"all": np.int64(0), "user": user, "item": item}[self.owner].astype(np.int64)
+        owner = 0 if self.owner == "all" else (user if self.owner == "user" else item).astype(np.int64)
         return np.where((stretch >= 0) & (stretch < self.stretches), owner * self.stretches + stretch, -1)
 
 

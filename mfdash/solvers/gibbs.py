@@ -5,12 +5,13 @@ r_ui ~ Normal(mean + b_u + b_i + bias groups(t) + p_u . q_i,  1 / (alpha tau_u t
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from mfdash import parallel
 from mfdash.data.dataset import Dataset
-from mfdash.model.rating import RatingWeights, pair_products
+from mfdash.model.rating import PRIOR_ROWS, RatingWeights, pair_products
 from mfdash.model.settings import Settings
 from mfdash.solvers.epoch import Epoch
 from mfdash.solvers.gibbs_chain import Chain
@@ -46,16 +47,29 @@ def solve(data: Dataset, settings: Settings, validation: Dataset | None = None) 
 
     for sweep in range(1, settings.epochs + 1):
         weight = min(1.0, sweep / (BURN_IN * settings.epochs)) ** 3
-        probe_sum += weight * sum(parallel.each(advance, range(len(chains))))  # type: ignore[assignment]
+        probe_sum += weight * sum(parallel.each(advance, range(len(chains))))
         probe_weight += weight * len(chains)
         if sweep % window == 0:
             mean.fold()
         yield Epoch(
-            lambda: mean.weights(lowest, highest),
+            lambda: _with_honest_reach(mean.weights(lowest, highest), data),
             layout.scale * chains[0].error,
             None if probe is None else np.clip(layout.mean + layout.scale / probe_weight * probe_sum, lowest, highest),
             sampled=True,
         )
+
+
+def _with_honest_reach(weights: RatingWeights, data: Dataset) -> RatingWeights:
+    """Each row's variance is taken given all other weights, which understates it. The training errors say by how much:
+    where they are (1 - h) times the noise, a rating left out would have a variance of the noise over (1 - h)."""
+    rows = data.take(np.arange(0, len(data), 1 + len(data) // 50_000)).rated()
+    if len(rows) < PRIOR_ROWS:
+        return weights
+    pairs = rows.user, rows.item, rows.time
+    noise = weights.pair_noise(rows.user, rows.item)
+    unexplained = np.mean(np.square(weights.unclipped(*pairs) - rows.value) / noise)
+    claimed = np.mean(weights.variance(*pairs) / noise)
+    return replace(weights, reach=weights.reach * float(np.clip(1 / (unexplained * claimed + 1e-9), 1, 2)) ** 0.5)
 
 
 class _Probe:

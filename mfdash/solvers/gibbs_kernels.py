@@ -58,8 +58,8 @@ def reweigh(
         scale = np.float32(alpha * tau[row])
         for at in range(indptr[row], indptr[row + 1]):
             confidence[at] *= scale
-        weighted += tau[row] * squares
-        plain += unweighted
+        weighted += float(tau[row] * squares)
+        plain += float(unweighted)
     return weighted, plain
 
 

@@ -83,7 +83,7 @@ class Layout:
 
 def _groups(rated: Dataset, order: np.ndarray, user_bounds: list[int]) -> list[GroupLayout]:
     groups: list[GroupLayout] = []
-    coarser = np.count_nonzero(rated.user_counts)
+    coarser = int(np.count_nonzero(rated.user_counts))
     for name, owner, width in BIAS_GROUPS:
         group, cells = BiasGroup.over(rated, name, owner, width)
         cells, count = cells[order], len(group.cells)

@@ -77,7 +77,8 @@ class ChainMean:
 
     def weights(self, lowest: float, highest: float) -> RatingWeights:
         layout, chain, total = self.layout, self.chains[0], float((self._folded + self._pending).sum())
-        means = {name: sum(sums[name] for sums in self._sums) / total for name in self._sums[0]}
+        share = total / len(self.chains)
+        means = {name: np.mean([sums[name] for sums in self._sums], axis=0) / share for name in self._sums[0]}
         user_factors, item_factors = (np.float32(np.sqrt(layout.scale / total)) * part for part in self._with_windows())
         noise = float(means["noise"])
         groups = []

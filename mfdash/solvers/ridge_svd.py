@@ -53,9 +53,9 @@ def affordable_rank(data: Dataset) -> int:
     return int(np.clip(2 ** int(np.log2(numbers / len(data.items))), 16, 1024))
 
 
-def is_exact(data: Dataset) -> bool:
-    """Whether every rank costs the same to decompose."""
-    return bool(min(np.count_nonzero(data.user_counts), np.count_nonzero(data.item_counts)) <= EXACT_SIDE)
+def shorter_side(data: Dataset) -> int:
+    """The users or the items with rows, whichever are fewer."""
+    return min(int(np.count_nonzero(counts)) for counts in (data.user_counts, data.item_counts))
 
 
 def decompose(data: Dataset, recipe: Recipe, seed: int, go_on: Callable[[float], bool] = lambda done: True) -> Spectrum:

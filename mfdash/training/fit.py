@@ -31,7 +31,7 @@ class Choice:
     recipe: ridge_svd.Recipe
     liking_power: float = Liking.power
     noise: float | None = None  # the validation MSE, for solvers that don't learn their own
-    reach: float = RatingWeights.reach
+    reach: float | None = None  # of the intervals, where validation rows have measured it
     validation_rows: int = 0
     draft: Model | None = None  # what tuning left behind: the model to keep if the user stops now
 
@@ -120,7 +120,7 @@ def hit_cut(train: Dataset, liked: float | None) -> float | None:
 def _untuned(data: Dataset, settings: Settings) -> Choice:
     filled = with_defaults(settings, len(data))
     own = (filled.factors, filled.regularization) if settings.model == "ridge-svd" else ()
-    return Choice(filled, tune_lists.default_recipe(data, settings, *own))  # type: ignore[arg-type]
+    return Choice(filled, tune_lists.default_recipe(data, settings, *own))
 
 
 def _sample_users(data: Dataset, seed: int) -> Dataset:
@@ -163,7 +163,7 @@ def _fit_rating(data: Dataset, choice: Choice, monitor: Monitor) -> RatingWeight
     settings = choice.settings
     epochs = RATING_SOLVERS[preset_of(settings).solver](data, settings, None)
     weights = drain(epochs, settings.epochs or 1, monitor).weights
-    return replace(weights, noise=choice.noise or weights.noise, reach=choice.reach)
+    return replace(weights, noise=choice.noise or weights.noise, reach=choice.reach or weights.reach)
 
 
 def _fit_interest(data: Dataset, choice: Choice, monitor: Monitor) -> Interest:

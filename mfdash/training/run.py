@@ -64,4 +64,4 @@ class Run:
 
     def entry(self, name: str | None = None) -> Entry | None:
         model = self.model.settings.model
-        return self.scores and Entry(name or str(model), self.scores, self.seconds, self.size, model)
+        return Entry(name or str(model), self.scores, self.seconds, self.size, model) if self.scores else None

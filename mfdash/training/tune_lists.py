@@ -11,7 +11,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.model.fitted import Liking, Model
 from mfdash.model.interest import Emphasis, Interest, RidgeInterest
 from mfdash.model.settings import Settings
-from mfdash.solvers.ridge_svd import Recipe, Spectrum, affordable_rank, decompose, is_exact
+from mfdash.solvers.ridge_svd import EXACT_SIDE, Recipe, Spectrum, affordable_rank, decompose, shorter_side
 from mfdash.training.baselines import popular_lists
 from mfdash.training.monitor import Monitor, Trial
 
@@ -115,9 +115,9 @@ def tune(
 class _Search:
     def __init__(self, judge: ListJudge, monitor: Monitor, rank: int | None) -> None:
         data = judge.model.data
-        most = min(affordable_rank(data), np.count_nonzero(data.user_counts), np.count_nonzero(data.item_counts))
+        most = min(affordable_rank(data), shorter_side(data))
         self.judge, self.monitor = judge, monitor
-        self.ranks = [rank] if rank else sorted({min(one, int(most)) for one in RANKS})
+        self.ranks = [rank] if rank else sorted({min(one, most) for one in RANKS})
         self.scores: dict[Candidate, float] = {}
         self._spectra: dict[float, tuple[int, Spectrum]] = {}
 
@@ -125,7 +125,9 @@ class _Search:
         reached, spectrum = self._spectra.get(recipe.damping, (0, None))
         if spectrum is None or recipe.rank > reached:
             model, top = self.judge.model, max(recipe.rank, self.ranks[-1])
-            reached = min(top, FIRST_RANKS) if recipe.rank <= FIRST_RANKS and not is_exact(model.data) else top
+            reached = (
+                min(top, FIRST_RANKS) if recipe.rank <= FIRST_RANKS and shorter_side(model.data) > EXACT_SIDE else top
+            )
             spectrum = decompose(
                 model.data, replace(recipe, rank=reached), model.settings.seed, lambda _: not self.monitor.stopped
             )
