@@ -43,13 +43,20 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
     # A job needs the GIL after every kernel. At the usual 5 ms a turn, busy pages would slow it many times over.
     sys.setswitchinterval(0.0005)
     threading.Thread(target=_prepare, args=[asyncio.get_running_loop()], daemon=True).start()
+    print(f"mfdash is running at {_url()}  (Ctrl-C stops it)", flush=True)
     if not st.get_option("server.headless"):
-        address = f"http://localhost:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath')}"
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[_url()], daemon=True).start()
     yield
     from mfdash.workspace.host import host
 
     await asyncio.to_thread(host().queue.close, CLOSING_SECONDS)
+
+
+def _url() -> str:
+    address, port, path = (st.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath"))
+    name = "localhost" if address in (None, "0.0.0.0", "::", "127.0.0.1") else address
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    return f"{scheme}://{f'[{name}]' if ':' in name else name}:{port}/{path}"
 
 
 def _prepare(loop: asyncio.AbstractEventLoop) -> None:

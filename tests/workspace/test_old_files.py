@@ -69,4 +69,5 @@ def test_fields_do_not_change_without_a_new_format_version():
     saved[workspace.folder / f"{run}.mfdash"] = workspace.run(run)
     for path, record in saved.items():
         storage.write(record, again := io.BytesIO(), elsewhere=workspace.run(run).model.data)
-        assert fields(again) == fields(path), "Raise FORMAT_VERSION, and run tests/fixtures/make.py."
+        changed = fields(again) ^ fields(path)
+        assert not changed, "Raise FORMAT_VERSION, and run tests/fixtures/make.py."
