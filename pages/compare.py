@@ -18,7 +18,7 @@ entries = bench.entries + baselines.entries
 
 with st.container():
     if not bench.runs:
-        st.write("No model has been trained on this data yet. Pick some below, to see them beside the baselines.")
+        st.write("No model has been tested on this data yet. Train some below, to see them beside the baselines.")
     if entries:
         lineup = tuple((entry.name, entry.seconds) for entry in entries)
         say(state.data_memo(lineup, lambda: verdict.on_comparison(entries)))

@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from mfdash.errors import InputError
-from mfdash.ui import jobs, server, state, text
+from mfdash.ui import ahead, jobs, server, state, text
 from mfdash.workspace.cards import Card
 from mfdash.workspace.host import host
 from mfdash.workspace.queue import Job
@@ -60,6 +60,7 @@ def draw() -> None:
     try:
         with text.errors():
             page.run()
+        ahead.start()
     finally:
         server.first_page.set()
 

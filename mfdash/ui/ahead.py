@@ -1,0 +1,39 @@
+"""Works out what the pages will want of a run while the user reads, so that a first click is as quick as the next."""
+
+import threading
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+
+from mfdash.errors import InputError
+from mfdash.ui import state
+from mfdash.workspace.store import Workspace
+
+VIEWS = ("train.result", "recommend.for_user", "inspect.factors", "inspect.biases", "inspect.trust", "data.summary")
+
+
+def start() -> None:
+    """Once for each run. A host's cores belong to its queue, so this is for a local dashboard only."""
+    if state.local() and (card := state.visit().run):
+        state.memo("ahead", threading.Thread(target=_work, args=[state.workspace(), card.id], daemon=True).start)
+
+
+def _work(workspace: Workspace, id: str) -> None:
+    from mfdash.analysis import biases, factors, prior, similar, timeline, trust
+    from mfdash.training.verdict import on_run
+
+    for view in VIEWS:
+        import_module(f"mfdash.ui.{view}")
+    with suppress(InputError):  # a damaged run, or one without histories: its pages say so
+        run = workspace.run(id)
+        workspace.derived(id, "verdict", partial(on_run, run))
+        model = run.model
+        if model.rating is not None:
+            prior.prior_of(model)
+        similar.directions(model, "items")
+        factors.readable(model, factors.spaces(model)[0])
+        if model.rating is not None:
+            biases.variance_shares(model)
+            trust.suspects(model)
+        if timeline.has_time(model) and timeline.item_periods(model) is not None:
+            timeline.movers(model)
