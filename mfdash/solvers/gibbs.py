@@ -11,6 +11,7 @@ import numpy as np
 
 from mfdash import parallel
 from mfdash.data.dataset import Dataset
+from mfdash.model.presets import PRESETS
 from mfdash.model.rating import PRIOR_ROWS, RatingWeights, pair_products
 from mfdash.model.settings import Settings
 from mfdash.solvers.epoch import Epoch
@@ -21,18 +22,26 @@ from mfdash.solvers.gibbs_mean import ChainMean
 BURN_IN = 0.2  # the share of the sweeps over which their weight in the mean rises to 1
 LONGEST_WINDOW = 10  # sweeps whose factors may be averaged as they stand
 COLLAPSED_CHAINS = 2
+SHORTER_CHAIN = 120
 
 
-def worth_collapsing(layout: Layout) -> bool:
+def worth_collapsing(data: Dataset) -> bool:
     """Collapsing costs about four times as much a sweep. It pays where rows are thin, and is cheap on small data."""
-    ratings = len(layout.values)
-    return ratings < 200_000 or (ratings < 2_000_000 and ratings < 12 * (len(layout.users.ids) + len(layout.items.ids)))
+    ids = np.count_nonzero(data.user_counts) + np.count_nonzero(data.item_counts)
+    return len(data) < 500_000 or bool(len(data) < min(2_000_000, 12 * ids))
+
+
+def usual_sweeps(data: Dataset) -> int:
+    """Two collapsed chains need fewer than one tiled chain, and large data can afford fewer."""
+    return (
+        SHORTER_CHAIN if worth_collapsing(data) or len(data) > 3_000_000 else int(PRESETS["bayes"].defaults["epochs"])
+    )
 
 
 def solve(data: Dataset, settings: Settings, validation: Dataset | None = None) -> Iterator[Epoch[RatingWeights]]:
     assert settings.epochs
     layout = Layout.of(data, settings)
-    collapsed = worth_collapsing(layout)
+    collapsed = worth_collapsing(data)
     chains = [Chain(layout, settings, collapsed, number) for number in range(COLLAPSED_CHAINS if collapsed else 1)]
     mean = ChainMean(layout, chains)
     probe = None if validation is None else _Probe(layout, validation)

@@ -10,6 +10,7 @@ from mfdash import parallel
 from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
 from mfdash.model.settings import Settings
+from mfdash.solvers.gibbs import worth_collapsing
 from mfdash.solvers.ridge_svd import affordable_rank
 from mfdash.training.plan import TUNING_ROWS, is_spelled_out, preset_of, with_defaults
 
@@ -26,14 +27,15 @@ class Rates:
 
 
 RATES = {
-    "gibbs": Rates(150, 36, 45, 1.8, 150),
+    "gibbs": Rates(170, 36, 35, 1.5, 150),
     "sgd": Rates(90, 6, 12, 0.25, 500),
     "als": Rates(70, 5, 15, 0.8, 150),
     "ials": Rates(70, 5, 20, 1.5, 100),
     "filled-svd": Rates(60, 8, 150, 12, 6),
     "ridge-svd": Rates(50, 4, 50, 1.2, 2),
 }
-LIST_TUNING_SECONDS = 40  # of one core, on the most users and items that a trial scores
+COLLAPSED_WORK = 4
+LIST_TUNING_SECONDS = 30  # of one core, on the most users and items that a trial scores
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Cost:
 
 def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
     """For planned settings: tuning, where any is needed, and then this many fits."""
-    filled, solver = with_defaults(settings, len(data)), preset_of(settings).solver
+    filled, solver = with_defaults(settings, data), preset_of(settings).solver
     users, items, rows = len(data.users), len(data.items), len(data)
     tuned_rows = 0 if is_spelled_out(settings) else min(rows, TUNING_ROWS)
     work = {solver: (filled.factors or 1, filled.epochs or 1)}
@@ -57,6 +59,7 @@ def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
     for name, (factors, epochs) in work.items():
         rates = RATES[name]
         visits = fits * rows * epochs + tuned_rows * rates.tuning_epochs
+        visits *= COLLAPSED_WORK if name == "gibbs" and worth_collapsing(data) else 1
         seconds += visits * (rates.row_nanoseconds + factors * rates.factor_nanoseconds) / 1e9
         vectors = items if name == "ridge-svd" else users + items
         peak = max(peak, rows * rates.row_bytes + 4 * vectors * factors * rates.copies + 40 * factors**2)

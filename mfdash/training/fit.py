@@ -1,5 +1,6 @@
 """Choose what the user left open on a validation slice, then fit on every row."""
 
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from mfdash.solvers import ials, ridge_svd
 from mfdash.solvers.registry import RATING_SOLVERS
 from mfdash.training import baselines, tune_bayes, tune_ials, tune_lists, tune_ratings
 from mfdash.training.estimate import check_memory
-from mfdash.training.loop import drain
+from mfdash.training.loop import DivergedError, drain
 from mfdash.training.monitor import Monitor
 from mfdash.training.plan import TUNING_ROWS, is_spelled_out, planned, preset_of, with_defaults
 
@@ -93,7 +94,7 @@ def fit_chosen(data: Dataset, choice: Choice, monitor: Monitor, stage: str = "Fi
         rating = draft.rating if draft else None
         if rating is None or not monitor.stopped:
             with monitor.part(0, middle, stage):
-                fresh = _fit_rating(data, choice, monitor)
+                fresh, settings = _fit_rating(data, choice, monitor)
             rating = rating if rating and monitor.stopped else fresh
         liking = replace(Liking.of(data, settings.liked), power=choice.liking_power)
     if settings.ranking == "interest":
@@ -118,7 +119,7 @@ def hit_cut(train: Dataset, liked: float | None) -> float | None:
 
 
 def _untuned(data: Dataset, settings: Settings) -> Choice:
-    filled = with_defaults(settings, len(data))
+    filled = with_defaults(settings, data)
     own = (filled.factors, filled.regularization) if settings.model == "ridge-svd" else ()
     return Choice(filled, tune_lists.default_recipe(data, settings, *own))
 
@@ -159,11 +160,20 @@ def _choose_interest(judge: tune_lists.ListJudge, choice: Choice, monitor: Monit
     return replace(choice, recipe=best.recipe, liking_power=best.power), interest
 
 
-def _fit_rating(data: Dataset, choice: Choice, monitor: Monitor) -> RatingWeights:
+def _fit_rating(data: Dataset, choice: Choice, monitor: Monitor) -> tuple[RatingWeights, Settings]:
+    """The weights, and the settings that gave them: after a divergence, those have fewer epochs."""
     settings = choice.settings
     epochs = RATING_SOLVERS[preset_of(settings).solver](data, settings, None)
-    weights = drain(epochs, settings.epochs or 1, monitor).weights
-    return replace(weights, noise=choice.noise or weights.noise, reach=choice.reach or weights.reach)
+    try:
+        weights = drain(epochs, settings.epochs or 1, monitor).weights
+    except DivergedError as diverged:
+        if min(diverged.errors, default=np.inf) >= np.nanstd(data.value):
+            raise
+        # Copying the weights every epoch would slow every fit. One seed gives one result, so run to that epoch again.
+        good = 1 + int(np.argmin(diverged.errors))
+        warnings.warn(f"{diverged} The model of epoch {good} was kept.", stacklevel=2)
+        return _fit_rating(data, replace(choice, settings=replace(settings, epochs=good)), monitor)
+    return replace(weights, noise=choice.noise or weights.noise, reach=choice.reach or weights.reach), settings
 
 
 def _fit_interest(data: Dataset, choice: Choice, monitor: Monitor) -> Interest:

@@ -1,7 +1,7 @@
 """The one epoch loop: progress, validation, early stopping, divergence and cancelling, for every solver."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic
 
@@ -14,8 +14,9 @@ BLOW_UP = 10  # an error this many times the first epoch's has diverged
 
 
 class DivergedError(InputError):
-    def __init__(self) -> None:
+    def __init__(self, errors: Sequence[float] = ()) -> None:
         super().__init__("Training diverged: the error grew without bound. Use a smaller step size (learning_rate).")
+        self.errors = errors  # of the epochs before it
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def drain(
     best: Outcome[Weights] | None = None
     points = monitor.log.points
     trial = points[-1].trial + 1 if points else 0
-    ceiling = math.inf
+    ceiling, errors = math.inf, []
     with parallel.serial_blas():
         for number, epoch in enumerate(epochs, 1):
             loss = judge(epoch) if judge and epoch.error < ceiling else None
@@ -48,6 +49,7 @@ def drain(
                 break
             if number == 1 and not epoch.sampled:
                 ceiling = BLOW_UP * epoch.error + 1e-3
+            errors.append(epoch.error)
             if draw:
                 points.append(Point(monitor.stage, trial, number, epoch.error, loss))
             monitor.advance(number / total)
@@ -61,5 +63,5 @@ def drain(
             if finished:
                 break
     if best is None:
-        raise DivergedError
+        raise DivergedError(errors)
     return best

@@ -10,10 +10,9 @@ from mfdash.errors import InputError
 from mfdash.model.presets import DEFAULT_PRESET, PRESETS, TERMS, Preset
 from mfdash.model.settings import Settings
 from mfdash.model.terms import why_not
+from mfdash.solvers.gibbs import usual_sweeps
 
 TUNING_ROWS = 1_500_000  # larger data is tuned on a sample of its users
-# `bayes` needs fewer sweeps on small data, which gets two chains, and can afford fewer on large data.
-FULL_CHAIN_ROWS, SHORTER_CHAIN = range(200_000, 3_000_000), 120
 NUMBERS = sorted({name for preset in PRESETS.values() for name in preset.defaults})
 
 
@@ -58,8 +57,8 @@ def is_spelled_out(settings: Settings) -> bool:
     return all(getattr(settings, name) is not None for name in needed)
 
 
-def with_defaults(settings: Settings, rows: int = 0) -> Settings:
+def with_defaults(settings: Settings, data: Dataset | None = None) -> Settings:
     defaults: dict[str, Any] = preset_of(settings).defaults
-    if settings.model == "bayes" and rows not in FULL_CHAIN_ROWS:
-        defaults = defaults | {"epochs": SHORTER_CHAIN}
+    if settings.model == "bayes" and data is not None:
+        defaults = defaults | {"epochs": usual_sweeps(data)}
     return replace(settings, **{name: value for name, value in defaults.items() if getattr(settings, name) is None})

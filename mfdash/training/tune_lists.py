@@ -28,7 +28,7 @@ LEVELS = {
     "count_power": (0.0, 0.25, 0.5, 1.0),
     "memory": (1.0, 3.0, 10.0, 30.0, 100.0, 0.0),
     "disliked": (0.3, 0.6, 1.0),
-    "power": (0.25, 0.5, 1.0, 2.0, 4.0),
+    "power": (0.25, 0.5, 1.0, 2.0, 4.0, 8.0),
 }
 WITHIN_NOISE = 0.003
 PAIRS_A_TRIAL = 40_000_000  # users x items; more users are sampled

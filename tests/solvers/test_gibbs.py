@@ -88,7 +88,7 @@ def test_reweighing_matches_numpy():
 
 @pytest.mark.parametrize("collapsed", [True, False])
 def test_the_saved_mean_predicts_as_the_chain_does_and_finds_what_was_planted(collapsed, monkeypatch):
-    monkeypatch.setattr(gibbs, "worth_collapsing", lambda layout: collapsed)
+    monkeypatch.setattr(gibbs, "worth_collapsing", lambda data: collapsed)
     sample = generate(users=300, items=200, ratings=15_000, cheats=0)
     held = held_out(sample.data, "random", 0.2, seed=0)
     train, test = sample.data.take(~held), sample.data.take(held)

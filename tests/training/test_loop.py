@@ -1,8 +1,13 @@
 import math
+from dataclasses import replace
 
 import pytest
 
+import mfdash
+from mfdash.data.sample import generate
+from mfdash.solvers import sgd
 from mfdash.solvers.epoch import Epoch
+from mfdash.solvers.registry import RATING_SOLVERS
 from mfdash.training.loop import DivergedError, drain
 from mfdash.training.monitor import Monitor
 
@@ -23,6 +28,20 @@ def test_divergence_keeps_the_last_good_epoch_or_says_so(blown):
     assert drain(solver([1, 0.9, blown]), 3, Monitor(), lambda epoch: epoch.error, patience=9).weights == 2
     with pytest.raises(DivergedError, match="step size"):
         drain(solver([1, 0.9, blown]), 3, Monitor())
+
+
+def test_a_fit_that_diverges_late_keeps_its_last_good_epoch(monkeypatch):
+    def unstable(*arguments):
+        for number, epoch in enumerate(sgd.solve(*arguments), 1):
+            yield epoch if number < 4 else replace(epoch, error=math.nan)
+
+    data, settings = generate(users=60, items=40, ratings=900).data, {"factors": 4, "regularization": 0.05}
+    expected = mfdash.fit(data, "svd", epochs=3, **settings)
+    monkeypatch.setitem(RATING_SOLVERS, "sgd", unstable)
+    with pytest.warns(UserWarning, match="diverged.*epoch 3 was kept"):
+        kept = mfdash.fit(data, "svd", epochs=20, **settings)
+    assert kept.model.settings == expected.model.settings
+    assert kept.recommend(predictions=True).equals(expected.recommend(predictions=True))
 
 
 def test_parts_nest_and_name_their_subject():
