@@ -27,8 +27,8 @@ SHORTER_CHAIN = 120
 
 def worth_collapsing(data: Dataset) -> bool:
     """Collapsing costs about four times as much a sweep. It pays where rows are thin, and is cheap on small data."""
-    ids = np.count_nonzero(data.user_counts) + np.count_nonzero(data.item_counts)
-    return len(data) < 500_000 or bool(len(data) < min(2_000_000, 12 * ids))
+    ids = int(np.count_nonzero(data.user_counts) + np.count_nonzero(data.item_counts))
+    return len(data) < 500_000 or len(data) < min(2_000_000, 12 * ids)
 
 
 def usual_sweeps(data: Dataset) -> int:
