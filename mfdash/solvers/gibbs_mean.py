@@ -5,6 +5,7 @@ added up as products P Q', and the sum is cut back to a low rank each time.
 """
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from mfdash.model.rating import RatingWeights, Side
 from mfdash.solvers.gibbs_chain import Chain, SideState
 from mfdash.solvers.gibbs_layout import Layout, SideLayout
 
-RANK_MULTIPLE = 3
+RANK_MULTIPLE = 2
+ROWS_A_BLOCK = 4096
 
 
 def _parts(chain: Chain) -> dict[str, np.ndarray]:
@@ -58,29 +60,39 @@ class ChainMean:
             return self._factors
         sides, shrink = (self.layout.users, self.layout.items), np.float32(self._pending[0] ** -0.5)
 
-        def widen(side: int) -> tuple[np.ndarray, np.ndarray]:
-            """The factors side by side, and a root of their Gram matrix, in which much-rated rows count for more."""
-            wide = np.hstack([self._factors[side], *(windows[side][:, 1:] * shrink for windows in self._windows)])
-            mass = np.sqrt(sides[side].mass + 1)
-            weighted = wide[: len(mass)] * np.sqrt(mass / mass.sum())[:, None]
-            values, vectors = np.linalg.eigh((weighted.T @ weighted).astype(np.float64))
-            return wide, vectors * np.sqrt(np.maximum(values, 0))
+        def wide(side: int, start: int, stop: int) -> np.ndarray:
+            """Some rows of the factors so far and of the windows, side by side."""
+            fresh = (windows[side][start:stop, 1:] * shrink for windows in self._windows)
+            return np.hstack([self._factors[side][start:stop], *fresh])
 
-        (users, user_root), (items, item_root) = parallel.each(widen, range(2))
+        def root(side: int) -> np.ndarray:
+            """Of their Gram matrix, in which much-rated rows count for more."""
+            mass = np.sqrt(sides[side].mass + 1)
+            weight = np.sqrt(mass / mass.sum())[:, None]
+            spans = pairwise(parallel.blocks(len(mass), ROWS_A_BLOCK))
+            blocks = (wide(side, start, stop) * weight[start:stop] for start, stop in spans)
+            values, vectors = np.linalg.eigh(sum((block.T @ block).astype(np.float64) for block in blocks))
+            return vectors * np.sqrt(np.maximum(values, 0))
+
+        def turned(side: int, turn: np.ndarray) -> np.ndarray:
+            result = np.empty((len(self._factors[side]), turn.shape[1]), np.float32)
+            bounds = parallel.blocks(len(result), ROWS_A_BLOCK)
+            parallel.over(bounds, lambda start, stop: np.matmul(wide(side, start, stop), turn, out=result[start:stop]))
+            return result
+
+        user_root, item_root = parallel.each(root, range(2))
         left, strength, right = np.linalg.svd(user_root.T @ item_root)
         keep = max(1, min(self._rank, np.count_nonzero(strength > 1e-5 * strength[0])))
         scale = (strength[:keep] + 1e-30) ** -0.5
-        return [
-            parallel.product(users, (item_root @ right[:keep].T * scale).astype(np.float32), 8192),
-            parallel.product(items, (user_root @ left[:, :keep] * scale).astype(np.float32), 8192),
-        ]
+        turns = item_root @ right[:keep].T * scale, user_root @ left[:, :keep] * scale
+        return [turned(side, turn.astype(np.float32)) for side, turn in enumerate(turns)]
 
     def weights(self, lowest: float, highest: float) -> RatingWeights:
         layout, chain, total = self.layout, self.chains[0], float((self._folded + self._pending).sum())
         share = total / len(self.chains)
         means = {name: np.mean([sums[name] for sums in self._sums], axis=0) / share for name in self._sums[0]}
-        user_factors, item_factors = (np.float32(np.sqrt(layout.scale / total)) * part for part in self._with_windows())
-        noise = float(means["noise"])
+        user_factors, item_factors = self._with_windows()
+        noise, stretch = float(means["noise"]), np.float32(np.sqrt(layout.scale / total))
         groups = []
         for number, arranged in enumerate(layout.groups):
             biases = np.zeros(len(arranged.places) + 1, np.float32)
@@ -89,14 +101,13 @@ class ChainMean:
             groups.append(replace(arranged.group, weights=biases, variance=variance))
 
         def side(name: str, state: SideState, other: SideState, factors: np.ndarray, shown: tuple[str, ...]) -> Side:
-            table = np.column_stack([np.float32(layout.scale) * means[f"{name} bias"], factors])
-            vectors = state.layout.lookup @ table
+            bias, lookup = np.float32(layout.scale) * means[f"{name} bias"], state.layout.lookup
             places = {family: state.layout.tables[family] for family in shown if family in state.layout.tables}
             spread = _for_all_ids(state.layout, means[f"{name} spread"], state.tau_prior / (state.tau_prior - 1))
             return Side(
-                np.ascontiguousarray(vectors[:, 0]),
-                np.ascontiguousarray(vectors[:, 1:]),
-                {family: table[rows] * (rows >= 0)[:, None] for family, rows in places.items()},
+                lookup @ bias,
+                (lookup * stretch) @ factors,
+                {family: _feature_table(bias, factors, stretch, rows) for family, rows in places.items()},
                 layout.scale**2 * _doubt(state, other, noise * spread),
                 1 / spread if chain.settings.confidence else None,
             )
@@ -104,6 +115,14 @@ class ChainMean:
         users = side("users", chain.users, chain.items, user_factors, ("implicit", "attributes"))
         items = side("items", chain.items, chain.users, item_factors, ("attributes",))
         return RatingWeights(layout.mean, users, items, noise * layout.scale**2, lowest, highest, tuple(groups))
+
+
+def _feature_table(bias: np.ndarray, factors: np.ndarray, stretch: np.float32, rows: np.ndarray) -> np.ndarray:
+    """A feature that no rated id has is at row -1, and adds nothing."""
+    table = np.column_stack([bias[rows], factors[rows]])
+    table[:, 1:] *= stretch
+    table[rows < 0] = 0
+    return table
 
 
 def _for_all_ids(side: SideLayout, values: np.ndarray, unrated: float) -> np.ndarray:
@@ -115,7 +134,8 @@ def _for_all_ids(side: SideLayout, values: np.ndarray, unrated: float) -> np.nda
 def _doubt(side: SideState, other: SideState, noise: np.ndarray) -> np.ndarray:
     """The variance that each id's own vector adds to its prediction for a typical partner."""
     mass = other.layout.mass
-    reach = mass @ np.square(other.table[: len(mass)]) / max(mass.sum(), 1)
+    reach = np.einsum("i,if,if->f", mass, other.table[: len(mass)], other.table[: len(mass)]) / max(mass.sum(), 1)
     reach[0] = 1
     evidence = _for_all_ids(side.layout, side.layout.mass, 0) / noise
-    return (reach / (evidence[:, None] * reach + side.precision)).sum(axis=1, dtype=np.float32)
+    columns = zip(reach, side.precision, strict=True)
+    return np.asarray(sum(square / (evidence * square + precision) for square, precision in columns), np.float32)
