@@ -9,7 +9,8 @@ from common import Case, arguments, load, timed
 from scipy import sparse
 
 import mfdash
-from mfdash.model.terms import DAY, touch_features
+from mfdash.data.dataset import DAY
+from mfdash.model.terms import touch_features
 from mfdash.training.warmup import warm_up
 
 SWEEPS = 200

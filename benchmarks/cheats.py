@@ -8,9 +8,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import Dataset
+from mfdash.data.dataset import DAY, Dataset
 
-DAY = 86_400
 KINDS = {
     "constant": "one rating for everything",
     "random": "any rating, for items picked by popularity",

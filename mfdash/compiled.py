@@ -37,3 +37,31 @@ def scramble(counter: int) -> np.uint64:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
+
+
+@kernel
+def admit(scores: np.ndarray, ids: np.ndarray, score: float, id: int) -> None:
+    """Put an entry in place of the worst of a list that is kept as a heap, with its worst first."""
+    at, child = 0, 1
+    while child < len(scores):
+        if child + 1 < len(scores):
+            child += _is_worse(scores[child + 1], ids[child + 1], scores[child], ids[child])
+        if not _is_worse(scores[child], ids[child], score, id):
+            break
+        scores[at], ids[at] = scores[child], ids[child]
+        at, child = child, 2 * child + 1
+    scores[at], ids[at] = score, id
+
+
+@kernel
+def put_best_first(scores: np.ndarray, ids: np.ndarray) -> None:
+    """Sort the heap that `admit` keeps."""
+    for last in range(len(scores) - 1, 0, -1):
+        score, id = scores[last], ids[last]
+        scores[last], ids[last] = scores[0], ids[0]
+        admit(scores[:last], ids[:last], score, id)
+
+
+@kernel
+def _is_worse(score: float, id: int, other_score: float, other_id: int) -> bool:
+    return (score < other_score) | ((score == other_score) & (id > other_id))

@@ -67,18 +67,32 @@ def store(_: Any, rows: Any, row: Any, column: Any, values: Any) -> Any:
     return types.void(_TABLE, types.intp, types.intp, _LANES), emit
 
 
+def _prefetch(builder: Any, address: Any) -> None:
+    shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+    for_reading, nearest_cache, as_data = _INT(0), _INT(3), _INT(1)
+    function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+    builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), for_reading, nearest_cache, as_data])
+
+
 @intrinsic
 def prefetch(_: Any, rows: Any, row: Any, column: Any) -> Any:
-    """Start bringing into the cache what `load` will soon be asked for."""
+    """Start bringing into the cache what `load` will soon be asked for, so that many waits for memory overlap."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        address = builder.bitcast(_address(context, builder, *arguments), cgutils.voidptr_t)
-        shape = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        for_reading, nearest_cache, as_data = _INT(0), _INT(3), _INT(1)
-        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        builder.call(function, [address, for_reading, nearest_cache, as_data])
+        _prefetch(builder, _address(context, builder, *arguments))
 
     return types.void(_TABLE, types.intp, types.intp), emit
+
+
+@intrinsic
+def prefetch_flat(_: Any, array: Any, place: Any) -> Any:
+    """The same for array.flat[place], of any type."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        _prefetch(builder, builder.gep(data, [arguments[1]]))
+
+    return types.void(array, types.intp), emit
 
 
 @intrinsic

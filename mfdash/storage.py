@@ -4,6 +4,7 @@ The reader is led by the type that the caller expects, never by names in the fil
 """
 
 import dataclasses
+import io
 import json
 import math
 import os
@@ -67,6 +68,24 @@ def sweep(folder: Path) -> None:
 def save(record: Any, path: Place) -> None:
     with replacing(path) as file:
         write(record, file)
+
+
+def as_bytes(record: Any) -> bytes:
+    write(record, file := io.BytesIO())
+    return file.getvalue()
+
+
+def array_bytes(*parts: Any) -> int:
+    """The size of all the arrays in these records."""
+    total = 0
+    for part in parts:
+        if dataclasses.is_dataclass(part):
+            total += array_bytes(*(getattr(part, field.name) for field in dataclasses.fields(part)))
+        elif isinstance(part, dict | list | tuple):
+            total += array_bytes(*(part.values() if isinstance(part, dict) else part))
+        elif isinstance(part, np.ndarray):
+            total += part.nbytes
+    return total
 
 
 def write(record: Any, file: IO[bytes], elsewhere: Any = None) -> None:

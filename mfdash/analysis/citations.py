@@ -33,7 +33,7 @@ def cite(model: Model, user: np.ndarray, item: np.ndarray, most: int, telling: b
     model.data.require_rows()
     data, interest, middle = model.data, model.interest, _middle_of_scale(model)
     found = Citations(np.full((len(user), most), -1), np.zeros((len(user), most), np.float32))
-    pairs = np.flatnonzero((np.append(data.user_counts, 0)[user] > 0) & (item >= 0))
+    pairs = np.flatnonzero((data.counts_of(user) > 0) & (item >= 0))
     pairs = pairs[np.argsort(user[pairs], kind="stable")]
     users, starts = np.unique(user[pairs], return_index=True)
     starts = np.append(starts, len(pairs))

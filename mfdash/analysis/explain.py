@@ -8,7 +8,6 @@ import pandas as pd
 from mfdash import parallel
 from mfdash.analysis.factors import readable
 from mfdash.analysis.history import Evidence, History
-from mfdash.analysis.naming import shortened
 from mfdash.analysis.person import Person
 from mfdash.analysis.popular import lift, popularity
 from mfdash.analysis.prior import prior_of, side_terms
@@ -19,8 +18,7 @@ from mfdash.data.ids import UNKNOWN
 from mfdash.model.fitted import Model
 from mfdash.model.interest import AlsInterest
 
-CITED = 7  # items of a history that a chart names
-HISTORY = "history"
+HISTORY, GLOBAL_MEAN = "history", "global mean"
 UNACCOUNTED = "not accounted for"
 SIDE_TERMS = {"implicit": "implicit feedback", "attributes": "attributes"}
 
@@ -70,16 +68,6 @@ def explain_by_factor(model: Model, person: Person, item: int, names: Names | No
     return _table(model, figures)
 
 
-def condensed(rows: pd.DataFrame, cited: int) -> pd.DataFrame:
-    """The rows of one figure with the same sum: the `cited` largest of the history, and the rest of it as one."""
-    past = rows["contribution"][rows["source"] == HISTORY]
-    if len(past) <= cited + 1:
-        return rows
-    others = past.index.difference(past.abs().nlargest(cited).index)
-    rest = {"of": rows["of"].iloc[0], "source": f"{len(others):,} other items", "contribution": past[others].sum()}
-    return pd.concat([rows.drop(others), pd.DataFrame(rest, [past.index[-1]])]).sort_index(kind="stable")
-
-
 def _table(model: Model, figures: dict[str, Parts | None]) -> pd.DataFrame:
     rows = [_rows(of, parts) for of, parts in figures.items() if parts is not None]
     of, source, cited, value, contribution = map(np.concatenate, zip(*rows, strict=True))
@@ -108,7 +96,7 @@ def baseline(model: Model, person: Person, item: int) -> dict[str, float]:
     """All of a predicted rating but q_i . p_u. Terms that add nothing are left out."""
     rating, users, items = model.rating, np.array([person.user]), np.array([item])
     assert rating is not None
-    terms = {"global mean": rating.mean, "item bias": rating.items.bias[item], "user bias": person.vector(model)[0]}
+    terms = {GLOBAL_MEAN: rating.mean, "item bias": rating.items.bias[item], "user bias": person.vector(model)[0]}
     if (time := model.times(users)) is not None:
         terms |= {f"time: {group.name}": group.weights[group.find(users, items, time)[0]] for group in rating.groups}
         if rating.drift is not None:
@@ -160,18 +148,3 @@ def _rows(of: str, parts: Parts) -> tuple[np.ndarray, ...]:
         np.pad(parts.history.value[order], around, constant_values=np.nan),
         np.concatenate([list(parts.before.values()), parts.shares[order], list(parts.after.values())]),
     )
-
-
-def steps_of(model: Model, parts: pd.DataFrame) -> list[tuple[str, float]]:
-    """Labels and amounts for the rows of one figure. The time terms make one step."""
-    steps: list[tuple[str, float]] = []
-    for row in condensed(parts, CITED).itertuples():
-        if row.source == HISTORY:
-            mark = f" · {row.value:g}" if model.data.kind == "ratings" and not np.isnan(row.value) else ""
-            steps.append((shortened(row.title, 30) + mark, row.contribution))
-        elif row.source.startswith("time: "):
-            so_far = steps.pop()[1] if steps and steps[-1][0] == "Time" else 0
-            steps.append(("Time", so_far + row.contribution))
-        else:
-            steps.append((row.source[0].upper() + row.source[1:], row.contribution))
-    return steps

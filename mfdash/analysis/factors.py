@@ -57,7 +57,7 @@ def readable(model: Model, space: str) -> Factors:
     data, (users, items) = model.data, vectors(model, space)
     weights = data.item_counts / len(data)
     with parallel.serial_blas():
-        user_centre, user_spread = _moments(users, (data.user_counts > 0) / np.count_nonzero(data.user_counts))
+        user_centre, user_spread = _moments(users, (data.user_counts > 0) / data.active_users)
         item_centre, item_spread = _moments(items, weights)
         sizes, axes = np.linalg.eigh(user_spread)
         roots = np.sqrt(np.maximum(sizes, 1e-8 * sizes.max() + 1e-30))

@@ -46,7 +46,7 @@ def person_list(ranker: Ranker, person: Person, n: int, filters: Filters) -> Lis
 def user_lists(ranker: Ranker, users: np.ndarray, n: int, filters: Filters) -> Lists:
     model, data = ranker.model, ranker.model.data
     lists = Lists(np.empty((len(users), n), np.int32), np.empty((len(users), n), np.float32))
-    has_history = np.append(data.user_counts, 0)[users] > 0
+    has_history = data.counts_of(users) > 0
     known = np.flatnonzero(has_history)
     step = USERS_A_BATCH if filters.seen or filters.variety else max(1, len(known))
     for start in range(0, len(known), step):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mfdash.analysis.memo import per_model
+from mfdash.data.dataset import Dataset
 from mfdash.model.fitted import Liking, Model
 
 PEERS_FOR_HALF_WEIGHT = 30  # an attribute that this many users have is believed by half
@@ -28,6 +29,11 @@ def lift(model: Model, tag: int) -> np.ndarray:
 
 def crowd_interest(model: Model, tags: np.ndarray) -> np.ndarray:
     return sum((lift(model, int(tag)) for tag in tags), popularity(model))
+
+
+def crowd_items(data: Dataset) -> str:
+    """What a list holds for someone without a history."""
+    return "popular and well-liked items" if data.kind == "ratings" else "popular items"
 
 
 @per_model

@@ -16,7 +16,7 @@ POPULAR = "popular and well liked"
 def user_reasons(model: Model, user: np.ndarray, item: np.ndarray) -> pd.Series:
     """A line for each pair of a trained-in user and an item."""
     data = model.data
-    otherwise = (np.append(data.user_counts, 0)[user] == 0).astype(int)
+    otherwise = (data.counts_of(user) == 0).astype(int)
     otherwise[otherwise > 0] += np.isin(user[otherwise > 0], data.user_tags.owner)
     return _lines(model, History(data.item, data.value), cite(model, user, item, CITED, telling=True).rows, otherwise)
 

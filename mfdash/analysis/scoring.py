@@ -65,7 +65,7 @@ def pair_interest(model: Model, user: np.ndarray, item: np.ndarray) -> np.ndarra
         if isinstance(interest, RidgeInterest):
             products -= interest.emphasis.histories(data, batch).sorted_indices()[rows, items] * own_terms(model)[items]
         found[pairs[span]] = products
-    for place in np.flatnonzero(np.append(data.user_counts, 0)[users] == 0):
+    for place in np.flatnonzero(data.counts_of(users) == 0):
         own = pairs[starts[place] : starts[place + 1]]
         found[own] = crowd_interest(model, tags_of(data, users[place]))[item[own]]
     return found

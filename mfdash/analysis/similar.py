@@ -5,6 +5,7 @@ import numpy as np
 from mfdash import parallel
 from mfdash.analysis.history import all_histories
 from mfdash.analysis.memo import per_model
+from mfdash.analysis.norms import unit
 from mfdash.model.fitted import Model
 from mfdash.model.interest import RidgeInterest
 
@@ -39,7 +40,7 @@ def _directions(model: Model, of: str) -> np.ndarray:
     genres = tags.matrix(len(learned))[:, common].toarray() * np.log1p(
         len(learned) / (1 + sizes[common]), dtype=np.float32
     )
-    return _unit(np.hstack([learned, GENRE_WEIGHT * _unit(genres) * (model.data.item_counts > 0)[:, None]]))
+    return unit(np.hstack([learned, GENRE_WEIGHT * unit(genres) * (model.data.item_counts > 0)[:, None]]))
 
 
 @per_model
@@ -51,11 +52,7 @@ def learned_directions(model: Model, of: str) -> np.ndarray:
         spaces.append(interest_space(model)[side])
     if model.rating is not None:
         spaces.append((model.rating.users, model.rating.items)[side].factors[:-1])
-    return _unit(np.hstack([_unit(space) for space in spaces]) * (counts > 0)[:, None])
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return (vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)).astype(np.float32)
+    return unit(np.hstack([unit(space) for space in spaces]) * (counts > 0)[:, None])
 
 
 @parallel.serial_blas()

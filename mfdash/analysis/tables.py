@@ -8,10 +8,11 @@ from mfdash.analysis.citations import cite
 from mfdash.analysis.filters import Filters
 from mfdash.analysis.lists import Lists, person_list, user_lists
 from mfdash.analysis.person import Person
+from mfdash.analysis.popular import crowd_items
 from mfdash.analysis.ranking import Ranker
 from mfdash.analysis.reasons import person_reasons, user_reasons
 from mfdash.data.dataset import exact
-from mfdash.data.ids import encode
+from mfdash.data.ids import UNKNOWN, encode
 from mfdash.model.fitted import Model
 
 INTERVAL = ("prediction", "low", "high")
@@ -31,10 +32,10 @@ def user_table(
     if reasons:
         table["reason"] = user_reasons(model, users[row], lists.items[row, place])
     usual = "" if model.data.has_rows or filters.seen else MAY_HAVE
-    notes = pd.array([usual, f"no history: {_crowd(model)}", f"unknown user: {_crowd(model)}"], "str")
-    return table.assign(
-        note=notes.take((np.append(model.data.user_counts, 0)[users] == 0).astype(int)[row] + (users < 0)[row])
-    )
+    crowd = crowd_items(model.data)
+    notes = pd.array([usual, f"no history: {crowd}", f"unknown user: {crowd}"], "str")
+    lack = np.select([users == UNKNOWN, model.data.counts_of(users) == 0], [2, 1])
+    return table.assign(note=notes.take(lack[row]))
 
 
 @parallel.serial_blas()
@@ -53,7 +54,7 @@ def person_table(
         table = table.assign(**dict(zip(INTERVAL, person.interval(model, items), strict=True)))
     if reasons:
         table["reason"] = person_reasons(model, person, items)
-    return table.assign(note="" if len(person.history) else f"no history: {_crowd(model)}")
+    return table.assign(note="" if len(person.history) else f"no history: {crowd_items(model.data)}")
 
 
 def citation_table(model: Model, user: np.ndarray, item: np.ndarray, most: int) -> pd.DataFrame:
@@ -78,7 +79,3 @@ def _table(ranker: Ranker, names: pd.Index, lists: Lists) -> pd.DataFrame:
     why = "They already have every item that qualifies." if ranker.allowed.any() else "No item passes the filters."
     table.attrs["empty"] = dict.fromkeys(names[lists.items[:, 0] < 0], why)
     return table
-
-
-def _crowd(model: Model) -> str:
-    return "popular and well-liked items" if model.data.kind == "ratings" else "popular items"

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from mfdash import parallel
-from mfdash.compiled import dot, kernel
+from mfdash.analysis.norms import lengths
+from mfdash.compiled import admit, dot, kernel, put_best_first
 
 USERS_A_TILE = 64
 ITEMS_A_TILE = 256
@@ -25,7 +26,7 @@ class Catalogue:
 
     @classmethod
     def of(cls, vectors: np.ndarray, allowed: np.ndarray | None = None) -> "Catalogue":
-        norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).astype(np.float32)
+        norms = lengths(vectors).astype(np.float32)
         ids = np.argsort(-norms, kind="stable").astype(np.int32)
         if allowed is not None:
             ids = ids[allowed[ids]]
@@ -89,8 +90,9 @@ def top_n_of_rows(matrix: sparse.csr_array, n: int) -> tuple[np.ndarray, np.ndar
 def _select(indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, ids: np.ndarray, scores: np.ndarray) -> None:
     for row in range(len(ids)):
         for at in range(indptr[row], indptr[row + 1]):
-            if values[at] > scores[row, -1]:
-                _insert(ids, scores, row, columns[at], values[at])
+            if values[at] > scores[row, 0]:
+                admit(scores[row], ids[row], values[at], columns[at])
+        put_best_first(scores[row], ids[row])
 
 
 @kernel
@@ -125,7 +127,7 @@ def _search(
         for low in range(0, len(order), ITEMS_A_TILE):
             row = 0
             while row < alive:  # drop the queries whose lists are settled
-                if length[row] * norms[low] <= scores[live[row], -1]:
+                if length[row] * norms[low] <= scores[live[row], 0]:
                     alive -= 1
                     live[row], length[row] = live[alive], length[alive]
                     for column in range(tile.shape[1]):
@@ -139,7 +141,7 @@ def _search(
             np.dot(tile[:alive], vectors[low : low + width].T, products)
             for row in range(alive):
                 query = live[row]
-                floor = scores[query, -1]
+                floor = scores[query, 0]
                 if not _any_above(products[row], floor):
                     continue
                 bit = np.uint64(1) << np.uint64(query - first)
@@ -151,9 +153,12 @@ def _search(
                             lean = offset[query] + steepness[query] * (dot(users[query], items[item]) + bias[item])
                             score = np.float32(score * (1 + np.exp(-lean)) ** -power)
                         if score > floor:
-                            floor = _insert(ids, scores, query, item, score)
+                            admit(scores[query], ids[query], score, item)
+                            floor = scores[query, 0]
         for at in range(indptr[first], indptr[min(first + USERS_A_TILE, stop)]):
             barred[places[skipped[at]]] = 0
+    for query in range(start, stop):
+        put_best_first(scores[query], ids[query])
 
 
 @kernel
@@ -162,14 +167,3 @@ def _any_above(values: np.ndarray, floor: float) -> bool:
     for at in range(len(values)):
         count += np.int32(values[at] > floor)
     return bool(count > 0)
-
-
-@kernel
-def _insert(ids: np.ndarray, scores: np.ndarray, query: int, item: int, score: float) -> float:
-    """Put an item in its place in a sorted list, and return the score now needed to enter."""
-    place = ids.shape[1] - 1
-    while place > 0 and scores[query, place - 1] < score:
-        ids[query, place], scores[query, place] = ids[query, place - 1], scores[query, place - 1]
-        place -= 1
-    ids[query, place], scores[query, place] = item, score
-    return scores[query, -1]

@@ -8,7 +8,7 @@ from mfdash.api.training import Result
 from mfdash.data.source import Source
 from mfdash.errors import InputError
 from mfdash.model.settings import Settings
-from mfdash.solvers.spark_session import session
+from mfdash.spark.session import session
 from mfdash.training.monitor import Monitor
 from mfdash.training.plan import planned
 
@@ -55,11 +55,11 @@ def train_on_spark(
         raise InputError(f"Spark takes no {name}. It takes: {', '.join([*SETTINGS, 'items', *READ_OPTIONS])}.")
     asked, monitor = Settings.of(model=model, **given), monitor or Monitor()
     with monitor.part(0, 1, "Starting Spark"), session(master) as spark:
-        from mfdash.solvers import spark_reading
-        from mfdash.training.spark import train
+        from mfdash.spark.reading import read
+        from mfdash.spark.train import train
 
         with monitor.part(0, 0.05, "Reading"):
-            reading = spark_reading.read(spark, str(path), reads)
+            reading = read(spark, str(path), reads)
         plan = planned(replace(asked, model=model or MODELS[reading.head.kind], confidence=False), reading.head)
         plan = replace(plan, ranking="rating") if plan.model == "als" else plan
         with monitor.part(0.05, 1):

@@ -13,7 +13,7 @@ from mfdash.data.times import as_seconds
 from mfdash.errors import InputError
 from mfdash.model.settings import Settings
 from mfdash.training import compare as comparing
-from mfdash.training import evaluate, verdict
+from mfdash.training import evaluate, rivals, verdict
 from mfdash.training import fit as fitting
 from mfdash.training.monitor import Monitor
 from mfdash.training.run import Run, Split
@@ -80,7 +80,7 @@ def compare(
     with monitor.part(0, 0.85):
         entries = comparing.assess_all(exam, {name: replace(asked, model=name) for name in names}, monitor)
     with monitor.part(0.85, 1):
-        baselines = comparing.baselines_for(exam, monitor)
+        baselines = rivals.baselines_for(exam, monitor)
     entries += baselines.entries
     return Comparison(comparing.table(entries), [*verdict.on_comparison(entries), *baselines.notes])
 

@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     if len(pair) != 2 or None in pair:
         raise InputError("Give one user and one item.")
     user, item = pair
-    from mfdash.analysis.explain import condensed
+    from mfdash.analysis.steps import condensed
     from mfdash.api import given
     from mfdash.api.recommender import load
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import astuple, dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
@@ -12,6 +13,8 @@ from scipy import sparse
 from mfdash.errors import NoHistoriesError
 
 Kind = Literal["ratings", "events"]
+DAY = 86_400
+DATES_FROM = 1e8  # 1973. Smaller times count steps, such as 1, 2, 3
 NO_HISTORIES = (
     "This needs users' histories, and they stayed on the Spark cluster. A model trained there gives predictions, "
     "lists, similar items and users, factors, and a newcomer's list with its reasons. For the rest, train on one "
@@ -80,8 +83,8 @@ class Dataset:
             raise NoHistoriesError(NO_HISTORIES)
 
     def __repr__(self) -> str:
-        users, items = np.count_nonzero(self.user_counts), np.count_nonzero(self.item_counts)
-        return f"<Dataset {self.name!r}: {len(self):,} {self.kind}, {users:,} users, {items:,} items>"
+        sides = f"{self.active_users:,} users, {self.active_items:,} items"
+        return f"<Dataset {self.name!r}: {len(self):,} {self.kind}, {sides}>"
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """The rows picked by a mask or by rising positions, under the same vocabularies."""
@@ -95,9 +98,13 @@ class Dataset:
         unrated = np.isnan(self.value)
         return self.take(~unrated) if unrated.any() else self
 
+    def counts_of(self, users: np.ndarray) -> np.ndarray:
+        """How many rows each of these users has. UNKNOWN has none."""
+        return np.where(users < 0, 0, self.user_counts[users])
+
     def rows_of(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The row numbers of these users, one user after another, and where each user's begin. UNKNOWN has none."""
-        counts = np.append(self.user_counts, 0)[users] if (users < 0).any() else self.user_counts[users]
+        """The row numbers of these users, one user after another, and where each user's begin."""
+        counts = self.counts_of(users)
         indptr = np.concatenate([[0], np.cumsum(counts)])
         return np.repeat(self.indptr[users] - indptr[:-1], counts) + np.arange(indptr[-1]), indptr
 
@@ -124,6 +131,22 @@ class Dataset:
     @cached_property
     def item_counts(self) -> np.ndarray:
         return np.bincount(self.item, minlength=len(self.items)) if self.totals is None else self.totals.item_counts
+
+    @cached_property
+    def active_users(self) -> int:
+        """How many have rows."""
+        return int(np.count_nonzero(self.user_counts))
+
+    @cached_property
+    def active_items(self) -> int:
+        return int(np.count_nonzero(self.item_counts))
+
+    @cached_property
+    def dates(self) -> tuple[datetime, datetime] | None:
+        """The first and the last, unless there are no times or they only count steps."""
+        if self.time is None or (last := self.time.max()) < DATES_FROM:
+            return None
+        return tuple(np.array([self.time.min(), last], "datetime64[s]").tolist())
 
     @cached_property
     def last_times(self) -> np.ndarray | None:

@@ -68,7 +68,7 @@ def _one_value(data: Dataset) -> str | None:
 
 
 def _nothing_left(data: Dataset) -> str | None:
-    share = np.mean(data.user_counts[data.user_counts > 0] == np.count_nonzero(data.item_counts))
+    share = np.mean(data.user_counts[data.user_counts > 0] == data.active_items)
     return (
         f"{share:.0%} of users already have every item, so there is nothing new to list for them."
         if share > 0.2

@@ -11,15 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
-from mfdash.data.dataset import Dataset
+from mfdash.data.dataset import DATES_FROM, DAY, Dataset
 from mfdash.data.question import Question
 from mfdash.errors import InputError
 
 MISSING = np.iinfo(np.int64).min  # NaT, as an integer
-DAY = 86_400
 _EXCEL_1970 = 25_569
 _EXCEL_RANGE = (20_000, 60_000)  # 1954 to 2064
-_EPOCH_FROM = 1e8  # 1973. Smaller numbers that are no dates count steps, such as 1, 2, 3
 _CALENDAR = (-5_364_662_400, 7_258_118_400)  # 1800 to 2200: beyond lie placeholders such as 9999-12-31
 _YEAR_LAST = r"^(\d{1,2})[./ -](\d{1,2})(?:[./ -]|, )(\d{4}|\d{2})(?:,? |T|$)"
 _FORMATS_TRIED, _ODD_ONES_TRIED = 6, 2000
@@ -30,7 +28,7 @@ def as_seconds(values: Any, like: Dataset | None = None, day_first: bool | None 
     given = pd.Series([values] if np.ndim(values) == 0 else values).reset_index(drop=True)
     steps = False
     if like is not None and like.time is not None:
-        steps = bool(like.time[:: 1 + len(like) // 10_000].max() < _EPOCH_FROM)
+        steps = bool(like.time[:: 1 + len(like) // 10_000].max() < DATES_FROM)
         day_first = like.day_first if day_first is None else day_first
     column = given if given.dtype.kind in "iufM" else given.astype("str")
     seconds, _ = parse(pa.array(column, from_pandas=True), day_first, steps)
@@ -59,14 +57,14 @@ def _from_numbers(numbers: np.ndarray, steps: bool) -> np.ndarray:
     sample = sample[np.isfinite(sample) & (sample > 0)]
     low, middle, high = np.quantile(sample, [0.01, 0.5, 0.99], method="nearest") if len(sample) else (0, 0, 0)
     seconds, known = numbers, np.isfinite(numbers)
-    if steps and high < _EPOCH_FROM:
+    if steps and high < DATES_FROM:
         pass
     elif (dates := _from_digits(numbers, low, high)) is not None:
         return dates
     elif _EXCEL_RANGE[0] <= low and high <= _EXCEL_RANGE[1]:
         seconds, known = np.round((numbers - _EXCEL_1970) * DAY), known & (numbers > 0)
-    elif middle >= _EPOCH_FROM:
-        least = _EPOCH_FROM if low >= 5 * _EPOCH_FROM else 2  # below lie 0, -1 and numbers that were cut off
+    elif middle >= DATES_FROM:
+        least = DATES_FROM if low >= 5 * DATES_FROM else 2  # below lie 0, -1 and numbers that were cut off
         known &= (numbers >= least) | (numbers <= -least)
         for _ in ("milliseconds", "microseconds", "nanoseconds"):
             if (finer := seconds >= 1e11).any():

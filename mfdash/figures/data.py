@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mfdash.data.dataset import Dataset
+from mfdash.data.dataset import DAY, Dataset
 from mfdash.data.reading.scales import tally
-from mfdash.data.times import DAY
 from mfdash.figures import style
 
 _HEIGHT, _MOST_BARS = 260, 25
@@ -50,7 +49,7 @@ def long_tail(data: Dataset) -> tuple[str, go.Figure]:
 def activity(data: Dataset) -> tuple[str, go.Figure]:
     assert data.time is not None
     first, last = int(data.time.min()), int(data.time.max())
-    if last < 1e8:  # steps, not dates
+    if data.dates is None:
         counts, edges = np.histogram(data.time, 60)
         chart = style.figure("Time", "Rows", _HEIGHT).add_bar(x=edges[:-1], y=counts)
         return f"Times run from {first:,} to {last:,}.", chart

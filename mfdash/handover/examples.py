@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from mfdash.analysis import factors
-from mfdash.analysis.explain import explain, steps_of
+from mfdash.analysis.explain import explain
 from mfdash.analysis.person import Person
+from mfdash.analysis.steps import Steps
 from mfdash.api import given
 from mfdash.api.recommender import NEWCOMER, Recommender
 from mfdash.handover.markup import Html, tag
@@ -49,7 +50,7 @@ def _example(model: Model, heading: str, person: Person) -> Html:
     if table.empty:
         return tag("article.card", tag("h3", heading), *(tag("p", why) for why in table.attrs["empty"].values()))
     rows = explain(model, person, model.data.items.get_loc(table["item"].iloc[0]))
-    sums = [_waterfall(steps_of(model, parts), TOTALS[str(of)]) for of, parts in rows.groupby("of", sort=True)]
+    sums = [_waterfall(Steps.of(model, parts), TOTALS[str(of)]) for of, parts in rows.groupby("of", sort=True)]
     return tag(
         "article.card",
         tag("h3", heading),
@@ -64,23 +65,14 @@ def _entry(entry: pd.Series) -> Html:
     return tag("li", tag("div", tag("b", entry["title"]), tag("small", entry["reason"])), tag("span.figure", figure))
 
 
-def _waterfall(steps: list[tuple[str, float]], total: str) -> Html:
-    """The global mean is where the bars start, so the scale need not reach down to zero."""
-    amounts = np.array([amount for _, amount in steps])
-    ends, first = amounts.cumsum(), steps[0][0] == "Global mean"
-    starts = np.append(ends[0] if first else 0, ends[:-1])
-    low, width = min(starts.min(), ends.min()), float(np.ptp([starts, ends])) or 1.0
-    digits = int(np.clip(2 - np.floor(np.log10(2 * width)), 0, 6))
+def _waterfall(steps: Steps, total: str) -> Html:
+    (low, width), last = steps.scale, steps.ends[-1]
 
     def row(label: str, start: float, end: float, figure: str) -> Html:
         span = f"left:{(min(start, end) - low) / width:.1%};width:{abs(end - start) / width:.1%}"
         bar = tag("i.up" if end > start else "i.down" if end < start else "i", style=span)
-        return tag("tr", tag("th", label, scope="row"), tag("td.track", bar), tag("td", figure.replace("-", "−")))
+        return tag("tr", tag("th", label, scope="row"), tag("td.track", bar), tag("td", figure))
 
-    body = [
-        row(label, start, end, f"{amount:{'' if first and not place else '+'}.{digits}f}")
-        for place, ((label, amount), start, end) in enumerate(zip(steps, starts, ends, strict=True))
-    ]
-    return tag(
-        "table.steps", tag("tbody", *body), tag("tfoot", row(total, ends[-1], ends[-1], f"{ends[-1]:.{digits}f}"))
-    )
+    figures = [steps.spelled(amount, "+" * (place >= steps.from_mean)) for place, amount in enumerate(steps.amounts)]
+    body = map(row, steps.labels, steps.starts, steps.ends, figures)
+    return tag("table.steps", tag("tbody", *body), tag("tfoot", row(total, last, last, steps.spelled(last))))

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
-import numpy as np
 import plotly.graph_objects as go
 
 from mfdash.analysis import factors
@@ -104,13 +103,12 @@ def _verdict(run: Run) -> list[Html]:
 
 
 def _data(data: Dataset) -> list[Html]:
-    users, items = np.count_nonzero(data.user_counts), np.count_nonzero(data.item_counts)
+    users, items = data.active_users, data.active_items
     counts = {"Ratings" if data.kind == "ratings" else "Pairs": len(data), "Users": users, "Items": items}
     figures = {label: f"{count:,}" for label, count in counts.items()}
     figures["Pairs that met"] = f"{100 * len(data) / users / items:.3g}%"
-    if data.time is not None and data.time.max() > 1e8:
-        first, last = np.array([data.time.min(), data.time.max()], "datetime64[s]").tolist()
-        figures["Dates"] = f"{first:%b %Y} to {last:%b %Y}"
+    if data.dates:
+        figures["Dates"] = " to ".join(f"{date:%b %Y}" for date in data.dates)
     views = {"Values": data_figures.values} if data.has_rows else {}
     charts = []
     for title, view in (views | {"The long tail": data_figures.long_tail}).items():

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mfdash.data.dataset import Dataset
+from mfdash.data.dataset import DAY, Dataset
 from mfdash.model.presets import PRESETS, SOLVER_TERMS
 
-DAY = 86_400
 PERIODS = 30
 DRIFT_POWER = 0.4
 

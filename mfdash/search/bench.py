@@ -1,7 +1,5 @@
 """Building and timing one index. A `Worker` runs this, so every index gets one thread and a process of its own."""
 
-import dataclasses
-import io
 import sys
 import time
 from typing import Any, NamedTuple
@@ -48,7 +46,8 @@ class Bench:
         efforts = self.index.adapter.efforts()
         self.index.nearest(problem.vectors[:1], 1, efforts[0])  # some adapters finish on their first query
         seconds = clock() - started
-        return Built(seconds, _size(self.index.adapter), {one: self.index.adapter.setting(one) for one in efforts})
+        settings = {effort: self.index.adapter.setting(effort) for effort in efforts}
+        return Built(seconds, storage.array_bytes(self.index.adapter), settings)
 
     def time(self, queries: np.ndarray, k: int, effort: int) -> Timed:
         """The queries as one batch, then one at a time."""
@@ -80,15 +79,4 @@ class Bench:
     def saved(self, problem: Problem, name: str, axes: np.ndarray | None, effort: int) -> bytes:
         """The bytes of an index's file."""
         self.build(problem, name, axes, {})
-        file = io.BytesIO()
-        storage.write(self.index.at(effort), file)
-        return file.getvalue()
-
-
-def _size(part: Any) -> int:
-    """The bytes in an adapter's arrays."""
-    if dataclasses.is_dataclass(part):
-        part = [getattr(part, field.name) for field in dataclasses.fields(part)]
-    if isinstance(part, dict | list):
-        return sum(map(_size, part.values() if isinstance(part, dict) else part))
-    return part.nbytes if isinstance(part, np.ndarray) else 0
+        return storage.as_bytes(self.index.at(effort))

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from mfdash import parallel
+from mfdash.analysis.norms import lengths
 from mfdash.search import trees as kernels
 
 CACHE_LINE = 64
@@ -29,7 +30,7 @@ class Forest:
     @classmethod
     def grow(cls, vectors: np.ndarray, trees: int, leaf_size: int = LEAF_SIZE, seed: int = 0) -> "Forest":
         assert 0 < leaf_size <= kernels.LARGEST_LEAF
-        norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        norms = lengths(vectors)
         ids = np.argsort(-norms, kind="stable").astype(np.int32)
         points = vectors[ids]
         codes, scales = _encode(points, norms[ids])

@@ -2,17 +2,8 @@
 
 import numpy as np
 
-from mfdash.compiled import dot, kernel
-
-
-def lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Rows of length 1. A row of zeros stays as it is."""
-    norms = lengths(vectors)
-    return vectors / np.where(norms > 0, norms, 1)[:, None]
+from mfdash.analysis.norms import lengths, unit
+from mfdash.compiled import admit, dot, kernel, put_best_first
 
 
 def lift(points: np.ndarray) -> np.ndarray:
@@ -50,19 +41,17 @@ def best_of(vectors: np.ndarray, queries: np.ndarray, candidates: np.ndarray, k:
     """The k distinct candidates with the largest exact products, and those. A short list ends in -1 and -inf."""
     ids = np.full((len(queries), k), -1, np.int32)
     scores = np.full((len(queries), k), -np.inf, np.float32)
+    scored = np.zeros(len(vectors) // 64 + 1, np.uint64)  # a bit for each id
     for row in range(len(queries)):
+        query, best, best_scores = queries[row], ids[row], scores[row]
         for candidate in candidates[row]:
-            if candidate < 0:
-                continue
-            score = dot(vectors[candidate], queries[row])
-            place = k
-            while place and scores[row, place - 1] < score:
-                place -= 1
-            twin = place - 1  # a repeated id would be among those of the same score
-            while twin >= 0 and scores[row, twin] == score and ids[row, twin] != candidate:
-                twin -= 1
-            if place < k and (twin < 0 or ids[row, twin] != candidate):
-                for at in range(k - 1, place, -1):
-                    ids[row, at], scores[row, at] = ids[row, at - 1], scores[row, at - 1]
-                ids[row, place], scores[row, place] = candidate, score
+            word, bit = candidate >> 6, np.uint64(1) << np.uint64(candidate & 63)
+            if candidate >= 0 and not scored[word] & bit:
+                scored[word] |= bit
+                score = dot(vectors[candidate], query)
+                if score > best_scores[0]:
+                    admit(best_scores, best, score, candidate)
+        put_best_first(best_scores, best)
+        for candidate in candidates[row]:
+            scored[candidate >> 6] = 0
     return ids, scores

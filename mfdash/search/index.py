@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from mfdash import parallel, storage
+from mfdash.analysis.norms import unit
 from mfdash.errors import InputError
 from mfdash.search.adapters import ADAPTERS, Adapter
-from mfdash.search.geometry import best_of, leading_axes, unit
+from mfdash.search.geometry import best_of, leading_axes
 from mfdash.search.names import COSINE, SIMILAR_ITEMS, SIMILAR_USERS
 from mfdash.search.problem import Problem
 from mfdash.search.vectors import as_vectors

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mfdash.analysis.norms import unit
 from mfdash.search.forest import Forest
-from mfdash.search.geometry import unit
 from mfdash.search.recall import K
 
 POINTS, TREES, LEAF_SIZE = 400, 12, 16

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mfdash.analysis.memo import per_model
+from mfdash.analysis.norms import unit
 from mfdash.analysis.ranking import Tastes
 from mfdash.analysis.similar import directions
 from mfdash.errors import InputError
 from mfdash.model.fitted import Model
-from mfdash.search.geometry import unit
 from mfdash.search.names import COSINE, FOR_USER, INNER_PRODUCT, METRICS, QUESTIONS, SIMILAR_USERS
 
 QUERIES = 200  # to measure with, and as many again to check the advice

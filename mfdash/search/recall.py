@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mfdash.analysis.norms import lengths
 from mfdash.analysis.topn import Catalogue, top_n
-from mfdash.search.geometry import best_of, lengths
+from mfdash.search.geometry import best_of
 
 K = 10
 TIE = 2e-6  # of |query| |vector|: products closer than this differ by float32's rounding alone

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from mfdash.analysis.norms import lengths, unit
 from mfdash.errors import InputError
 from mfdash.search.advice import Advice
 from mfdash.search.comparison import Comparison, Step
-from mfdash.search.geometry import lengths, unit
 from mfdash.search.problem import Problem
 
 GROWTH = 4

@@ -10,7 +10,8 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from mfdash.compiled import dot, kernel, scramble
+from mfdash.compiled import admit, dot, kernel, put_best_first, scramble
+from mfdash.lanes import prefetch_flat
 
 intrinsic: Any = extending.intrinsic
 
@@ -52,21 +53,6 @@ def _code_dot(_: Any, codes: Any, row: Any, vector: Any) -> Any:
         return builder.sitofp(builder.call(add_up, [builder.load(total)]), ir.FloatType())
 
     return types.float32(codes, types.intp, vector), generate
-
-
-@intrinsic
-def _prefetch(_: Any, array: Any, place: Any) -> Any:
-    """Start loading array.flat[place], so that many waits for memory overlap."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        word = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(prefetch, [address, word(0), word(3), word(1)])
-
-    return types.void(array, types.intp), generate
 
 
 @kernel
@@ -157,7 +143,7 @@ def _bisect(codes: np.ndarray, scales: np.ndarray, first: int, second: int, norm
 def _choose_sides(codes: np.ndarray, members: np.ndarray, normal: np.ndarray, sides: np.ndarray) -> int:
     beyond, last = 0, len(members) - 1
     for at in range(len(members)):
-        _prefetch(codes, members[min(at + 16, last)] * codes.shape[1])
+        prefetch_flat(codes, members[min(at + 16, last)] * codes.shape[1])
         side = _code_dot(codes, members[at], normal) < np.float32(at & 1)  # points on the plane take turns
         sides[at] = side
         beyond += side
@@ -193,7 +179,7 @@ def search(forest: tuple, queries: np.ndarray, limit: int, found: np.ndarray) ->
     promises, branches = np.empty(len(nodes), np.float32), np.empty(len(nodes), np.int32)
     hopes, finalists = np.empty(len(points), np.float32), np.empty(len(points), np.int32)
     scores = np.empty(found.shape[1], np.float32)
-    floor = scores[-1:]  # what enough points are sure to score, for a query of length 1
+    floor = scores[:1]  # what enough points are sure to score, for a query of length 1
     for row in range(len(queries)):
         exact, best = queries[row], found[row]
         length = np.sqrt(dot(exact, exact))
@@ -204,14 +190,14 @@ def search(forest: tuple, queries: np.ndarray, limit: int, found: np.ndarray) ->
         for tree in range(trees):
             promises[tree], branches[tree] = nodes[tree].reach, tree
         queued, offered, hopeful = trees, 0, 0
-        while queued and (offered < limit or best[-1] < 0):
+        while queued and (offered < limit or best[0] < 0):
             promise, node = promises[0], nodes[branches[0]]
             queued = _pop(promises, branches, queued)
-            _prefetch(codes, nodes[branches[0]].first * width)  # most likely the next branch
-            _prefetch(codes, nodes[branches[0]].second * width)
+            prefetch_flat(codes, nodes[branches[0]].first * width)  # most likely the next branch
+            prefetch_flat(codes, nodes[branches[0]].second * width)
             while node.child >= 0 and node.reach > floor[0]:
-                _prefetch(nodes, node.child)
-                _prefetch(nodes, node.child + 1)
+                prefetch_flat(nodes, node.child)
+                prefetch_flat(nodes, node.child + 1)
                 lean = _code_dot(codes, node.first, query) * scales[node.first, 0]
                 lean -= _code_dot(codes, node.second, query) * scales[node.second, 0]
                 near, far = node.child + (lean < 0), node.child + (lean >= 0)
@@ -233,14 +219,14 @@ def search(forest: tuple, queries: np.ndarray, limit: int, found: np.ndarray) ->
                 fresh[count] = point
                 count += (seen[word] & bit) == 0
                 seen[word] |= bit
-                _prefetch(codes, point * width)
-                _prefetch(scales, point * 3)
+                prefetch_flat(codes, point * width)
+                prefetch_flat(scales, point * 3)
             for at in range(count):
                 point = np.uint32(fresh[at])
                 if scales[point, 1] <= floor[0]:  # points are in order of falling norm
                     break
                 for column in range(64, width, 64):
-                    _prefetch(codes, fresh[min(at + 2, count - 1)] * width + column)
+                    prefetch_flat(codes, fresh[min(at + 2, count - 1)] * width + column)
                 cosine = _code_dot(codes, point, query) * scales[point, 0] * np.float32(1 / UNIT)
                 hope = (cosine + scales[point, 2]) * scales[point, 1]
                 if hope > floor[0]:
@@ -248,14 +234,15 @@ def search(forest: tuple, queries: np.ndarray, limit: int, found: np.ndarray) ->
                     hopeful += 1
                     sure = (cosine - scales[point, 2]) * scales[point, 1]
                     if sure > floor[0]:
-                        _admit(scores, best, sure, point)
+                        admit(scores, best, sure, point)
         needed = floor[0]
         scores[:], best[:] = -np.inf, -1
         for at in range(hopeful):
             if hopes[at] >= needed:
                 score = dot(points[finalists[at]], exact)
                 if score > floor[0]:
-                    _admit(scores, best, score, ids[finalists[at]])
+                    admit(scores, best, score, ids[finalists[at]])
+        put_best_first(scores, best)
 
 
 @kernel
@@ -279,12 +266,3 @@ def _pop(promises: np.ndarray, branches: np.ndarray, size: int) -> int:
         at = child
     _push(promises, branches, at, promises[size], branches[size])
     return size
-
-
-@kernel
-def _admit(scores: np.ndarray, best: np.ndarray, score: float, point: int) -> None:
-    at = len(scores) - 1
-    while at and scores[at - 1] < score:
-        scores[at], best[at] = scores[at - 1], best[at - 1]
-        at -= 1
-    scores[at], best[at] = score, point

@@ -27,7 +27,7 @@ SHORTER_CHAIN = 120
 
 def worth_collapsing(data: Dataset) -> bool:
     """Collapsing costs about four times as much a sweep. It pays where rows are thin, and is cheap on small data."""
-    ids = int(np.count_nonzero(data.user_counts) + np.count_nonzero(data.item_counts))
+    ids = data.active_users + data.active_items
     return len(data) < 500_000 or len(data) < min(2_000_000, 12 * ids)
 
 

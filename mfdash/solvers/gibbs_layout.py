@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from mfdash import parallel
-from mfdash.data.dataset import Dataset, Tags
+from mfdash.data.dataset import DAY, Dataset, Tags
 from mfdash.model.settings import Settings
-from mfdash.model.terms import DAY, BiasGroup, touch_features
+from mfdash.model.terms import BiasGroup, touch_features
 
 FAMILIES = ("activity", "implicit", "attributes")  # the features of one family share a precision
 BIAS_GROUPS = (
@@ -83,7 +83,7 @@ class Layout:
 
 def _groups(rated: Dataset, order: np.ndarray, user_bounds: list[int]) -> list[GroupLayout]:
     groups: list[GroupLayout] = []
-    coarser = int(np.count_nonzero(rated.user_counts))
+    coarser = rated.active_users
     for name, owner, width in BIAS_GROUPS:
         group, cells = BiasGroup.over(rated, name, owner, width)
         cells, count = cells[order], len(group.cells)

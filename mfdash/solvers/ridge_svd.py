@@ -55,7 +55,7 @@ def affordable_rank(data: Dataset) -> int:
 
 def shorter_side(data: Dataset) -> int:
     """The users or the items with rows, whichever are fewer."""
-    return min(int(np.count_nonzero(counts)) for counts in (data.user_counts, data.item_counts))
+    return min(data.active_users, data.active_items)
 
 
 def decompose(data: Dataset, recipe: Recipe, seed: int, go_on: Callable[[float], bool] = lambda done: True) -> Spectrum:
@@ -67,7 +67,7 @@ def decompose(data: Dataset, recipe: Recipe, seed: int, go_on: Callable[[float],
         scaled.data[data.value < recipe.emphasis.cut] *= DISLIKED_TOUCH
     if recipe.emphasis.weighted and data.weight is not None:  # distrust counts; raising rows above 1 only adds noise
         scaled.data *= np.clip(data.weight / (np.median(data.weight) or 1), 1e-3, 1)
-    by_item = np.count_nonzero(data.item_counts) <= np.count_nonzero(data.user_counts)
+    by_item = data.active_items <= data.active_users
     tall = scaled if by_item else scaled.T.tocsr()
     used = (data.item_counts if by_item else data.user_counts) > 0
     columns = (np.cumsum(used, dtype=np.int32) - 1)[tall.indices]

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from mfdash import lanes, parallel
-from mfdash.data.dataset import Dataset
+from mfdash.data.dataset import DAY, Dataset
 from mfdash.model.rating import RatingWeights
 from mfdash.model.settings import Settings
-from mfdash.model.terms import DAY, BiasGroup, Drift, touch_features
+from mfdash.model.terms import BiasGroup, Drift, touch_features
 from mfdash.solvers.sgd_kernels import Shared, Timing
 from mfdash.solvers.tables import Tables, attribute_features
 

@@ -21,6 +21,22 @@ def stepped(value: Any, direction: int, ratio: float, low: float, high: float) -
     return moved if (moved <= high if direction > 0 else moved >= low) else None
 
 
+def next_level(levels: Sequence[float], value: float, direction: int) -> float | None:
+    place = levels.index(value) + direction
+    return levels[place] if 0 <= place < len(levels) else None
+
+
+def follow(start: Candidate, move: Move[Candidate], beats: Callable[[Candidate, Candidate], bool]) -> Candidate:
+    """Step up for as long as each step beats the last or, if the first does not, step down."""
+    for direction in (1, -1):
+        best = start
+        while (step := move(best, direction)) is not None and beats(step, best):
+            best = step
+        if best != start:
+            return best
+    return start
+
+
 @dataclass
 class Climb(Generic[Candidate, Weights]):
     """Keeps the candidate with the lowest loss. One that diverges just loses."""
@@ -37,23 +53,20 @@ class Climb(Generic[Candidate, Weights]):
         """Go on from `best` until no move helps, these trials are spent, or the job is stopped."""
         before = len(self._tried)
 
-        def improves(candidate: Candidate | None) -> bool:
+        def improves(candidate: Candidate) -> bool:
             done = len(self._tried) - before
             stopped = self.monitor.stopped and self.outcome is not None
-            if candidate is None or candidate in self._tried or done == trials or stopped:
+            if candidate in self._tried or done == trials or stopped:
                 return False
             with self.monitor.part(done / trials, (done + 1) / trials):
                 return self._improves(candidate)
 
-        def follow(move: Move[Candidate], direction: int) -> bool:
-            start = self.best
-            while improves(move(self.best, direction)):
-                pass
-            return self.best != start
-
         improves(self.best)
-        while sum(follow(move, 1) or follow(move, -1) for move in moves):
-            pass
+        start = None
+        while self.best != start:
+            start = self.best
+            for move in moves:
+                follow(self.best, move, lambda step, _: improves(step))
         if self.outcome is None:
             raise DivergedError
         return self.outcome

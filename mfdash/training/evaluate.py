@@ -4,15 +4,16 @@ import time
 from dataclasses import replace
 
 from mfdash.data.dataset import Dataset
-from mfdash.model.fitted import Model
 from mfdash.model.settings import Settings
-from mfdash.training import baselines
+from mfdash.storage import array_bytes
+from mfdash.training import rivals
+from mfdash.training.choose import Choice, choose, tuning_share
 from mfdash.training.estimate import check_memory
-from mfdash.training.exam import Exam, weight_bytes
-from mfdash.training.fit import Choice, choose, fit, fit_chosen, tuning_share
+from mfdash.training.exam import Exam, row_counts
+from mfdash.training.fit import fit, fit_chosen
 from mfdash.training.monitor import Monitor
 from mfdash.training.plan import planned
-from mfdash.training.run import Entry, Run, Scores, Split
+from mfdash.training.run import Entry, Run, Split
 
 
 def split_for(data: Dataset, settings: Settings, cut: int | None = None) -> Split:
@@ -34,7 +35,7 @@ def assess(exam: Exam, settings: Settings, monitor: Monitor, name: str | None = 
     seconds = time.perf_counter() - started
     with monitor.part(0.95, 1, "Judging on the test rows"):
         scores = exam.judge(model)
-    entry = Entry(name or str(plan.model), scores, seconds, weight_bytes(model.rating, model.interest), plan.model)
+    entry = Entry(name or str(plan.model), scores, seconds, array_bytes(model.rating, model.interest), plan.model)
     return entry, replace(choice, draft=model)
 
 
@@ -51,17 +52,10 @@ def train(data: Dataset, settings: Settings, split: Split | None = None, monitor
     tested = (1 + tuning_share(data, fits=2)) / 2
     with monitor.part(0, tested):
         entry, choice = assess(exam, settings, monitor)
-        simple, rows = simple_baselines(exam), exam.row_counts(choice.validation_rows)
+        simple, rows = rivals.simplest(exam), row_counts(exam.train, exam.test, choice.validation_rows)
     del exam  # the last fit needs its memory
     with monitor.part(tested, 1):
         kept = replace(fit_chosen(data, choice, monitor, "Refitting on all rows"), metrics=entry.scores.figures)
     return Run(
         kept, settings, split, monitor.log, entry.seconds, entry.scores, simple, rows, monitor.stopped, entry.size
     )
-
-
-def simple_baselines(exam: Exam) -> dict[str, Scores]:
-    scores = {"popularity": exam.score(lists=baselines.popular_lists(exam.train, exam.wanted.users))}
-    if exam.train.kind == "ratings":
-        scores["biases"] = exam.judge(Model(exam.train, Settings(ranking="rating"), baselines.biases(exam.train)))
-    return scores

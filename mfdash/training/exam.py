@@ -1,7 +1,6 @@
 """Test rows, and the scores that predictions and lists get on them."""
 
-import dataclasses
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
@@ -10,13 +9,23 @@ from mfdash.analysis.ranking import Ranker
 from mfdash.data.dataset import Dataset
 from mfdash.data.splits import from_date, held_out
 from mfdash.model.fitted import Model
-from mfdash.training.fit import hit_cut
 from mfdash.training.run import Scores, Split
+from mfdash.training.validation import hit_cut
 
 FEWEST_TEST_ROWS = 10
 BAND_STARTS = (1, 5, 20, 100, 500)
 BANDS = ("unseen", "1 to 4", "5 to 19", "20 to 99", "100 to 499", "500 or more")
 MOST_TALLIES = 4000  # past this, users are pooled at random: the bootstrap is as valid, and stays quick
+
+
+class Counted(Protocol):
+    """Rows, here or on a cluster."""
+
+    @property
+    def user_counts(self) -> np.ndarray: ...
+    @property
+    def item_counts(self) -> np.ndarray: ...
+    def __len__(self) -> int: ...
 
 
 class Exam:
@@ -61,12 +70,12 @@ class Exam:
     def _score_lists(self, lists: np.ndarray, scores: Scores) -> None:
         train, wanted = self.train, self.wanted
         ndcg, listed = wanted.ndcg(lists), lists[lists >= 0]
-        rarity = np.log2(np.count_nonzero(train.user_counts) / train.item_counts[listed])
+        rarity = np.log2(train.active_users / train.item_counts[listed])
         scores.figures.update(
             ndcg=float(ndcg.mean()),
             precision=float(wanted.precision(lists).mean()),
             recall=float(wanted.recall(lists).mean()),
-            coverage=float(len(np.unique(listed)) / np.count_nonzero(train.item_counts)),
+            coverage=float(len(np.unique(listed)) / train.active_items),
             novelty=float(rarity.sum() / max(len(listed), 1)),
         )
         scores.tallies["ndcg"] = self._tally(wanted.users, ndcg)
@@ -80,14 +89,15 @@ class Exam:
         tally = np.array([np.bincount(pools, values), np.bincount(pools)])
         return tally[:, tally[1] > 0]
 
-    def row_counts(self, validation: int) -> dict[str, int]:
-        return {
-            "training": len(self.train) - validation,
-            "validation": validation,
-            "test": len(self.test),
-            "unseen users": int(np.count_nonzero(self.train.user_counts[self.test.user] == 0)),
-            "unseen items": int(np.count_nonzero(self.train.item_counts[self.test.item] == 0)),
-        }
+
+def row_counts(train: Counted, test: Counted, validation: int) -> dict[str, int]:
+    return {
+        "training": len(train) - validation,
+        "validation": validation,
+        "test": len(test),
+        "unseen users": int(test.user_counts[train.user_counts == 0].sum()),
+        "unseen items": int(test.item_counts[train.item_counts == 0].sum()),
+    }
 
 
 def _by_band(counts: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -95,16 +105,3 @@ def _by_band(counts: np.ndarray, values: np.ndarray) -> np.ndarray:
     bands = np.searchsorted(BAND_STARTS, counts, "right")
     sizes = np.bincount(bands, minlength=len(BANDS))
     return np.array([np.bincount(bands, values, len(BANDS)) / np.maximum(sizes, 1), sizes])
-
-
-def weight_bytes(*parts: Any) -> int:
-    """The size of all the arrays inside."""
-    total = 0
-    for part in parts:
-        if dataclasses.is_dataclass(part):
-            total += weight_bytes(*(getattr(part, field.name) for field in dataclasses.fields(part)))
-        elif isinstance(part, dict | tuple):
-            total += weight_bytes(*(part.values() if isinstance(part, dict) else part))
-        else:
-            total += getattr(part, "nbytes", 0)
-    return total

@@ -56,8 +56,8 @@ class Ease:
 
     @staticmethod
     def fits(data: Dataset) -> bool:
-        users, items = np.count_nonzero(data.user_counts), np.count_nonzero(data.item_counts)
-        return bool(items <= EASE_SIDE or (users <= EASE_SIDE and users * items <= EASE_CELLS))
+        users, items = data.active_users, data.active_items
+        return items <= EASE_SIDE or (users <= EASE_SIDE and users * items <= EASE_CELLS)
 
     def __init__(self, data: Dataset, ridge: float) -> None:
         self.items = np.flatnonzero(data.item_counts)

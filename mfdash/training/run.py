@@ -44,6 +44,14 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False)
+class Entries:
+    """Results that can be kept beside a data set."""
+
+    entries: list[Entry]
+    notes: list[str]
+
+
+@dataclass(frozen=True, eq=False)
 class Run:
     model: Model  # refitted on all rows
     asked: Settings  # what the user set; model.settings has what was chosen

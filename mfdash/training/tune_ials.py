@@ -11,7 +11,7 @@ from mfdash.model.fitted import Liking
 from mfdash.model.interest import AlsInterest, Emphasis
 from mfdash.model.settings import Settings
 from mfdash.solvers import ials
-from mfdash.training.climb import Climb, Move, stepped
+from mfdash.training.climb import Climb, Move, next_level, stepped
 from mfdash.training.loop import Outcome, drain
 from mfdash.training.monitor import Monitor, Trial
 from mfdash.training.plan import with_defaults
@@ -83,10 +83,9 @@ def _move(train: Dataset, asked: Settings, name: str, candidate: Candidate, dire
 
 
 def _emphasise(train: Dataset, asked: Settings, name: str, candidate: Candidate, direction: int) -> Candidate | None:
-    place = LEVELS[name].index(getattr(candidate.emphasis, name)) + direction
-    if not 0 <= place < len(LEVELS[name]):
+    if (level := next_level(LEVELS[name], getattr(candidate.emphasis, name), direction)) is None:
         return None
-    changes: dict[str, Any] = {name: LEVELS[name][place]}
+    changes: dict[str, Any] = {name: level}
     settings, emphasis = candidate.settings, replace(candidate.emphasis, **changes)
     if asked.background is None:  # lighter touches keep their balance with a background that is as much lighter
         old, new = (one.weights(train.indptr, train.value, train.time).mean() for one in (candidate.emphasis, emphasis))

@@ -1,6 +1,7 @@
 """Choose the `ridge-svd` recipe, and how much P(likes) counts, by NDCG@10 on validation rows."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from mfdash.model.interest import Emphasis, Interest, RidgeInterest
 from mfdash.model.settings import Settings
 from mfdash.solvers.ridge_svd import EXACT_SIDE, Recipe, Spectrum, affordable_rank, decompose, shorter_side
 from mfdash.training.baselines import popular_lists
+from mfdash.training.climb import follow, next_level
 from mfdash.training.monitor import Monitor, Trial
 
 RANKS = (16, 32, 64, 128, 256, 512, 1024)
@@ -39,7 +41,7 @@ class ListJudge:
 
     def __init__(self, model: Model, validation: Dataset, cut: float | None) -> None:
         train = model.data
-        users = int(np.clip(PAIRS_A_TRIAL / np.count_nonzero(train.item_counts), 1000, 10_000))
+        users = int(np.clip(PAIRS_A_TRIAL / train.active_items, 1000, 10_000))
         if model.rating is not None:  # lists are made period by period; tuning need not pay for so small a term
             groups = tuple(group for group in model.rating.groups if group.owner != "item")
             model = replace(model, rating=replace(model.rating, groups=groups))
@@ -71,6 +73,11 @@ class Candidate:
         if hasattr(self.recipe.emphasis, name):
             change = {"emphasis": replace(self.recipe.emphasis, **change)}
         return replace(self, recipe=replace(self.recipe, **change))
+
+
+def _move(name: str, candidate: Candidate, direction: int) -> Candidate | None:
+    level = next_level(LEVELS[name], candidate.numbers[name], direction)
+    return None if level is None else candidate.but(name, level)
 
 
 def tune(
@@ -150,18 +157,13 @@ class _Search:
         floor = (1 - WITHIN_NOISE) * max(merits.values())
         return min((one for one in merits if merits[one] >= floor), key=lambda one: (one.recipe.rank, -merits[one]))
 
+    def beats(self, one: Candidate, other: Candidate) -> bool:
+        return self.score(one) > (1 + WITHIN_NOISE) * self.score(other)
+
     def climb(self, best: Candidate, names: list[str], report: bool = True) -> Candidate:
         """Move each setting in turn along its levels, for as long as that helps."""
         for done, name in enumerate(names, 1):
-            levels = LEVELS[name]
-            start = levels.index(best.numbers[name])
-            for path in (levels[start + 1 :], levels[:start][::-1]):
-                for level in path:
-                    if self.score(best.but(name, level)) <= (1 + WITHIN_NOISE) * self.score(best):
-                        break
-                    best = best.but(name, level)
-                if best.numbers[name] != levels[start]:
-                    break
+            best = follow(best, partial(_move, name), self.beats)
             self.monitor.advance(report * done / len(names))
         return best
 

@@ -1,16 +1,13 @@
 """The current run as a report, a serving bundle and code."""
 
-import io
 import re
-from collections.abc import Callable
-from typing import Any
+from typing import IO
 
 import streamlit as st
 
-from mfdash import storage
 from mfdash.analysis.factors import spaces
 from mfdash.handover.code import SAVED, code_for
-from mfdash.ui import state
+from mfdash.ui import downloads, state
 from mfdash.ui.inspect import names
 from mfdash.workspace.cards import Card
 
@@ -44,23 +41,22 @@ def files(card: Card) -> None:
             return report_html(run, card.name, users, {space: names.in_space(run.model, space, renamed)})
 
         with place:
-            _download("Download the report", report, f"{stem}.html", "text/html")
+            downloads.button("Download the report", f"{stem}.html", report)
     if state.read_only():
         return
 
-    def bundle() -> io.BytesIO:
+    def bundle(file: IO[bytes]) -> None:
         from mfdash.handover.bundle import write_zip
 
-        write_zip(run.model, file := io.BytesIO())
-        return file
+        write_zip(run.model, file)
 
     holds = "It holds users' ids" + " and histories" * run.model.data.has_rows
     with grid.card("Serving bundle"):
         st.caption(f"Vectors, id maps, everyone's lists and a NumPy-only script. {holds}.")
-        _download("Download the bundle", bundle, f"{stem}.zip")
+        downloads.written("Download the bundle", f"{stem}.zip", bundle)
     with grid.card("Model"):
         st.caption(f"For `mfdash.load`, the command line or another dashboard. {holds}.")
-        _model_download("Download the model", f"{stem}.mfdash")
+        downloads.record("Download the model", f"{stem}.mfdash", run.model)
 
 
 def code(card: Card) -> None:
@@ -74,22 +70,8 @@ def code(card: Card) -> None:
     outcome = found.caveat or "It gives this same model."
     if found.from_saved:
         st.write(f"These rows have no file of their own, so run either of these beside `{SAVED}`. {outcome}")
-        _model_download(f"Download {SAVED}", SAVED)
+        downloads.record(f"Download {SAVED}", SAVED, run.model)
     else:
         st.write(f"Run either of these in the folder that holds your files. {outcome}")
     st.code(found.python, "python", wrap_lines=True)
     st.code(found.command, "bash", wrap_lines=True)
-
-
-def _model_download(label: str, name: str) -> None:
-    model = state.require_model()
-
-    def content() -> io.BytesIO:
-        storage.write(model, file := io.BytesIO())
-        return file
-
-    _download(label, content, name)
-
-
-def _download(label: str, content: Callable[[], Any], name: str, mime: str = "application/zip") -> None:
-    st.download_button(label, content, name, mime, icon=":material/download:", on_click="ignore")

@@ -9,10 +9,11 @@ from mfdash.data.dataset import Dataset
 from mfdash.model.settings import Settings
 from mfdash.training.monitor import Monitor
 from mfdash.training.run import Split
-from mfdash.ui import state, text
+from mfdash.ui import downloads, state, text
 from mfdash.workspace import kernels
 from mfdash.workspace.host import host
 from mfdash.workspace.queue import Job
+from mfdash.workspace.unsaved import Unsaved
 
 TRAIN = "train"
 COMPILING = "Compiling the fast code for this machine. This happens once, and takes under a minute"
@@ -72,6 +73,8 @@ def progress(job: Job, draw: Callable[[Job], None] | None = None, key: str = "pa
                 _bar(job, f"stop-{key}-{id(job)}")
             elif job.error:
                 text.error(job.error)
+                if job.unsaved:
+                    _rescue(job, job.unsaved, key)
         if draw:
             draw(job)
 
@@ -85,6 +88,18 @@ def _bar(job: Job, key: str) -> None:
         st.button(
             "Stop", key=key, icon=":material/stop:", disabled=monitor.stopped, on_click=host().queue.stop, args=[job]
         )
+
+
+def _rescue(job: Job, unsaved: Unsaved, key: str) -> None:
+    st.write("The model is trained, and kept in memory until you leave or train again.")
+    with st.container(horizontal=True):
+        again = st.button("Save it again", key=f"save-{key}", icon=":material/save:")
+        downloads.record("Download the model", "model.mfdash", unsaved.model, key=f"unsaved-{key}")
+    if again:
+        with text.errors():
+            unsaved.save()
+            job.error = job.unsaved = None
+            st.rerun()
 
 
 def _status(job: Job) -> str:

@@ -5,10 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from mfdash.errors import InputError
 from mfdash.training.monitor import Monitor
+
+if TYPE_CHECKING:  # the server starts without the engine
+    from mfdash.workspace.unsaved import Unsaved
 
 UNEXPECTED = "Something went wrong on our side. Nothing that was saved is lost, and the server's log has the details."
 
@@ -33,6 +36,7 @@ class Job:
     turn: int = 0  # the round of the queue in which it starts
     result: Any = None
     error: str | None = None
+    unsaved: "Unsaved | None" = None
 
     @property
     def active(self) -> bool:
@@ -96,7 +100,7 @@ class Queue:
         try:
             job.result = job.work(job.monitor)
         except Exception as error:
-            job.error = explain(error)
+            job.error, job.unsaved = explain(error), getattr(error, "unsaved", None)
         with self._lock:
             gave_up = job.monitor.stopped and job.result is None
             job.status, job.work = "failed" if job.error else "cancelled" if gave_up else "done", None

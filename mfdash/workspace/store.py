@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +18,7 @@ from mfdash.model.fitted import Model
 from mfdash.training.run import Run
 from mfdash.workspace.cards import Card, Choice
 from mfdash.workspace.memo import Memo
+from mfdash.workspace.unsaved import Unsaved, UnsavedError
 
 Record = TypeVar("Record")
 
@@ -132,18 +134,11 @@ class Workspace:
 
     def add_run(self, run: Run, name: str | None = None, under: Dataset | None = None, choose: bool = True) -> Card:
         """Keep a run. One that learned from an edited copy of a data set can be listed `under` the original."""
-        data = run.model.data if under is None else under
-        with self._writing:
-            model = run.model.settings.model
-            if not self.owns(data.digest):
-                self._add_data(data)
-            id = f"{data.digest}-{secrets.token_hex(4)}"
-            card = Card(id, self._unused(name or model or "model", data.digest), _describe_run(run), model)
-            card = self._add(run, card, elsewhere=run.model.data if run.model.data.digest == data.digest else None)
-            if choose and (current := self.chosen()[0]) and current.id == data.digest:
-                self._runs.get(id, lambda: run)
-                self.choose(id)
-            return card
+        save = partial(self._add_run, run, name, run.model.data if under is None else under, choose)
+        try:
+            return save()
+        except InputError as cause:
+            raise UnsavedError(str(cause), Unsaved(run.model, save)) from None
 
     def add_model(self, model: Model, name: str) -> Card:
         """Keep a model that was trained elsewhere, as a run that has no curves."""
@@ -219,6 +214,19 @@ class Workspace:
         self._write(card, f"{card.id}.card", counted=False)
         return card
 
+    def _add_run(self, run: Run, name: str | None, data: Dataset, choose: bool) -> Card:
+        with self._writing:
+            model = run.model.settings.model
+            if not self.owns(data.digest):
+                self._add_data(data)
+            id = f"{data.digest}-{secrets.token_hex(4)}"
+            card = Card(id, self._unused(name or model or "model", data.digest), _describe_run(run), model)
+            card = self._add(run, card, elsewhere=run.model.data if run.model.data.digest == data.digest else None)
+            if choose and (current := self.chosen()[0]) and current.id == data.digest:
+                self._runs.get(id, lambda: run)
+                self.choose(id)
+            return card
+
     def _add_data(self, data: Dataset) -> None:
         self._add(data, Card(data.digest, self._unused(data.name, None), _describe_data(data)))
 
@@ -239,8 +247,7 @@ def _pick(cards: list[Card], id: str | None) -> Card | None:
 
 
 def _describe_data(data: Dataset) -> str:
-    users, items = (data.user_counts > 0).sum(), (data.item_counts > 0).sum()
-    return f"{len(data):,} {data.kind} · {users:,} users · {items:,} items"
+    return f"{len(data):,} {data.kind} · {data.active_users:,} users · {data.active_items:,} items"
 
 
 def _describe_run(run: Run) -> str:

@@ -6,8 +6,9 @@ import pytest
 
 import mfdash
 from mfdash.analysis import ridge
-from mfdash.analysis.explain import HISTORY, UNACCOUNTED, condensed, explain, explain_by_factor
+from mfdash.analysis.explain import HISTORY, UNACCOUNTED, explain, explain_by_factor
 from mfdash.analysis.person import Person
+from mfdash.analysis.steps import condensed
 from mfdash.api import given
 from mfdash.model.presets import PRESETS, SOLVER_TERMS
 from mfdash.solvers.als import FACTOR_EXTRA

@@ -222,3 +222,13 @@ def test_headerless_research_files(ratings, triples, upload):
     assert triples(read(upload("\n".join(map(str, table.to_dict("records")))))) == triples(table)
     commented = "% bip weighted\n% 600 40 60\n" + lines(table, " ")
     assert triples(read(upload(commented))) == triples(table)
+
+
+def test_netflix_prize_blocks(ratings, triples, upload):
+    table = ratings().sort_values("item").assign(time="2005-09-06")
+    blocks = [f"{item}:\n" + lines(rows.drop(columns="item"), ",") for item, rows in table.groupby("item")]
+    text = "".join([*blocks, "900:\n", "901:\n7,x,2005-09-06\n"])
+    data, report = read_with_report(upload(text, "combined_data_1.txt"))
+    assert triples(data) == triples(table)
+    assert set(data.frame["time"]) == {pd.Timestamp("2005-09-06")}
+    assert [finding.lines.tolist() for finding in report.findings] == [[text.count("\n")]]

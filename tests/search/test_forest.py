@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mfdash import parallel
+from mfdash.analysis.norms import unit
 from mfdash.search.forest import Forest
-from mfdash.search.geometry import unit
 from mfdash.search.lesson import LEAF_SIZE, TREES, Lesson
 
 

@@ -12,7 +12,7 @@ import pytest
 
 import mfdash
 from mfdash.data.sample import generate
-from mfdash.solvers.spark_session import lacking, session
+from mfdash.spark.session import lacking, session
 
 CLUSTER = "local-cluster[2,1,1024]"
 
@@ -114,7 +114,7 @@ def test_implicit_als_from_parquet_lists_as_well_as_ials(spark, tmp_path):
 
 
 def test_the_latest_rows_are_held_out_and_everyone_keeps_one(spark):
-    from mfdash.solvers.spark_rows import Rows
+    from mfdash.spark.rows import Rows
 
     times = {"many": range(20), "one": [5]}
     lines = [(user, f"item {time}", 3.0, float(time), time) for user, own in times.items() for time in own]

@@ -11,7 +11,7 @@ import pytest
 import mfdash
 from mfdash.cli import main
 from mfdash.data.dataset import Totals
-from mfdash.solvers import spark_session
+from mfdash.spark import session
 from tests.twins import twins
 
 
@@ -87,7 +87,7 @@ def test_totals_that_do_not_fit_are_refused(pair, tmp_path):
 
 
 def test_a_missing_pyspark_is_named(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(spark_session, "find_spec", lambda name: None)
+    monkeypatch.setattr(session, "find_spec", lambda name: None)
     assert main(["train", "ratings.csv", "--spark", "local", "--out", str(tmp_path / "m")]) == 2
     assert 'pip install "mfdash[spark]"' in capsys.readouterr().err
 
@@ -96,7 +96,7 @@ def test_a_missing_pyspark_is_named(monkeypatch, tmp_path, capsys):
     ("version", "said"), [(None, "none is in"), ("1.8.0_392", "is Java 8"), ("11.0.2", "is Java 11")]
 )
 def test_a_missing_or_old_java_is_named(version, said, monkeypatch, tmp_path):
-    monkeypatch.setattr(spark_session, "find_spec", lambda name: True)
+    monkeypatch.setattr(session, "find_spec", lambda name: True)
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     if version:
         (tmp_path / "bin").mkdir()
@@ -108,6 +108,6 @@ def test_a_missing_or_old_java_is_named(version, said, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("options", [{"model": "bayes"}, {"users": "users.csv"}, {"cut": "2020"}, {"factors": 0}])
 def test_what_spark_cannot_take_is_refused_before_it_starts(options, monkeypatch):
-    monkeypatch.setattr(spark_session, "lacking", lambda: pytest.fail("Spark was started."))
+    monkeypatch.setattr(session, "lacking", lambda: pytest.fail("Spark was started."))
     with pytest.raises(mfdash.InputError, match=r"bayes|users|cut|factors"):
         mfdash.train_on_spark("ratings.csv", "local", **options)

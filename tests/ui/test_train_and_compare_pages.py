@@ -69,3 +69,17 @@ def test_compare_fits_the_baselines_and_draws_every_view(workspace, dashboard, k
     next(button for button in app.button if button.label == "Measure it").click().run()
     settled(app).session_state["compare-view"] = "Does a random split flatter?"
     assert "A random split makes" in words(app.run())
+
+
+def test_a_run_that_finds_no_room_can_be_saved_once_there_is(workspace, dashboard):
+    workspace.add_data(generate(users=120, items=80, ratings=3000).data)
+    workspace.quota = workspace.used() + 20_000
+    app = dashboard("train")
+    next(button for button in app.button if button.label == "Train").click().run()
+    while host().desk(LOCAL, "test").active_jobs():
+        time.sleep(0.05)
+    assert "limit" in app.run().error[0].value
+    assert workspace.chosen()[1] is None
+    workspace.quota = float("inf")
+    click(app, "Save it again")
+    assert workspace.run(workspace.chosen()[1].id).scores.figures["rmse"] < 1.2

@@ -1,10 +1,8 @@
 """Text with separators. We find the separator and the header; Arrow parses."""
 
 import csv
-import io
 import re
 from collections import Counter
-from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -12,30 +10,38 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from mfdash.data.reading.header import find_header
+from mfdash.data.reading.separators import (
+    HEAD_BYTES,
+    HEAD_ROWS,
+    STAND_IN,
+    first_rows,
+    one_byte,
+    separator_of,
+    sound_quotes,
+)
 from mfdash.data.reading.table import ABOVE, Table, lines_finding
 from mfdash.data.source import Limits
 from mfdash.errors import InputError
 
-_STAND_IN = "\x1f"  # for separators of more than one byte, which Arrow does not take
-# Spaces also occur within titles and names, so they must fit clearly better to be chosen.
-_SEPARATORS = {"::": 1.1, "\t": 1.05, ";": 1.01, ",": 1.0, "|": 0.99, "  ": 0.8, " ": 0.7}
-_HEAD_BYTES, _HEAD_ROWS = 1 << 16, 200
 _MOST_UNEVEN_ROWS = 1_000_000
+_FIRST_BLOCK = re.compile(rb"\d+:\n\d+,\d,\d{4}-\d\d-\d\d(\n|\Z)")
 
 
 def read_delimited(name: str, text: bytes, limits: Limits) -> Table:
     """`text` is UTF-8 with \\n at the end of lines."""
     csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))
+    if _FIRST_BLOCK.match(text):
+        text = _unblocked(text)
     head = _head(name, text, limits)
     declared = re.match(r'"?sep=(.)"?[,;]*\n', head, re.IGNORECASE)
     found = declared[1] if declared and declared[1].isascii() else separator_of(head)
     if found is None:
         raise InputError(f"{name} has only one column. It needs a user and an item, split by , ; | :: tabs or spaces.")
-    text, separator = _one_byte(text, found)
+    text, separator = one_byte(text, found)
     quoted = b'"' in text
     if quoted:
-        text = _sound_quotes(text, separator)
-    rows, ends = _first_rows(_head(name, text, limits), separator)
+        text = sound_quotes(text, separator)
+    rows, ends = first_rows(_head(name, text, limits), separator)
     if declared:
         rows[0] = []
     start, header = find_header(rows)
@@ -58,10 +64,21 @@ def read_delimited(name: str, text: bytes, limits: Limits) -> Table:
     return table
 
 
+def _unblocked(text: bytes) -> bytes:
+    """The Netflix Prize's files head each film's rows with `id:`. Put that id in the rows, on the same lines."""
+    item, *blocks = text.split(b":\n")
+    lines = [b"item,user,rating,date"]
+    for number, block in enumerate(blocks, 1):
+        rows, following = (block, b"") if number == len(blocks) else block.rpartition(b"\n")[::2]
+        lines += [b"%b,%b" % (item, rows.rstrip(b"\n").replace(b"\n", b"\n%b," % item)), b""] if rows else [b""]
+        item = following
+    return b"\n".join(lines)
+
+
 def _head(name: str, text: bytes, limits: Limits) -> str:
     """Enough whole lines to judge by, even of a matrix whose lines are long."""
     end = 0
-    for count in range(_HEAD_ROWS):
+    for count in range(HEAD_ROWS):
         found = text.find(b"\n", end) + 1 or len(text)
         line = text[end : min(found, end + 16 * limits.field + 1)]
         if len(line) > min(limits.columns, limits.field):
@@ -69,77 +86,9 @@ def _head(name: str, text: bytes, limits: Limits) -> str:
             limits.check(name, field=len(line) // (marks + line.count(b" ") + 1), columns=marks * (b'"' not in line))
             limits.check(name, field=len(line) // 16 + (len(line) > 16 * limits.field))
         end = found
-        if end == len(text) or (end > _HEAD_BYTES and count > 30):
+        if end == len(text) or (end > HEAD_BYTES and count > 30):
             break
     return text[:end].decode(errors="replace")
-
-
-def separator_of(head: str) -> str | None:
-    """The one that gives most rows the same number of fields."""
-    only_decimal_commas = "," not in re.sub(r"(?<=[ \t;|])-?\d+,\d+(?=[\s;|]|$)", "", head)
-    scores, alike = {}, {}
-    for candidate, trust in _SEPARATORS.items():
-        if candidate in head and not (candidate == "," and only_decimal_commas):
-            text, separator = _one_byte(head.encode(), candidate)
-            sound = _sound_quotes(text, separator)
-            rows, _ = _first_rows(sound.decode(), separator)
-            widths = Counter(len(row) for row in rows if row)
-            count, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
-            alike[candidate] = count
-            share = (count + (widths.total() - widths[1] - count) / 2) / max(widths.total(), 1)
-            scores[candidate] = share * trust * (1 + 0.04 * min(width, 4)) * (1 if sound == text else 0.95)
-    if "  " in alike and alike["  "] <= alike[" "]:  # in aligned columns, a wide number leaves a single space
-        del scores["  "]
-    best = max(scores, key=lambda candidate: scores[candidate], default=None)
-    return best if best and scores[best] > 0.2 else None
-
-
-def _first_rows(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
-    """Rows, and the line on which each ends."""
-    reader = csv.reader(io.StringIO(head), delimiter=separator)
-    found = [(row, reader.line_num) for row in islice(reader, _HEAD_ROWS)]
-    return [row for row, _ in found], [line for _, line in found]
-
-
-def _one_byte(text: bytes, separator: str) -> tuple[bytes, str]:
-    if separator == "::":
-        return text.replace(b"::", _STAND_IN.encode()), _STAND_IN
-    if not separator.startswith(" "):
-        return text, separator
-    text = text.replace(b"\t", separator.encode())
-    if re.search(rb"\d-\d\d \d\d:\d\d", text[:_HEAD_BYTES]):
-        text = _whole(pc.replace_substring_regex(_cell(text), r"(\d-\d\d) (\d\d:\d\d)", r"\1T\2"))
-    if b'"' in text:  # spaces within quotes are not separators
-        parts = text.split(b'"')
-        parts[::2] = [re.sub(separator.encode() + b" *", _STAND_IN.encode(), part) for part in parts[::2]]
-        text = b'"'.join(parts)
-    else:
-        while (longer := separator.encode() + b" ") in text:
-            text = text.replace(longer + b" " * 3, separator.encode()).replace(longer, separator.encode())
-        text = text.replace(separator.encode(), _STAND_IN.encode())
-    return text.replace(b"\n\x1f", b"\n").replace(b"\x1f\n", b"\n").strip(b"\x1f"), _STAND_IN
-
-
-def _cell(text: bytes) -> pa.Array:
-    """The whole text as one value, without a copy, for Arrow's linear-time regular expressions."""
-    ends = pa.py_buffer(np.array([0, len(text)], np.int64))
-    return pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(text)])
-
-
-def _whole(cell: pa.Array) -> bytes:
-    return cell[0].as_py()
-
-
-def _sound_quotes(text: bytes, separator: str) -> bytes:
-    """A quote that opens a field and never closes it would swallow the rows below. Make such quotes plain text."""
-    mark = f"\\x{ord(separator):02x}"
-    field = f'(?:"(?:[^"]|"")*" *| *(?:[^" {mark}\\n][^{mark}\\n]*)?)'
-    if pc.match_substring_regex(_cell(text), f"\\A(?:{field}[{mark}\\n])*{field}\\z")[0].as_py():
-        return text
-    inside = '[^"]' if separator in ",;" else '[^"\\n]'
-    opened = f'(?<![^{mark}\\n]) *(?:("(?:{inside}++|"")*+") *(?![^{mark}\\n])|("[^{mark}\\n]*))'
-    text = re.sub(rb'\\"(?![%b\n])' % mark.encode(), b'""', text)
-    return re.sub(opened.encode(), lambda found: found[1] or b'"%b"' % found[2].replace(b'"', b'""'), text)
 
 
 def _parse(
@@ -202,7 +151,7 @@ def _evened(
         return Table(name, cells, header, lines)
     split = {at: next(csv.reader([text], delimiter=separator), []) for at, text in uneven.items()}
     fitting = {at: row[:width] for at, row in split.items() if not "".join(row[width:]).strip()}
-    long = {int(lines[at]): text.replace(_STAND_IN, " ") for at, text in uneven.items() if at not in fitting}
+    long = {int(lines[at]): text.replace(STAND_IN, " ") for at, text in uneven.items() if at not in fitting}
     padded = [[row[place] if place < len(row) else "" for row in fitting.values()] for place in range(width)]
     places = np.concatenate([even, np.array(list(fitting), np.int32)])
     order = np.argsort(places, kind="stable")

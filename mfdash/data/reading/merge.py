@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mfdash.data import times
-from mfdash.data.dataset import Kind
+from mfdash.data.dataset import DAY, Kind
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.rows import Rows
 from mfdash.data.report import Report
@@ -59,7 +59,7 @@ def dated(rows: Rows, options: Options, report: Report) -> Rows:
         reasons["before the date range"] = time < times.as_seconds(options.since)[0]
     if options.until is not None:
         end = times.as_seconds(options.until)[0]
-        reasons["after the date range"] = time >= end + (1 if end % times.DAY else times.DAY)
+        reasons["after the date range"] = time >= end + (1 if end % DAY else DAY)
     return replace(rows, time=time).without(report, reasons)
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from mfdash.data.dataset import DAY
 from mfdash.data.sample.world import GENRES, STYLES, World
-from mfdash.data.times import DAY
 
 FIRST, LAST = 1_514_764_800, 1_735_689_600  # 2018 to 2024
 _NICHES = len(GENRES) * STYLES

@@ -6,11 +6,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import Dataset, Kind
+from mfdash.data.dataset import DAY, Dataset, Kind
 from mfdash.data.sample.choices import FIRST, LAST, history_lengths, moments, watched
 from mfdash.data.sample.world import PERIODS, Truth, World, invent
 from mfdash.data.tags import describe
-from mfdash.data.times import DAY
 from mfdash.errors import InputError
 
 _BLOCK_ROWS = 200_000

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from mfdash.analysis.norms import lengths
 from mfdash.search.adapters.efforts import shortlists, widened
-from mfdash.search.geometry import lengths
 
 BITS = 512
 BANDS = 6  # the norms in each are half those of the one before

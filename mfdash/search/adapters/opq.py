@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from mfdash.analysis.norms import lengths
 from mfdash.errors import InputError
 from mfdash.search.adapters.efforts import shortlists, widened
-from mfdash.search.geometry import lengths
 
 BITS = 4
 MOST_PIECES = 128  # of two dimensions each; the rotation drops the dimensions beyond

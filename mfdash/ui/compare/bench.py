@@ -8,12 +8,11 @@ import streamlit as st
 
 from mfdash.data.dataset import Dataset
 from mfdash.model.settings import Settings
-from mfdash.training import compare
-from mfdash.training.compare import Entries
+from mfdash.training import compare, rivals
 from mfdash.training.evaluate import split_for, train
 from mfdash.training.method import describe
 from mfdash.training.monitor import Monitor
-from mfdash.training.run import Entry, Run, Split
+from mfdash.training.run import Entries, Entry, Run, Split
 from mfdash.ui import jobs, state, text
 from mfdash.ui.train.form import models_for
 from mfdash.workspace.queue import Job
@@ -76,7 +75,7 @@ class Bench:
                 self.start(
                     "baselines",
                     "Fitting the baselines",
-                    lambda monitor, arrived: compare.baselines_for(
+                    lambda monitor, arrived: rivals.baselines_for(
                         compare.exam_for(self.data, self.split), monitor, arrived
                     ),
                 )

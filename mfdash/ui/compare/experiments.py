@@ -8,9 +8,8 @@ import streamlit as st
 from mfdash.figures import curves
 from mfdash.model.settings import Settings
 from mfdash.training import compare, verdict
-from mfdash.training.compare import Entries
 from mfdash.training.monitor import Log, Monitor
-from mfdash.training.run import Entry, Split
+from mfdash.training.run import Entries, Entry, Split
 from mfdash.ui import charts, jobs, live_chart, text
 from mfdash.ui.compare import standings
 from mfdash.ui.compare.bench import Bench

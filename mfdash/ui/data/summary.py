@@ -5,21 +5,20 @@ import streamlit as st
 
 from mfdash.data.dataset import Dataset
 from mfdash.data.diagnostics import concerns
-from mfdash.data.export import as_csv
 from mfdash.data.report import Report
-from mfdash.ui import state, text
+from mfdash.ui import downloads, state, text
 
 _EXAMPLES = 5
 
 
 def headline(data: Dataset, report: Report | None) -> None:
-    users, items = np.count_nonzero(data.user_counts), np.count_nonzero(data.item_counts)
+    users, items = data.active_users, data.active_items
     st.subheader(text.literal(data.name), anchor=False)
-    st.write(state.data_memo("sentence", lambda: _sentence(data, int(users), int(items))))
+    st.write(state.data_memo("sentence", lambda: _sentence(data)))
     figures = {}
     if report:
         figures = {"Rows read": report.rows_read, "Merged": report.rows_merged, "Skipped": report.rows_skipped}
-    figures |= {"Users": int(users), "Items": int(items)}
+    figures |= {"Users": users, "Items": items}
     with st.container(horizontal=True):
         for label, count in figures.items():
             st.metric(label, f"{count:,}", border=True)
@@ -41,18 +40,17 @@ def without_rows(data: Dataset) -> None:
     )
 
 
-def _sentence(data: Dataset, users: int, items: int) -> str:
+def _sentence(data: Dataset) -> str:
     unrated = np.count_nonzero(np.isnan(data.value))
     if data.kind == "ratings":
         what = f"**{len(data) - unrated:,} ratings** from {np.nanmin(data.value):g} to {np.nanmax(data.value):g}"
         what += f" and {unrated:,} rows seen but not rated" * bool(unrated)
     else:
         what = f"**Events** such as purchases or plays: {len(data):,} pairs"
-    sentence = f"{what}, by {users:,} users on {items:,} items"
-    if data.time is not None and data.time.max() > 1e8:
-        first, last = np.array([data.time.min(), data.time.max()], "datetime64[s]").tolist()
-        months = f"{first:%B %Y}", f"{last:%B %Y}"
-        sentence += f", in {months[0]}" if months[0] == months[1] else f", from {months[0]} to {months[1]}"
+    sentence = f"{what}, by {data.active_users:,} users on {data.active_items:,} items"
+    if data.dates:
+        first, last = (f"{date:%B %Y}" for date in data.dates)
+        sentence += f", in {first}" if first == last else f", from {first} to {last}"
     return sentence + "."
 
 
@@ -66,14 +64,7 @@ def what_was_done(report: Report) -> None:
         with st.expander(f"**{rows}**{text.literal(where)}: {text.literal(finding.reason)}"):
             st.dataframe(finding.frame(_EXAMPLES)[["line", "text"]], hide_index=True, alt="Example lines")
     if findings:
-        st.download_button(
-            "Download all these rows",
-            lambda: as_csv(report.frame()),
-            "skipped-and-merged.csv",
-            "text/csv",
-            icon=":material/download:",
-            on_click="ignore",
-        )
+        downloads.table("Download all these rows", "skipped-and-merged.csv", report.frame)
 
 
 def first_rows(data: Dataset) -> None:

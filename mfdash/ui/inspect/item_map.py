@@ -93,7 +93,7 @@ def _axis_title(name: str) -> str:
 
 def _choose_items(data: Dataset) -> np.ndarray:
     """The most popular first."""
-    order = np.argsort(-data.item_counts, kind="stable")[: np.count_nonzero(data.item_counts)]
+    order = np.argsort(-data.item_counts, kind="stable")[: data.active_items]
     if len(sizes := sorted({min(size, len(order)) for size in SIZES})) == 1:
         return order
     return order[: st.select_slider("Items drawn", sizes, sizes[1], "{:,}".format, key=f"map-size-{data.digest}")]

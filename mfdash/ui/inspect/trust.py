@@ -31,7 +31,7 @@ def show(model: Model) -> None:
         lacking.offer(model, "confidence", "raters to judge")
         return
     with st.spinner("Weighing the evidence"):
-        suspects, raters = trust.suspects(model), np.count_nonzero(data.user_counts)
+        suspects, raters = trust.suspects(model), data.active_users
     if suspects.empty:
         st.markdown(f"None of the {raters:,} raters looks like a cheat.")
     else:

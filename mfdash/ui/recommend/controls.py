@@ -1,6 +1,5 @@
-"""Filters, picks and downloads, which the views of the Recommend page share."""
+"""Filters and picks, which the views of the Recommend page share."""
 
-from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -8,7 +7,6 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mfdash.data.dataset import Dataset
-from mfdash.data.export import as_csv
 from mfdash.model.fitted import Model
 from mfdash.ui import pickers, text
 
@@ -85,8 +83,3 @@ def scale(model: Model) -> tuple[float, float, float]:
     low, high = (levels.min(), levels.max()) if model.rating is None else (model.rating.lowest, model.rating.highest)
     step = levels.diff().min() if 1 < len(levels) <= 101 else (high - low) / 100
     return round(float(low), 4), round(float(high), 4), round(float(step), 4) or 1.0
-
-
-def download(label: str, name: str, table: Callable[[], pd.DataFrame]) -> None:
-    """The table is made only on a click."""
-    st.download_button(label, lambda: as_csv(table()), name, "text/csv", icon=":material/download:", on_click="ignore")

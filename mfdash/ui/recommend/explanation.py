@@ -3,8 +3,9 @@
 import numpy as np
 import streamlit as st
 
-from mfdash.analysis.explain import explain, explain_by_factor, steps_of
+from mfdash.analysis.explain import explain, explain_by_factor
 from mfdash.analysis.person import Person
+from mfdash.analysis.steps import Steps
 from mfdash.model.fitted import Model
 from mfdash.ui import charts
 from mfdash.ui.inspect import names
@@ -31,7 +32,7 @@ def show(model: Model, person: Person, item: int, key: str) -> None:
     figures = dict(tuple(rows.groupby("of", sort=True)))
     for column, (of, parts) in zip(st.columns(len(figures), gap="medium"), figures.items(), strict=True):
         with column:
-            total, steps = parts["contribution"].sum(), steps_of(model, parts)
+            total, steps = parts["contribution"].sum(), Steps.of(model, parts)
             if of == "rating":
                 _, low, high = person.interval(model, np.array([item]))[:, 0]
                 st.markdown(f"**A predicted rating of {total:.2f}**, likely from {low:.1f} to {high:.1f}")

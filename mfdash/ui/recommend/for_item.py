@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mfdash.api.recommender import Recommender
-from mfdash.ui import pickers, state, text
+from mfdash.ui import downloads, pickers, state, text
 from mfdash.ui.recommend import controls, rows
 
 AUDIENCE = 1000
@@ -19,11 +19,9 @@ def show(recommender: Recommender) -> None:
     nearest = f"**{text.literal(similar['title'].iloc[0])}**" if len(similar) else "hidden by the filters"
     answer.markdown(f"The item most like {title} is {nearest}.")
     with tools:
-        controls.download("Similar items", "similar.csv", lambda: similar)
+        downloads.table("Similar items", "similar.csv", lambda: similar)
         if state.shows_users() and data.has_rows:
-            controls.download(
-                f"The best {AUDIENCE:,} users", "users.csv", lambda: recommender.best_users(item, AUDIENCE)
-            )
+            downloads.table(f"The best {AUDIENCE:,} users", "users.csv", lambda: recommender.best_users(item, AUDIENCE))
 
     rows.style()
     columns = st.columns([3, 2] if state.shows_users() else 1)

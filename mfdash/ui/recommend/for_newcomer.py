@@ -5,10 +5,11 @@ import streamlit as st
 
 from mfdash.analysis.attributes import ANONYMOUS_FROM
 from mfdash.analysis.person import Person
+from mfdash.analysis.popular import crowd_items
 from mfdash.api import given
 from mfdash.api.recommender import NEWCOMER, Recommender
 from mfdash.data.dataset import Dataset
-from mfdash.ui import state, text
+from mfdash.ui import downloads, state, text
 from mfdash.ui.recommend import controls, listing
 
 MOST_ATTRIBUTES = 500
@@ -25,7 +26,7 @@ def show(recommender: Recommender) -> None:
     person = Person.new(model, history, given.attributes(data, attributes))
     table = recommender.list_for(NEWCOMER, person, predictions=True, reasons=True, **options)
 
-    crowd = "popular and well-liked items" if data.kind == "ratings" else "popular items"
+    crowd = crowd_items(data)
     if len(history) and len(table):
         title, reason = (text.literal(table[name].iloc[0]) for name in ("title", "reason"))
         answer.markdown(f"Your best pick is **{title}**: {reason}.")
@@ -34,7 +35,7 @@ def show(recommender: Recommender) -> None:
     else:
         answer.markdown(f"With nothing to go on, these are **{crowd}**. Pick an item or two to make the list your own.")
     with tools:
-        controls.download("This list", "list.csv", lambda: table)
+        downloads.table("This list", "list.csv", lambda: table)
     with right, st.card("For you" if len(history) else crowd.capitalize(), icon=":material/recommend:"):
         listing.show(model, person, table)
     listing.why_not(model, person, table, options)

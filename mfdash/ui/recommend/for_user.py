@@ -11,7 +11,7 @@ from mfdash.api import given
 from mfdash.api.recommender import Recommender
 from mfdash.data.dataset import exact
 from mfdash.model.fitted import Model
-from mfdash.ui import pickers, text
+from mfdash.ui import downloads, pickers, text
 from mfdash.ui.recommend import controls, listing, rows
 from mfdash.ui.search.switch import index_switch
 
@@ -28,7 +28,7 @@ def show(recommender: Recommender) -> None:
         return
     answer = st.container()
     tools, options = controls.toolbar(model.data)
-    downloads = tools.container(horizontal=True, width="content")
+    files = tools.container(horizontal=True, width="content")
     with tools.container():
         index = index_switch(recommender, user, **options)
     left, right = st.columns([3, 2])
@@ -41,9 +41,9 @@ def show(recommender: Recommender) -> None:
     table = recommender.list_for(user, person, index=index, **DETAILS, **options)
 
     answer.markdown(_answer(user, table, before, len(changes)))
-    with downloads:
-        controls.download("This list", "list.csv", lambda: table)
-        controls.download("Everyone's lists", "lists.csv", lambda: recommender.recommend(**DETAILS, **options))
+    with files:
+        downloads.table("This list", "list.csv", lambda: table)
+        downloads.table("Everyone's lists", "lists.csv", lambda: recommender.recommend(**DETAILS, **options))
     order = "predicted rating" if model.interest is None else "interest"
     if model.interest is not None and model.rating is not None:
         order += " and the chance of liking, with the predicted rating"
@@ -67,8 +67,8 @@ def _without_history(recommender: Recommender, user: str) -> None:
     tools, options = controls.toolbar(recommender.model.data)
     table = recommender.recommend(user, predictions=True, **options)
     with tools:
-        controls.download("This list", "list.csv", lambda: table)
-        controls.download("Everyone's lists", "lists.csv", lambda: recommender.recommend(predictions=True, **options))
+        downloads.table("This list", "list.csv", lambda: table)
+        downloads.table("Everyone's lists", "lists.csv", lambda: recommender.recommend(predictions=True, **options))
     with st.card(f"Top {len(table) or options['n']}", icon=":material/recommend:"):
         listing.show(recommender.model, None, table)
 

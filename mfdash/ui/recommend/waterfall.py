@@ -4,19 +4,13 @@ import numpy as np
 import plotly.graph_objects as go
 
 from mfdash.analysis.naming import shortened
+from mfdash.analysis.steps import Steps
 from mfdash.ui import charts, text
 
-START = "Global mean"
 
-
-def waterfall(steps: list[tuple[str, float]], total: str, axis: str) -> go.Figure:
-    """The global mean and the total are points, not bars, so the axis need not reach down to zero."""
-    labels, amounts = [label for label, _ in steps], np.array([amount for _, amount in steps])
-    ends, places = amounts.cumsum(), np.arange(len(steps) + 1)
-    first = int(labels[0] == START)
-    reach = np.append(ends, [] if first else [0])
-    width = float(np.ptp(reach)) or 1.0
-    digits = int(np.clip(2 - np.floor(np.log10(2 * width)), 0, 6))
+def waterfall(steps: Steps, total: str, axis: str) -> go.Figure:
+    labels, amounts, starts, ends = steps.labels, steps.amounts, steps.starts, steps.ends
+    places, first, (low, width) = np.arange(len(labels) + 1), int(steps.from_mean), steps.scale
     chart = charts.figure(axis, height=70 + 27 * len(places), showlegend=False, bargap=0.3, margin={"t": 4, "r": 56})
     chart.add_scatter(
         x=[x for end in ends for x in (end, end, None)],
@@ -27,18 +21,20 @@ def waterfall(steps: list[tuple[str, float]], total: str, axis: str) -> go.Figur
     )
     chart.add_bar(
         x=amounts[first:],
-        base=(ends - amounts)[first:],
+        base=starts[first:],
         y=places[first:-1],
         orientation="h",
         marker={"color": np.where(amounts[first:] < 0, charts.NEGATIVE, charts.POSITIVE), "cornerradius": 2},
-        hovertext=[f"{text.hover(label)}: {amount:+.4g}" for label, amount in steps[first:]],
+        hovertext=[f"{text.hover(label)}: {amount:+.4g}" for label, amount in zip(labels, amounts, strict=True)][
+            first:
+        ],
         hoverinfo="text",
     )
     chart.add_scatter(
-        x=np.maximum(ends, ends - amounts)[first:],
+        x=np.maximum(ends, starts)[first:],
         y=places[first:-1],
         mode="text",
-        text=[f" {amount:+.{digits}f}".replace("-", "−") for amount in amounts[first:]],
+        text=[" " + steps.spelled(amount, "+") for amount in amounts[first:]],
         textposition="middle right",
         cliponaxis=False,
         hoverinfo="skip",
@@ -49,13 +45,11 @@ def waterfall(steps: list[tuple[str, float]], total: str, axis: str) -> go.Figur
         y=places[points],
         mode="markers+text",
         marker={"symbol": "diamond", "size": 13, "color": [charts.GREY, charts.GREEN][-len(points) :]},
-        text=[f" <b>{end:.{digits}f}</b>" for end in ends[points]],
+        text=[f" <b>{steps.spelled(end)}</b>" for end in ends[points]],
         textposition="middle right",
         cliponaxis=False,
         hoverinfo="skip",
     )
     ticks = [*(text.hover(shortened(label, 38)) for label in labels), f"<b>{total}</b>"]
     chart.update_yaxes(tickvals=places, ticktext=ticks, range=[places[-1] + 0.6, -0.6], showgrid=False, fixedrange=True)
-    return chart.update_xaxes(
-        range=[reach.min() - 0.06 * width, reach.max() + 0.06 * width], showgrid=True, fixedrange=True
-    )
+    return chart.update_xaxes(range=[low - 0.06 * width, low + 1.06 * width], showgrid=True, fixedrange=True)

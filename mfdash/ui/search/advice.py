@@ -1,16 +1,13 @@
 """Following the advice: the code, the files that it needs, and the size at which exact search stops winning."""
 
-import io
-
 import streamlit as st
 
-from mfdash import storage
 from mfdash.api.search import index_file
 from mfdash.search.advice import Advice
 from mfdash.search.comparison import Comparison
 from mfdash.search.scaling import Scaling
 from mfdash.training.monitor import Monitor
-from mfdash.ui import jobs, live_chart
+from mfdash.ui import downloads, jobs, live_chart
 from mfdash.ui.search import figures, work
 from mfdash.ui.search.sources import Source
 from mfdash.workspace.queue import Job
@@ -23,12 +20,10 @@ def show(comparison: Comparison, advice: Advice, source: Source) -> None:
     job = jobs.latest(work.FILE, about)
     with st.container(horizontal=True):
         if model := comparison.model:
-            st.download_button(
-                f"Download {source.path}", lambda: _saved(model), source.path, icon=":material/download:"
-            )
+            downloads.record(f"Download {source.path}", str(source.path), model)
         if job and job.result:
             name = f"{advice.choice.index}.index"
-            st.download_button(f"Download {name}", job.result, name, icon=":material/download:")
+            downloads.button(f"Download {name}", name, lambda: job.result)
         elif not advice.exact_wins and work.button("Build the index as a file", ":material/build:"):
             _build_file(comparison, advice, about)
     if job:
@@ -37,12 +32,6 @@ def show(comparison: Comparison, advice: Advice, source: Source) -> None:
             st.caption("`mfdash.api.search.load_index` opens it, in place of `build_index`.")
     if advice.exact_wins and len(advice.ranking) > 1:
         _scaling(comparison, advice)
-
-
-def _saved(record: object) -> bytes:
-    file = io.BytesIO()
-    storage.write(record, file)
-    return file.getvalue()
 
 
 def _build_file(comparison: Comparison, advice: Advice, about: str) -> None:

@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from mfdash.data.export import as_csv
 from mfdash.search.advice import Advice
 from mfdash.search.comparison import Comparison
+from mfdash.ui import downloads
 
 # label, format, help
 COLUMNS = {
@@ -34,14 +34,7 @@ def results(comparison: Comparison, advice: Advice) -> None:
         every_setting(table, comparison)
     else:
         every_setting(table.iloc[[comparison.results.index(result) for result in advice.best]], comparison)
-    st.download_button(
-        "Download the table",
-        lambda: as_csv(table),
-        "indexes.csv",
-        "text/csv",
-        icon=":material/download:",
-        type="tertiary",
-    )
+    downloads.table("Download the table", "indexes.csv", lambda: table, type="tertiary")
 
 
 def every_setting(table: pd.DataFrame, comparison: Comparison) -> None:

@@ -11,8 +11,8 @@ from pyspark.sql import functions as F
 
 from mfdash.analysis.metrics import TOP
 from mfdash.model.rating import RatingWeights
-from mfdash.solvers import spark_als
-from mfdash.solvers.spark_rows import Rows
+from mfdash.spark import als
+from mfdash.spark.rows import Rows
 from mfdash.training.exam import MOST_TALLIES
 from mfdash.training.run import Scores
 
@@ -43,11 +43,11 @@ class SparkExam:
 
     @cached_property
     def biases(self) -> RatingWeights:
-        return spark_als.biases(self.train)
+        return als.biases(self.train)
 
     def predictions(self, weights: RatingWeights) -> Scores:
         error = F.least(F.greatest("prediction", F.lit(weights.lowest)), F.lit(weights.highest)) - F.col("value")
-        table = spark_als.predicted(self.test, weights)
+        table = als.predicted(self.test, weights)
         squares, sizes, counts = self.test.sums("user", error * error, F.abs(error), F.lit(1), table=table)
         pools = np.random.default_rng(0).permutation(len(counts)) % MOST_TALLIES
         tally = np.array([np.bincount(pools, squares), np.bincount(pools, counts)])
@@ -94,12 +94,3 @@ class SparkExam:
         return Scores(
             {name: float(one) for name, one in figures.items()}, {"ndcg": np.array([ndcg, np.ones(len(ndcg))])}
         )
-
-    def row_counts(self, validation: int) -> dict[str, int]:
-        return {
-            "training": len(self.train) - validation,
-            "validation": validation,
-            "test": len(self.test),
-            "unseen users": int(self.test.user_counts[self.train.user_counts == 0].sum()),
-            "unseen items": int(self.test.item_counts[self.train.item_counts == 0].sum()),
-        }

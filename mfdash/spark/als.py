@@ -14,7 +14,7 @@ from mfdash.errors import InputError
 from mfdash.model.interest import AlsInterest, Emphasis
 from mfdash.model.rating import RatingWeights, Side
 from mfdash.model.settings import Settings
-from mfdash.solvers.spark_rows import Rows
+from mfdash.spark.rows import Rows
 
 BIAS_ROUNDS = 2
 BIAS_EXTRA = 3  # a bias is the mean of its residuals and of this many zeros

@@ -19,18 +19,19 @@ from mfdash.data.source import LIMITS, Source
 from mfdash.errors import InputError
 from mfdash.model.fitted import Model
 from mfdash.model.settings import Settings
-from mfdash.solvers import spark_als
-from mfdash.solvers.spark_reading import Reading
-from mfdash.solvers.spark_rows import Rows
+from mfdash.spark import als
+from mfdash.spark.exam import SparkExam
+from mfdash.spark.reading import Reading
+from mfdash.spark.rows import Rows
+from mfdash.storage import array_bytes
 from mfdash.training import tune_ials, tune_ratings, verdict
 from mfdash.training.climb import Climb
-from mfdash.training.exam import weight_bytes
-from mfdash.training.fit import FEWEST_TO_JUDGE, TUNING_ROWS, VALIDATION_SHARE
+from mfdash.training.exam import row_counts
 from mfdash.training.loop import Outcome
 from mfdash.training.monitor import Monitor, Trial
-from mfdash.training.plan import is_spelled_out, with_defaults
+from mfdash.training.plan import TUNING_ROWS, is_spelled_out, with_defaults
 from mfdash.training.run import Run, Scores, Split
-from mfdash.training.spark_exam import SparkExam
+from mfdash.training.validation import FEWEST_TO_JUDGE, VALIDATION_SHARE
 
 STARTS: dict[str, dict[str, float]] = {"als": {"factors": 16, "regularization": 0.1}, "ials": {"factors": 32}}
 RANGES = {"als": {"regularization": (1.4, 0.01, 3), "factors": (2, 4, 128)}}
@@ -66,8 +67,9 @@ def train(
             rivals = {"biases": exam.predictions(exam.biases)} if is_explicit else {"popularity": exam.popular_lists()}
         with monitor.part(0.8, 1, "Refitting on all rows"):
             model = _refit(rows, Model(data, settings, metrics=scores.figures))
-        size = weight_bytes(model.rating, model.interest)
-        run = Run(model, asked, split, monitor.log, seconds, scores, rivals, exam.row_counts(validation), size=size)
+        size = array_bytes(model.rating, model.interest)
+        counts = row_counts(exam.train, exam.test, validation)
+        run = Run(model, asked, split, monitor.log, seconds, scores, rivals, counts, size=size)
         return run, [*_account(reading, len(rows), usable.count()), *report.notes]
 
 
@@ -88,14 +90,14 @@ def _can_judge(exam: SparkExam, plan: Settings) -> bool:
 
 def _judge(exam: SparkExam, settings: Settings) -> Scores:
     if settings.model == "als":
-        return exam.predictions(spark_als.explicit(exam.train, exam.biases, settings))
-    return exam.lists(spark_als.implicit(exam.train, settings)[1])
+        return exam.predictions(als.explicit(exam.train, exam.biases, settings))
+    return exam.lists(als.implicit(exam.train, settings)[1])
 
 
 def _refit(rows: Rows, model: Model) -> Model:
     if model.settings.model == "ials":
-        return replace(model, interest=spark_als.implicit(rows, model.settings)[0])
-    weights = spark_als.explicit(rows, spark_als.biases(rows), model.settings)
+        return replace(model, interest=als.implicit(rows, model.settings)[0])
+    weights = als.explicit(rows, als.biases(rows), model.settings)
     return replace(model, rating=replace(weights, noise=model.metrics["rmse"] ** 2))
 
 

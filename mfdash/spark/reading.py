@@ -11,8 +11,8 @@ from pyspark.sql import functions as F
 from mfdash.data.dataset import Dataset
 from mfdash.data.read import read_with_report
 from mfdash.data.reading import scales
-from mfdash.data.reading.delimited import separator_of
 from mfdash.data.reading.files import open_table
+from mfdash.data.reading.separators import separator_of
 from mfdash.data.reading.table import Table
 from mfdash.data.report import Report
 from mfdash.data.source import LIMITS, Source, Upload
