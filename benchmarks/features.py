@@ -2,9 +2,8 @@
 
     python benchmarks/features.py [--ratings 10000 1000000 10000000] [--shapes ...] [--ways api cli dashboard] [--jobs]
 
-Each figure is the first call on a freshly loaded model, with kernels compiled. A click is timed in a real browser,
-until the page has been sent. --jobs adds the long work: each preset, compare and each index. The dashboard runs those
-as background jobs of the same code.
+Each figure is the first call on a freshly loaded model, with kernels compiled. clicks.py says how the dashboard is timed.
+--jobs adds the long work: training each preset, compare and each index.
 """
 
 import argparse
@@ -12,14 +11,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from clicks import Timings, through_dashboard
 from common import timed
-from playwright.sync_api import Page, sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -35,19 +34,6 @@ from tests import serving
 
 # Users and items, each as a multiple of the root of the number of ratings.
 SHAPES = {"even": (12, 10), "many-users": (100, 0.5), "many-items": (1, 100), "huge-user": (12, 60)}
-TABS = {
-    "Recommend": ("For a newcomer", "For an item", "For a user"),
-    "Inspect": ("Map", "Biases", "Time", "Attributes", "Trust", "Export", "Factors"),
-}
-# Notes when each click came, and when the server last finished a page.
-STOPWATCH = """() => {
-  const app = document.querySelector('[data-testid=stApp]');
-  document.addEventListener('click', () => { window.clicked = performance.now(); window.drawn = 0 }, true);
-  new MutationObserver(() => { window.drawn = app.dataset.testScriptState == 'notRunning' ? performance.now() : 0 })
-    .observe(app, {attributeFilter: ['data-test-script-state']});
-}"""
-
-Timings = Iterator[tuple[str, float]]
 
 
 def write_files(folder: Path, ratings: int, shape: str) -> None:
@@ -74,6 +60,7 @@ def through_api(folder: Path, jobs: bool) -> Timings:
     Workspace(folder / "home" / "local").add_run(result.run)
     yield "load", timed(lambda: mfdash.load(folder / "model.mfdash"))[1]
     user, item = subjects(data)
+    (folder / "subjects.txt").write_text(f"{user} {item}")
     pairs = data.take(np.arange(0, len(data), max(len(data) // 10_000, 1))).frame[["user", "item"]]
     pairs.to_csv(folder / "pairs.csv", index=False)
     calls: dict[str, Callable[[Any], Any]] = {
@@ -98,50 +85,32 @@ def through_api(folder: Path, jobs: bool) -> Timings:
 
 
 def through_cli(folder: Path, jobs: bool) -> Timings:
-    user, item = subjects(mfdash.load(folder / "model.mfdash").model.data)
+    user, item = (folder / "subjects.txt").read_text().split()
     commands = {
         "start-up": "--help",
         "predict 10,000": "predict model.mfdash pairs.csv --out out.csv",
         "recommend one": f"recommend model.mfdash {user}",
         "recommend all": "recommend model.mfdash --out out.csv",
         "explain": f"explain model.mfdash {user} {item}",
+        "what-if": f"recommend model.mfdash {user} --what-if {item}=",
         "similar": f"similar model.mfdash {item}",
+        "inspect": "inspect model.mfdash",
         "report": "export report model.mfdash --out report.html",
     }
     if jobs:
         commands |= {
-            "train (default)": "train ratings.csv --items items.csv --out again.mfdash",
+            **{
+                f"train {name}": f"train ratings.csv --items items.csv --model {name} --out 2.mfdash"
+                for name in PRESETS
+            },
+            **{f"index {name}": f"recommend model.mfdash {user} --index {name}" for name in INDEXES},
             "compare": "compare ratings.csv --models als",
             "compare indexes": "search model.mfdash",
         }
     for name, command in commands.items():
         started = time.perf_counter()
-        subprocess.run([*serving.MFDASH, *command.split()], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([*serving.MFDASH, *command.split()], cwd=folder, check=True, capture_output=True)
         yield name, time.perf_counter() - started
-
-
-def clicked(page: Page, target: Any) -> float:
-    page.wait_for_timeout(1000)  # a person looks before the next click
-    target.click()
-    page.wait_for_function("window.drawn > 0", timeout=serving.PATIENCE, polling=100)
-    assert not page.get_by_test_id("stException").count()
-    return page.evaluate("(window.drawn - window.clicked) / 1000")
-
-
-def through_dashboard(folder: Path, jobs: bool) -> Timings:
-    with sync_playwright() as playwright:
-        page = serving.visit(serving.launch(playwright), "about:blank")
-        started = time.perf_counter()
-        with serving.Server(folder / "home") as server:
-            page.goto(server.url)
-            page.get_by_role("heading", level=1).wait_for()
-            yield "start-up", time.perf_counter() - started
-            page.wait_for_timeout(5000)
-            page.evaluate(STOPWATCH)
-            for name in ("Data", "Train", "Recommend", "Inspect", "Search", "Workspace", "Compare"):
-                yield f"open {name}", clicked(page, page.get_by_test_id("stSidebarNav").get_by_role("link", name=name))
-                for tab in TABS.get(name, ()):
-                    yield f"{name}: {tab}", clicked(page, page.get_by_role("tab", name=tab, exact=True))
 
 
 WAYS = {"api": through_api, "cli": through_cli, "dashboard": through_dashboard}
@@ -162,12 +131,15 @@ def main() -> None:
                 folder = Path(args.keep or scratch, f"{shape}-{ratings}")
                 folder.mkdir(parents=True, exist_ok=True)
                 ways = list(args.ways)
-                if not (folder / "model.mfdash").exists():
+                if not (folder / "subjects.txt").exists():
                     write_files(folder, ratings, shape)
                     ways = list(dict.fromkeys(["api", *ways]))  # it trains the model that the others open
                 for way in ways:
-                    for feature, seconds in WAYS[way](folder, args.jobs):
-                        print(f"{ratings:>10,}  {shape:<10}  {way:<9}  {feature:<26} {seconds:8.3f} s", flush=True)
+                    for feature, seconds, *drawn in WAYS[way](folder, args.jobs):
+                        more = "".join(f"  drawn after {one:.2f} s" for one in drawn)
+                        print(
+                            f"{ratings:>10,}  {shape:<10}  {way:<9}  {feature:<34} {seconds:8.3f} s{more}", flush=True
+                        )
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -17,11 +17,7 @@ def press(page: Page, name: str) -> None:
     """Click a button, and wait for the job that it starts."""
     page.get_by_role("button", name=name).first.click()
     page.get_by_role("button", name="Stop").first.wait_for()
-    idle(page)
-
-
-def idle(page: Page) -> None:
-    expect(page.get_by_role("button", name="Stop")).to_have_count(0, timeout=serving.PATIENCE)
+    serving.idle(page)
 
 
 def snap(page: Page, name: str) -> None:
@@ -46,7 +42,7 @@ def main() -> None:
             snap(page, name.lower())
         for name, button in (("Compare", "Train these"), ("Search", "Compare indexes")):
             serving.go(page, name)
-            idle(page)
+            serving.idle(page)
             press(page, button)
             snap(page, name.lower())
 

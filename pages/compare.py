@@ -25,7 +25,9 @@ with st.container():
         standings.accuracy_against_time(entries)
         standings.table(entries)
         method = f"All are tested on the same rows: {describe(bench.split)}. Ranges are 95% intervals over users."
-        st.caption(text.literal(" ".join([method, *baselines.notes])))
+        rivals = "Item neighbours and EASE are strong baselines that have no factors."
+        second = [verdict.SECOND_MODEL] * (bench.data.kind == "ratings")
+        st.caption(text.literal(" ".join([method, rivals, *second, *baselines.notes])))
 with st.container():
     bench.add_models()
 

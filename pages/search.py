@@ -3,7 +3,7 @@ import streamlit as st
 from mfdash.ui.search import compare, lesson, textbook
 
 st.title("Search")
-st.write("Which index should serve your vectors? Measure seven of them on your own, in about a minute.")
+st.write("Which index should serve your vectors? Measure seven of them on your own, usually within a minute.")
 
 VIEWS = {"Compare indexes": compare.show, "How it works": lesson.show, "The textbook experiment": textbook.show}
 

@@ -32,12 +32,5 @@ if not state.read_only():
     if run or training:
         st.subheader("Train another", anchor=False)
     data.require_rows()
-    action = st.container(horizontal=True, vertical_alignment="center")
-    with st.container(border=True):
-        settings, split = form.draw(data)
-    kind = "secondary" if run else "primary"
-    if action.button("Train", type=kind, icon=":material/play_arrow:", disabled=training, width=160):  # type: ignore[arg-type]
-        jobs.train(settings, split)
-        st.rerun()
-    action.caption(form.forecast(data, settings))
+    form.show(data, first=run is None, training=training)
     live_chart.preload()

@@ -94,3 +94,8 @@ def go(page, name):
 
 def upload(page, *files, place=0):
     page.get_by_test_id("stFileUploaderDropzoneInput").nth(place).set_input_files(files)
+
+
+def idle(page):
+    """Wait until no job is under way."""
+    expect(page.get_by_role("button").filter(has_text="Stop")).to_have_count(0, timeout=PATIENCE)

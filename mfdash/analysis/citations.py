@@ -24,14 +24,14 @@ class Citations(NamedTuple):
     shares: np.ndarray
 
 
-def cite(model: Model, user: np.ndarray, item: np.ndarray, most: int, telling: bool = False) -> Citations:
+def cite(model: Model, user: np.ndarray, item: np.ndarray, most: int, blocked: np.ndarray | None = None) -> Citations:
     """For pairs of trained-in users and items, in any order. `rows` are rows of the data.
 
-    For a reason in a line, `telling` marks down the shares that would mislead: that of a disliked item, and that of a
-    rating which the rest of the history already implies, so that removing it would change little.
+    With `blocked`, a mask of items never to cite, they are for a reason in a line. That also marks down the shares that
+    would mislead: that of a disliked item, and that of a rating which the rest of the history already implies.
     """
     model.data.require_rows()
-    data, interest, middle = model.data, model.interest, _middle_of_scale(model)
+    data, interest, telling = model.data, model.interest, blocked is not None
     found = Citations(np.full((len(user), most), -1), np.zeros((len(user), most), np.float32))
     pairs = np.flatnonzero((data.counts_of(user) > 0) & (item >= 0))
     pairs = pairs[np.argsort(user[pairs], kind="stable")]
@@ -43,9 +43,9 @@ def cite(model: Model, user: np.ndarray, item: np.ndarray, most: int, telling: b
     def fill(first: int, last: int) -> None:
         rows, indptr = data.rows_of(block := users[first:last])
         weights = None if interest is None else interest.emphasis.histories(data, block).data
-        touched, preference = (
-            data.item[rows],
-            np.where(data.value[rows] < middle, np.float32(DISLIKED if telling else 1), np.float32(1)),
+        touched = data.item[rows]
+        preference = (
+            np.ones(len(rows), np.float32) if blocked is None else _worth(model, touched, data.value[rows], blocked)
         )
         for place, one in enumerate(block):
             own, theirs = slice(*indptr[place : place + 2]), pairs[starts[first + place] : starts[first + place + 1]]
@@ -59,16 +59,22 @@ def cite(model: Model, user: np.ndarray, item: np.ndarray, most: int, telling: b
     return found
 
 
-def cite_for(model: Model, person: Person, items: np.ndarray, most: int, telling: bool = False) -> Citations:
-    """The same for any one person who has a history. `rows` are rows of that."""
+def cite_for(model: Model, person: Person, items: np.ndarray, most: int, blocked: np.ndarray) -> Citations:
+    """For the reasons of any one person who has a history. `rows` are rows of that."""
     history = person.history
     if model.interest is None:
-        shares = _rating_shares(model, person.user, history, person.vector(model), items, telling)
+        shares = _rating_shares(model, person.user, history, person.vector(model), items, telling=True)
     else:
         weights = history.emphasised(model.interest.emphasis, len(model.data.items)).data
         shares = interest_shares(model, history.item, weights, items)
-    shares[history.value < _middle_of_scale(model)] *= DISLIKED if telling else 1
-    return _largest(shares, np.arange(len(history)), most)
+    return _largest(
+        shares * _worth(model, history.item, history.value, blocked)[:, None], np.arange(len(history)), most
+    )
+
+
+def _worth(model: Model, items: np.ndarray, values: np.ndarray, blocked: np.ndarray) -> np.ndarray:
+    """As a reason."""
+    return np.where(values < _middle_of_scale(model), np.float32(DISLIKED), np.float32(1)) * ~blocked[items]
 
 
 def _rating_shares(

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import Dataset
-from mfdash.data.ids import UNKNOWN, as_text, encode
+from mfdash.data.dataset import Dataset, Tags
+from mfdash.data.ids import as_text, named_items
 from mfdash.errors import InputError
 
 
@@ -18,6 +18,7 @@ class Filters:
     allow: Any = None  # keep only these items
     block: Any = None
     min_ratings: int = 1  # or users, for events
+    since: Any = None  # keep items that someone has touched from this date on
     seen: bool = False  # let a list hold what its user already has
     variety: float = 0.0  # from 0, the plain order, to 1
 
@@ -40,17 +41,28 @@ class Filters:
         if self.min_ratings > 1:
             rules[f"Fewer than {self.min_ratings:,} users have it."] = data.item_counts >= self.min_ratings
         if self.genres is not None and len(as_text(self.genres)):
-            tags = data.item_tags
-            owners = tags.owner[np.isin(tags.tag, find_tags(tags.names, self.genres, "genre"))]
-            rules["It has none of the chosen genres."] = _mask(data, owners)
+            rules["It has none of the chosen genres."] = tagged(data.item_tags, len(data.items), self.genres, "genre")
+        if self.since is not None:
+            rules["Nobody has touched it lately."] = _touched_since(data, self.since)
         if self.allow is not None:
-            rules["It is not among the allowed items."] = _mask(data, encode(data.items, as_text(self.allow)))
+            rules["It is not among the allowed items."] = named_items(data.items, data.labels, self.allow, "allow")
         if self.block is not None:
-            rules["It is blocked."] = ~_mask(data, encode(data.items, as_text(self.block)))
+            rules["It is blocked."] = ~self.blocked(data)
         return rules
+
+    def blocked(self, data: Dataset) -> np.ndarray:
+        """The items that are neither listed nor given as a reason."""
+        if self.block is None:
+            return np.zeros(len(data.items), bool)
+        return named_items(data.items, data.labels, self.block, "block")
 
     def allowed(self, data: Dataset) -> np.ndarray:
         return np.logical_and.reduce(list(self.rules(data).values()))
+
+
+def tagged(tags: Tags, owners: int, wanted: Any, noun: str) -> np.ndarray:
+    """A mask of the owners that have any of these genres or attributes."""
+    return np.bincount(tags.owner[np.isin(tags.tag, find_tags(tags.names, wanted, noun))], minlength=owners) > 0
 
 
 def find_tags(names: pd.Index, wanted: Any, noun: str) -> np.ndarray:
@@ -62,7 +74,9 @@ def find_tags(names: pd.Index, wanted: Any, noun: str) -> np.ndarray:
     return np.flatnonzero(folded.isin(wanted.str.casefold()))
 
 
-def _mask(data: Dataset, items: np.ndarray) -> np.ndarray:
-    mask = np.zeros(len(data.items), bool)
-    mask[items[items != UNKNOWN]] = True
-    return mask
+def _touched_since(data: Dataset, date: Any) -> np.ndarray:
+    from mfdash.data.times import as_seconds
+
+    if data.item_last_times is None:
+        raise InputError("since needs a time column, and this model's data has none.")
+    return data.item_last_times >= as_seconds(date, like=data)[0]

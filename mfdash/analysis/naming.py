@@ -39,7 +39,8 @@ def suggested_names(
             elif sign > 0 or -loadings[low, factor].sum() > FAINT * loadings[high, factor].sum():
                 attribute = _leading(data.user_tags.names, sign * attributes[:, factor], TELLING_ATTRIBUTE)
                 sides.append(f"for {attribute}" if attribute else _from_titles(data.labels[end].to_list()))
-        names.append(" vs ".join(sides))
+        name = " vs ".join(sides)
+        names.append(f"{name} ({_from_titles(data.labels[high].to_list())})" if name in names else name)
     return tuple(names)
 
 
@@ -53,7 +54,7 @@ def _from_titles(titles: list[str]) -> str:
     titles = [re.sub(r"(?<=\S) \(.*", "", title) for title in titles]
     words = Counter(word for title in titles for word in dict.fromkeys(re.findall(r"[^\W\d_]{3,}", title)))
     shared = [word for word, count in words.items() if count >= max(3, len(titles) / 2) and word.lower() not in FILLERS]
-    return " ".join(shared[:3]) or f"like {shortened(titles[0], 24)}"
+    return " ".join(shared[:3]) or f"“{shortened(titles[0], 24)}”"
 
 
 def shortened(label: str, most: int) -> str:

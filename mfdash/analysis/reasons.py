@@ -13,17 +13,17 @@ CITED = 2
 POPULAR = "popular and well liked"
 
 
-def user_reasons(model: Model, user: np.ndarray, item: np.ndarray) -> pd.Series:
+def user_reasons(model: Model, user: np.ndarray, item: np.ndarray, blocked: np.ndarray) -> pd.Series:
     """A line for each pair of a trained-in user and an item."""
     data = model.data
     otherwise = (data.counts_of(user) == 0).astype(int)
     otherwise[otherwise > 0] += np.isin(user[otherwise > 0], data.user_tags.owner)
-    return _lines(model, History(data.item, data.value), cite(model, user, item, CITED, telling=True).rows, otherwise)
+    return _lines(model, History(data.item, data.value), cite(model, user, item, CITED, blocked).rows, otherwise)
 
 
-def person_reasons(model: Model, person: Person, items: np.ndarray) -> pd.Series:
+def person_reasons(model: Model, person: Person, items: np.ndarray, blocked: np.ndarray) -> pd.Series:
     if len(person.history):
-        cited, otherwise = cite_for(model, person, items, CITED, telling=True).rows, 0
+        cited, otherwise = cite_for(model, person, items, CITED, blocked).rows, 0
     else:
         cited, otherwise = np.full((len(items), CITED), -1), 1 + bool(len(person.tags))
     return _lines(model, person.history, cited, np.full(len(items), otherwise))

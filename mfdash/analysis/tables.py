@@ -30,7 +30,7 @@ def user_table(
         figures = model.rating.interval(users[row], lists.items[row, place], model.times(users[row]))
         table = table.assign(**dict(zip(INTERVAL, figures, strict=True)))
     if reasons:
-        table["reason"] = user_reasons(model, users[row], lists.items[row, place])
+        table["reason"] = user_reasons(model, users[row], lists.items[row, place], filters.blocked(model.data))
     usual = "" if model.data.has_rows or filters.seen else MAY_HAVE
     crowd = crowd_items(model.data)
     notes = pd.array([usual, f"no history: {crowd}", f"unknown user: {crowd}"], "str")
@@ -53,8 +53,24 @@ def person_table(
     if predictions and model.rating is not None:
         table = table.assign(**dict(zip(INTERVAL, person.interval(model, items), strict=True)))
     if reasons:
-        table["reason"] = person_reasons(model, person, items)
+        table["reason"] = person_reasons(model, person, items, filters.blocked(model.data))
     return table.assign(note="" if len(person.history) else f"no history: {crowd_items(model.data)}")
+
+
+def widened(table: pd.DataFrame) -> pd.DataFrame:
+    """Lists with a row for each user, as mail-merge wants them: user, item_1, title_1, item_2, and so on."""
+    row, users = pd.factorize(table["user"])
+    columns, ranks = {"user": users}, table["rank"].to_numpy()
+    for rank in range(1, ranks.max(initial=0) + 1):
+        places = np.full(len(users), -1)
+        places[row[ranks == rank]] = np.flatnonzero(ranks == rank)
+        for name in table.columns.intersection(["item", "title", "prediction", "reason"], sort=False):
+            columns[f"{name}_{rank}"] = table[name].array.take(places, allow_fill=True)
+    if (notes := table["note"][ranks == 1]).ne("").any():
+        columns["note"] = notes.array
+    wide = pd.DataFrame(columns)
+    wide.attrs = table.attrs
+    return wide
 
 
 def citation_table(model: Model, user: np.ndarray, item: np.ndarray, most: int) -> pd.DataFrame:

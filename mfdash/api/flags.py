@@ -35,6 +35,7 @@ READ_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "unrated": ("--unrated", {"type": float, "nargs": "*", "metavar": "VALUE", "help": 'values that mean "not rated"'}),
     "min_user_rows": ("--min-user-rows", {"type": int, "metavar": "N", "help": "drop users with fewer rows"}),
     "min_item_rows": ("--min-item-rows", {"type": int, "metavar": "N", "help": "drop items with fewer rows"}),
+    "drop_items": ("--drop-items", {"nargs": "+", "metavar": "ITEM", "help": "ids or titles to drop, such as postage"}),
     "since": ("--since", {"metavar": "DATE", "help": "drop rows before this date"}),
     "until": ("--until", {"metavar": "DATE", "help": "drop rows after this date"}),
 }

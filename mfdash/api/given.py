@@ -48,6 +48,12 @@ def known_item(data: Dataset, item: Any) -> int:
     return place
 
 
+def known_user(data: Dataset, user: Any) -> int:
+    if (place := position(data.users, user, "user")) == UNKNOWN:
+        raise InputError(f"There is no user with the id {as_text(user)[0]!r}.")
+    return place
+
+
 def times(model: Model, table: pd.DataFrame, otherwise: np.ndarray | None) -> np.ndarray | None:
     """A table's time column, where the model has any use for one. Blanks take their place in `otherwise`."""
     if otherwise is None or "time" not in table:

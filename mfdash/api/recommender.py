@@ -9,10 +9,11 @@ import pandas as pd
 from mfdash import storage
 from mfdash.analysis import factors, similar, tables
 from mfdash.analysis.explain import explain, explain_by_factor
-from mfdash.analysis.filters import Filters
+from mfdash.analysis.filters import Filters, tagged
 from mfdash.analysis.lists import Standing, standing
 from mfdash.analysis.person import Person
 from mfdash.analysis.ranking import Ranker
+from mfdash.analysis.reasons import user_reasons
 from mfdash.analysis.scoring import item_scores, pair_interest
 from mfdash.api import given
 from mfdash.data.ids import as_text, encode
@@ -26,8 +27,8 @@ NEWCOMER = "newcomer"
 class Recommender:
     """A fitted model that speaks in ids and DataFrames.
 
-    Every list takes these filters as keywords: `genres`, `allow`, `block`, `min_ratings`, `seen` and `variety`.
-    `index` is the name of a nearest-neighbour index, or a built one, to search in place of the exact scan.
+    Every list takes these filters as keywords: `genres`, `allow`, `block`, `min_ratings`, `since`, `seen` and
+    `variety`. `index` is the name of a nearest-neighbour index, or a built one, to search in place of the exact scan.
     """
 
     def __init__(self, model: Model) -> None:
@@ -59,10 +60,11 @@ class Recommender:
         *,
         predictions: bool = False,
         reasons: bool = False,
+        wide: bool = False,
         index: Any = None,
         **filters: Any,
     ) -> pd.DataFrame:
-        """user, rank, item, title, score and note, for one user, several, or everyone.
+        """user, rank, item, title, score and note, for one user, several, or everyone; or `wide`, a row for each.
 
         An unknown user gets popular and well-liked items, and a note that says so. A user with an empty list has no
         rows, and `attrs["empty"]` holds the reason.
@@ -70,7 +72,16 @@ class Recommender:
         data, chosen = self.model.data, Filters.of(**filters)
         names = data.users[data.user_counts > 0] if users is None else as_text(users).unique()
         n = given.length(n, len(data.items))
-        return tables.user_table(self.ranker(chosen, index), names, n, chosen, predictions, reasons)
+        table = tables.user_table(self.ranker(chosen, index), names, n, chosen, predictions, reasons)
+        return tables.widened(table) if wide else table
+
+    def segment(self, attributes: Any) -> pd.Index:
+        """The users who have a history and, for each kind of attribute that is given, one of its values."""
+        data = self.model.data
+        members, names = data.user_counts > 0, data.user_tags.names[given.attributes(data, attributes)]
+        for _, values in names.to_series().groupby(names.str.split(": ").str[0]):
+            members &= tagged(data.user_tags, len(members), values, "attribute")
+        return data.users[members]
 
     def recommend_new(
         self, history: Any = None, n: int = 10, *, attributes: Any = None, **options: Any
@@ -123,21 +134,21 @@ class Recommender:
     def similar_users(self, user: Any, n: int = 10, *, index: Any = None) -> pd.DataFrame:
         """rank, user, similarity."""
         data = self.model.data
-        if (place := given.position(data.users, user, "user")) < 0:
-            raise InputError(f"There is no user with the id {as_text(user)[0]!r}.")
-        users, cosines = self._neighbours(place, n, data.user_counts > 0, "users", index)
+        users, cosines = self._neighbours(given.known_user(data, user), n, data.user_counts > 0, "users", index)
         return _ranked(user=data.users[users], similarity=cosines)
 
-    def best_users(self, item: Any, n: int = 10) -> pd.DataFrame:
-        """rank, user, score[, prediction]: whom to offer an item, of those who don't have it."""
+    def best_users(self, item: Any, n: int = 10, *, reasons: bool = False) -> pd.DataFrame:
+        """rank, user, score[, prediction][, reason]: whom to offer an item, of those who don't have it."""
         model, data = self.model, self.model.data
         place, eligible = given.known_item(data, item), data.user_counts > 0
         data.require_rows()
         eligible[data.user[data.item == place]] = False
         users, scores = similar.best(item_scores(model, place), eligible, given.length(n, len(eligible)))
-        table = _ranked(user=data.users[users], score=scores)
+        table, items = _ranked(user=data.users[users], score=scores), np.full(len(users), place)
         if model.rating is not None:
-            table["prediction"] = model.rating.predict(users, np.full(len(users), place), model.times(users))
+            table["prediction"] = model.rating.predict(users, items, model.times(users))
+        if reasons:
+            table["reason"] = user_reasons(model, users, items, Filters().blocked(data))
         return table
 
     def factors(self) -> pd.DataFrame:

@@ -5,15 +5,20 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import Any
 
+import numpy as np
+
 from mfdash import storage
+from mfdash.analysis.ranking import Tastes
+from mfdash.analysis.similar import directions
+from mfdash.api import given
 from mfdash.api.recommender import Recommender
 from mfdash.model.fitted import Model
 from mfdash.search.advice import Advice
 from mfdash.search.bench import Bench
 from mfdash.search.comparison import Comparison
 from mfdash.search.index import Index, axes_for, known
-from mfdash.search.names import COSINE, FOR_USER, INDEXES, USUAL_NEED
-from mfdash.search.problem import Problem
+from mfdash.search.names import COSINE, FOR_USER, INDEXES, SIMILAR_ITEMS, SIMILAR_USERS, USUAL_NEED
+from mfdash.search.problem import Problem, user_queries
 from mfdash.search.scaling import MOST_VECTORS, Scaling
 from mfdash.search.serving import tuned
 from mfdash.search.textbook import experiment, textbook_vectors
@@ -26,6 +31,7 @@ __all__ = [
     "build_index",
     "compare_indexes",
     "load_index",
+    "query_for",
     "read_vectors",
     "scale_up",
     "textbook",
@@ -45,6 +51,18 @@ def build_index(
     problem = problem_of(source, question)
     index = Index.build(problem, known(name), axes_for(problem, dimensions))
     return tuned(index, problem, _model_of(source)) if effort is None else index.at(effort)
+
+
+def query_for(recommender: Recommender, id: Any, question: str = FOR_USER) -> np.ndarray:
+    """The vector with which a user or an item asks an index's own `search`."""
+    model, data = recommender.model, recommender.model.data
+    Problem.of_model(model, question)  # refuses a question that a model can't be asked
+    if question == SIMILAR_ITEMS:
+        return directions(model)[given.known_item(data, id)]
+    user = given.known_user(data, id)
+    if question == SIMILAR_USERS:
+        return directions(model, "users")[user]
+    return user_queries(Tastes.of(model, np.array([user]), skip_seen=False))[0]
 
 
 def load_index(path: storage.Place) -> Index:
@@ -96,7 +114,8 @@ def problem_of(source: Any, question: str | None) -> Problem:
 def comparison_of(source: Any, names: Sequence[str], question: str | None, dimensions: int | None) -> Comparison:
     """A comparison that has yet to be carried out."""
     names = [names] if isinstance(names, str) else names
-    return Comparison(problem_of(source, question), names, dimensions, _model_of(source))
+    problem, model = problem_of(source, question), _model_of(source)
+    return Comparison(problem if model else problem.held_out(), names, dimensions, model)
 
 
 def _model_of(source: Any) -> Model | None:
@@ -108,8 +127,11 @@ def carry_out(work: Comparison | Scaling, monitor: Monitor | None = None) -> Non
     monitor = monitor or Monitor()
     with suppress(Stopped), closing(work.run(monitor.stop)) as steps:
         for step in steps:
-            monitor.stage = step.stage
-            monitor.advance(step.done)
+            if step.done is None:
+                monitor.wait(step.stage)
+            else:
+                monitor.stage = step.stage
+                monitor.advance(step.done)
         monitor.advance(1)
 
 
@@ -117,6 +139,7 @@ def index_file(
     problem: Problem, name: str, effort: int, dimensions: int | None, stop: threading.Event | None = None
 ) -> bytes | None:
     """The bytes of a saved index, built in a child process. None if it was stopped."""
+    problem = problem.whole or problem
     with suppress(Stopped), Worker(Bench, stop or threading.Event()) as worker:
         return worker.call("saved", problem, name, axes_for(problem, dimensions), effort)
     return None

@@ -3,16 +3,17 @@
 import argparse
 import os
 import sys
+import warnings
 from importlib import import_module
 
 from mfdash.cli import serve
 from mfdash.cli.common import plain
 from mfdash.errors import InputError
 
-COMMANDS = ("train", "predict", "recommend", "explain", "similar", "compare", "search", "export")
+COMMANDS = ("train", "predict", "recommend", "explain", "similar", "inspect", "compare", "search", "export")
 
 
-def build_parser() -> argparse.ArgumentParser:
+def parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "mfdash", description="A recommender workbench. Without a command, it opens the dashboard."
     )
@@ -24,13 +25,17 @@ def build_parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    return parser
+        if arguments[:1] == [name]:  # by itself, a command can take its flags in any place
+            return command.parse_intermixed_args(arguments[1:])
+    return parser.parse_args(arguments)
 
 
 def main(arguments: list[str] | None = None) -> int:
-    args = build_parser().parse_args(arguments)
+    args = parse(sys.argv[1:] if arguments is None else arguments)
     try:
-        args.run(args)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"mfdash: {plain(message)}", file=sys.stderr)
+            args.run(args)
         sys.stdout.flush()
     except InputError as error:
         print(f"mfdash: {plain(error)}", file=sys.stderr)

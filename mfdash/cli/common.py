@@ -91,11 +91,13 @@ def progress(args: argparse.Namespace) -> Iterator["Monitor"]:
 
     from mfdash.training.monitor import Monitor
 
-    shape = "{desc}{percentage:3.0f}% |{bar}| {elapsed}, about {remaining} left"
+    shape = "{desc}{percentage:3.0f}% |{bar}| {elapsed}{postfix}"
     with tqdm(total=1, bar_format=shape, disable=None, leave=False, smoothing=0, miniters=0) as bar:
 
         def redraw(monitor: Monitor) -> None:
-            bar.set_description(plain(monitor.stage), refresh=False)
+            bar.set_description(plain(monitor.stage), refresh=monitor.seconds_left is None)
+            left = monitor.seconds_left
+            bar.set_postfix_str("" if left is None else f"about {bar.format_interval(left)} left", refresh=False)
             bar.update(min(monitor.fraction, 1) - bar.n)
 
         yield Monitor(redraw)
@@ -115,6 +117,14 @@ def show(args: argparse.Namespace, frame: "pd.DataFrame") -> None:
     else:
         text = {name: frame[name].map(plain, na_action="ignore") for name in frame.select_dtypes(["object", "string"])}
         print(frame.assign(**text).to_string(index=False, na_rep="", float_format="{:.4g}".format))
+
+
+def write_table(table: "pd.DataFrame", path: str) -> None:
+    from mfdash import storage
+    from mfdash.data.export import as_file
+
+    with storage.replacing(path) as file:
+        file.write(as_file(table, path))
 
 
 def destination(said: str | None, suffix: str, *sources: str | None) -> Path:

@@ -1,23 +1,24 @@
-"""Write a saved model's HTML report, or a bundle that serves its lists with NumPy alone."""
+"""Write a saved model's HTML report, its factors, or a bundle that serves its lists with NumPy alone."""
 
 import argparse
 import json
 
 from mfdash.cli import common
 
-SUFFIXES = {"report": ".html", "bundle": ".zip"}
+SUFFIXES = {"report": ".html", "bundle": ".zip", "factors": ".npz"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    kinds = parser.add_subparsers(dest="what", required=True)
-    report = kinds.add_parser("report", help="one HTML file: the data, the verdict, the factors and explanations")
-    report.add_argument("--with-users", action="store_true", help="explain real users' lists, naming their ids")
-    bundle = kinds.add_parser("bundle", help="a zip of vectors, biases, id maps, everyone's lists and a script")
-    bundle.add_argument("-n", "--n", type=int, default=10, help="the length of a list (default: 10)")
-    for kind, suffix in zip((report, bundle), SUFFIXES.values(), strict=True):
-        kind.add_argument("model", metavar="MODEL", help="a file saved by `mfdash train`")
-        kind.add_argument("--out", metavar="FILE", help=f"where to write it (default: MODEL's name, as {suffix})")
-        common.add_json(kind)
+    parser.add_argument("what", choices=SUFFIXES, help="factors are NumPy arrays, or with --out FILE.zip, CSV tables")
+    parser.add_argument("model", metavar="MODEL", help="a file saved by `mfdash train`")
+    parser.add_argument(
+        "--out", metavar="FILE", help="where to write it (default: MODEL's name, as .html, .zip or .npz)"
+    )
+    parser.add_argument(
+        "--with-users", action="store_true", help="in a report, explain real users' lists, by their ids"
+    )
+    parser.add_argument("-n", "--n", type=int, default=10, help="the length of a bundle's lists (default: 10)")
+    common.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -27,6 +28,8 @@ def run(args: argparse.Namespace) -> None:
     out = common.destination(args.out, SUFFIXES[args.what], args.model)
     if args.what == "report":
         write_report(load(args.model), out, users=args.with_users)
-    else:
+    elif args.what == "bundle":
         write_bundle(load(args.model), out, args.n)
+    else:
+        load(args.model).export(out)
     print(json.dumps({"out": str(out)}) if args.json else f"Wrote {common.plain(out)}.")

@@ -31,9 +31,8 @@ COLUMNS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("model", nargs="?", metavar="MODEL", help="a saved model, or a .npy or CSV file of vectors")
-    source.add_argument("--textbook", action="store_true", help="run the textbook experiment instead")
+    parser.add_argument("model", nargs="?", metavar="MODEL", help="a saved model, or a .npy or CSV file of vectors")
+    parser.add_argument("--textbook", action="store_true", help="run the textbook experiment instead")
     parser.add_argument(
         "--question",
         choices=[*QUESTIONS, *METRICS],
@@ -47,17 +46,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--single", action="store_true", help="advise for queries that come one at a time")
     parser.add_argument("--scale", action="store_true", help="if exact search wins, find the size where it stops")
     parser.add_argument("--save", metavar="FILE", help="build the advised index, and save it here")
-    parser.add_argument("--out", metavar="FILE", help="write every measurement to this CSV file")
+    parser.add_argument("--out", metavar="FILE", help="write every measurement to this CSV or .xlsx file")
     common.add_json(parser)
+    parser.add_argument("--full", action="store_true", help="with --json: every measurement, and which is advised")
 
 
 def run(args: argparse.Namespace) -> None:
     checked_recall(args.recall)
+    if args.textbook == (args.model is not None):
+        raise InputError("Give either a model or a file of vectors, or --textbook.")
     if args.textbook and any([args.question, args.indexes, args.dimensions, args.scale, args.save]):
         raise InputError("The textbook experiment has fixed settings. It takes only --out and --json.")
-    from mfdash import storage
     from mfdash.api import search
-    from mfdash.data.export import as_csv
 
     with common.progress(args) as monitor:
         if args.textbook:
@@ -67,12 +67,12 @@ def run(args: argparse.Namespace) -> None:
             comparison = search.compare_indexes(_open(args.model), args.indexes or tuple(INDEXES), **options)
     for name, reason in comparison.failures.items():
         print(common.plain(f"{name} was skipped. {reason}"), file=sys.stderr)
-    _show(args, comparison)
+    advice = None if args.textbook else search.advise(comparison, args.recall, single=args.single)
+    _show(args, comparison, advice)
     if args.out:
-        with storage.replacing(args.out) as file:
-            file.write(as_csv(comparison.table))
-    if not args.textbook:
-        _advise(args, comparison, search.advise(comparison, args.recall, single=args.single))
+        common.write_table(comparison.table, args.out)
+    if advice:
+        _advise(args, comparison, advice)
 
 
 def _open(path: str) -> Any:
@@ -82,10 +82,14 @@ def _open(path: str) -> Any:
     return read_vectors(path) if Path(path).suffix.lower() in VECTOR_FILES else load(path)
 
 
-def _show(args: argparse.Namespace, comparison: "Comparison") -> None:
+def _show(args: argparse.Namespace, comparison: "Comparison", advice: "Advice | None") -> None:
     table = comparison.table
+    if args.json and args.full:
+        common.show(args, table.assign(advised=[bool(advice and one is advice.choice) for one in comparison.results]))
+        return
     if args.json:
-        common.show(args, table[JSON_FIELDS])
+        speeds = [result.speed(args.single) for result in comparison.results]
+        common.show(args, table[JSON_FIELDS].assign(queries_per_second=speeds))
         return
     idle = comparison.idle_columns | (set() if comparison.dimensions else {"full_recall"})
     texts = {heading: table[name].map(form.format) for name, (heading, form) in COLUMNS.items() if name not in idle}

@@ -8,15 +8,17 @@ from mfdash.errors import InputError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     lists.add_model(parser)
-    subject = parser.add_mutually_exclusive_group(required=True)
-    subject.add_argument("item", nargs="?", metavar="ITEM", help="an item's id or title")
-    subject.add_argument("--user", help="list the users like this one")
-    subject.add_argument("--best-users-for", metavar="ITEM", help="list whom to offer this item")
+    parser.add_argument("item", nargs="?", metavar="ITEM", help="an item's id or title")
+    parser.add_argument("--user", help="list the users like this one")
+    parser.add_argument("--best-users-for", metavar="ITEM", help="list whom to offer this item")
+    parser.add_argument("--reasons", action="store_true", help="with --best-users-for: why each")
     lists.add_list_options(parser, leave_out=("seen", "variety"))
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.item is None and lists.filters(args):
+    if [args.item, args.user, args.best_users_for].count(None) != 2:
+        raise InputError("Give one of an item, --user and --best-users-for.")
+    if args.item is None and any(getattr(args, name, None) is not None for name in lists.FILTERS):
         raise InputError("Filters apply to lists of items, not of users.")
     if args.best_users_for is not None and args.index:
         raise InputError("The best users for an item are always found exactly, so leave out --index.")
@@ -24,9 +26,11 @@ def run(args: argparse.Namespace) -> None:
 
     recommender = load(args.model)
     if args.item is not None:
-        table = recommender.similar(args.item, args.n, index=args.index, **lists.filters(args))
+        table = recommender.similar(
+            args.item, args.n, index=lists.index(args), **lists.filters(args, recommender.model.data)
+        )
     elif args.user is not None:
-        table = recommender.similar_users(args.user, args.n, index=args.index)
+        table = recommender.similar_users(args.user, args.n, index=lists.index(args))
     else:
-        table = recommender.best_users(args.best_users_for, args.n)
+        table = recommender.best_users(args.best_users_for, args.n, reasons=args.reasons)
     lists.deliver(args, table)

@@ -157,6 +157,14 @@ class Dataset:
         return np.append(np.where(self.user_counts > 0, self.time[self.indptr[1:] - 1], latest), latest)
 
     @cached_property
+    def item_last_times(self) -> np.ndarray | None:
+        if self.time is None:
+            return None
+        last = np.full(len(self.items), np.iinfo(np.int64).min)
+        np.maximum.at(last, self.item, self.time)
+        return last
+
+    @cached_property
     def digest(self) -> str:
         """A fingerprint of all that a model could learn from or show."""
         digest = hashlib.sha256(self.kind.encode())

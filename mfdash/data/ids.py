@@ -1,5 +1,6 @@
 """Ids are text everywhere. Arrays hold their positions in a vocabulary, and UNKNOWN for the rest."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -18,3 +19,19 @@ def encode(vocabulary: pd.Index, ids: Any) -> np.ndarray:
     """The position of each id in the vocabulary, or UNKNOWN."""
     places, distinct = pd.factorize(pd.Index([ids] if np.isscalar(ids) else ids), use_na_sentinel=False)
     return vocabulary.get_indexer(as_text(distinct)).astype(np.int32)[places]
+
+
+def named_items(ids: pd.Index, titles: pd.Index, names: Any, purpose: str) -> np.ndarray:
+    """A mask of the items with these ids, or else these whole titles. Warns of names that fit nothing."""
+    names = as_text(names)
+    by_id = ids.isin(names)
+    others = names.difference(ids[by_id], sort=False)
+    by_title = titles.isin(others)
+    if len(unknown := others.difference(titles[by_title], sort=False)):
+        warnings.warn(f"Among the items to {purpose}, there is no id or title {listed(unknown)}.", stacklevel=2)
+    return by_id | by_title
+
+
+def listed(names: pd.Index, most: int = 3) -> str:
+    more = f" or {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(name[:60]) for name in names[:most]) + more

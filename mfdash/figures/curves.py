@@ -35,7 +35,7 @@ def panels(log: Log, live: bool = False) -> list[tuple[str, str, go.Figure]]:
         title = "Error, by epoch" if rates else "Loss, by epoch"
         found.insert(0 if rates else 1, (title, "epochs", epochs_chart(log, live)))
     if log.model != "bayes" and len(tried := [one for one in log.trials if one.metric == tuned_metric(log)]) > 1:
-        found.insert(1, (f"The search: {len(tried)} settings tried", "tuning", tuning_chart(log)))
+        found.insert(1, (f"The best of {len(tried)} trials, by factors and penalty", "tuning", tuning_chart(log)))
     return found
 
 
@@ -64,6 +64,7 @@ def epochs_chart(log: Log, live: bool) -> go.Figure:
         shown += [*errors, log.baselines.get("rmse", errors[0])]
         _to_beat(chart, log.baselines.get("rmse"), "biases alone")
     margin = 0.08 * (max(shown) - min(shown)) or 0.01
+    chart.update_xaxes(dtick=1 if max(line[-1].epoch for line in lines) < 7 else None)
     return chart.update_layout(yaxis_range=[min(shown) - margin, max(shown) + margin], showlegend=True)
 
 

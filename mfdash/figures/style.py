@@ -32,6 +32,7 @@ def figure(x: str | None = None, y: str | None = None, height: int = 340, **layo
         "colorway": PALETTE,
         "margin": {"l": 8, "r": 8, "t": 28, "b": 8},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "modebar": {"orientation": "v"},  # clear of the legend
         "hoverlabel": {"namelength": -1},
         "xaxis": {"title": {"text": x}, "automargin": True, "zeroline": False},
         "yaxis": {"title": {"text": y}, "automargin": True, "zeroline": False},

@@ -11,6 +11,7 @@ import numpy as np
 from mfdash.analysis.person import Person
 from mfdash.analysis.ranking import USERS_A_BATCH
 from mfdash.analysis.scoring import person_scores
+from mfdash.analysis.similar import directions
 from mfdash.api import given
 from mfdash.api.recommender import Recommender
 from mfdash.data.export import as_csv
@@ -54,6 +55,7 @@ def _arrays(model: Model, users: np.ndarray) -> Iterator[tuple[str, np.ndarray]]
     data = model.data
     yield "item_listed", data.item_counts > 0
     yield "item_crowd", person_scores(model, Person.trained(model, UNKNOWN), np.arange(len(data.items)))
+    yield "item_directions", directions(model)
     if data.has_rows:
         yield "seen_starts", np.append(data.indptr[users], len(data))
         yield "seen_items", data.item

@@ -42,22 +42,29 @@ class RatingWeights:
     penalty: np.ndarray | None = None  # (1 + k,): the solver's penalty on a user's [bias, factors], for each rating
     reach: float = NORMAL_90  # half a 90% interval, in standard deviations
 
-    def unclipped(self, user: np.ndarray, item: np.ndarray, time: np.ndarray | None) -> np.ndarray:
+    def cells(self, user: np.ndarray, item: np.ndarray, time: np.ndarray | None) -> list[np.ndarray]:
+        """Each pair's place in each bias group. They hold for every epoch of a fit, and are slow to find."""
+        return [] if time is None else [group.find(user, item, time) for group in self.groups]
+
+    def unclipped(
+        self, user: np.ndarray, item: np.ndarray, time: np.ndarray | None, cells: list[np.ndarray] | None = None
+    ) -> np.ndarray:
         """Predictions for pairs of positions. Without times, the time terms are left out."""
         total = pair_products(self.users.factors, self.items.factors, user, item)
         total += self.users.bias[user] + self.items.bias[item] + np.float32(self.mean)
         if time is None:
             return total
-        for group in self.groups:
-            total += group.weights[group.find(user, item, time)]
+        for group, places in zip(self.groups, cells or self.cells(user, item, time), strict=True):
+            total += group.weights[places]
         if self.drift is not None:
-            slopes = self.drift.slopes
-            moved = slopes[user, 0] + pair_products(np.ascontiguousarray(slopes[:, 1:]), self.items.factors, user, item)
+            moved = self.drift.slopes[user, 0] + pair_products(self.drift.taste_slopes, self.items.factors, user, item)
             total += self.drift.deviation(user, time) * moved
         return total
 
-    def predict(self, user: np.ndarray, item: np.ndarray, time: np.ndarray | None) -> np.ndarray:
-        return np.clip(self.unclipped(user, item, time), self.lowest, self.highest)
+    def predict(
+        self, user: np.ndarray, item: np.ndarray, time: np.ndarray | None, cells: list[np.ndarray] | None = None
+    ) -> np.ndarray:
+        return np.clip(self.unclipped(user, item, time, cells), self.lowest, self.highest)
 
     def user_noise(self, user: np.ndarray) -> np.ndarray:
         """The variance of each user's ratings around their predictions."""
@@ -102,10 +109,10 @@ class RatingWeights:
 
     def item_bias_at(self, time: int | None) -> np.ndarray:
         """Every item's bias at one time, the unknown item's last."""
-        bias, item = self.items.bias, np.arange(len(self.items.bias))
+        bias = self.items.bias
         for group in self.groups:
             if group.owner == "item" and time is not None:
-                bias = bias + group.weights[group.find(item, item, np.full(len(item), time))]
+                bias = bias + group.of_items(len(bias), time)
         return bias
 
     def period(self, time: np.ndarray) -> np.ndarray:

@@ -43,7 +43,9 @@ class Settings:
     factors: int | None = _setting("Factors", "The length of each user's and item's vector.", int, 1, 2048)
     epochs: int | None = _setting("Epochs", "Passes over the training rows.", int, 1, 100_000)
     regularization: float | None = _setting("Penalty", "How hard weights are pulled towards zero.", float, 0, 10**9)
-    learning_rate: float | None = _setting("Step size", "How far each rating moves the weights.", float, 1e-9, 1000)
+    learning_rate: float | None = _setting(
+        "Step size", "How far each rating moves the factors. Biases move half as far.", float, 1e-9, 1000
+    )
     decay: float | None = _setting("Decay", "What the step size is multiplied by after each epoch.", float, 0.01, 1)
     background: float | None = _setting("Background", "The weight of each pair that never met.", float, 1e-6, 1000)
     patience: int | None = _setting("Stopping", "Stop after this many epochs without a better score.", int, 1, 1000)

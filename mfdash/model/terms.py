@@ -1,6 +1,7 @@
 """Terms as data: the sparse features of each, and the weight tables that they point into."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -74,6 +75,18 @@ class BiasGroup:
         places = np.minimum(np.searchsorted(self.cells, keys), len(self.cells) - 1)
         return np.where(self.cells[places] == keys, places, -1)
 
+    def of_items(self, items: int, time: int) -> np.ndarray:
+        """For a group that items own: what it adds to each of so many items at one time."""
+        owner, stretch = self._split_cells
+        now, added = np.flatnonzero(stretch == int(self.stretch(np.asarray(time)))), np.zeros(items, np.float32)
+        added[owner[now]] = self.weights[now]
+        return added
+
+    @cached_property
+    def _split_cells(self) -> tuple[np.ndarray, np.ndarray]:
+        owner = self.cells // self.stretches
+        return owner.astype(np.int32), (self.cells - owner * self.stretches).astype(np.int32)
+
     def _keys(self, user: np.ndarray, item: np.ndarray, time: np.ndarray) -> np.ndarray:
         stretch = self.stretch(time)
         owner = 0 if self.owner == "all" else (user if self.owner == "user" else item).astype(np.int64)
@@ -93,6 +106,10 @@ class Drift:
         sums = np.bincount(data.user, data.time, len(data.users) + 1)
         centre = sums / np.maximum(np.append(data.user_counts, 0), 1)
         return cls(centre, np.zeros((len(centre), 1 + factors), np.float32))
+
+    @cached_property
+    def taste_slopes(self) -> np.ndarray:
+        return np.ascontiguousarray(self.slopes[:, 1:])
 
     def deviation(self, user: np.ndarray, time: np.ndarray) -> np.ndarray:
         days = ((time - self.centre[user]) / DAY).astype(np.float32)

@@ -67,9 +67,11 @@ class Advice:
     @property
     def reasons(self) -> str:
         choice, manner = self.choice, "one at a time" if self.single else "in batches"
-        said = [f"It answers {choice.speed(self.single):,.0f} queries a second {manner}, on one thread."]
+        said = [f"The bare search answers {choice.speed(self.single):,.0f} queries a second {manner}, on one thread."]
         if not self.exact_wins:
-            said.append(f"Its recall is {choice.full_recall:.3f}, and {choice.fresh_recall:.3f} on fresh queries.")
+            said.append(
+                f"Its recall is {_recall(choice.full_recall)}, and {_recall(choice.fresh_recall)} on fresh queries."
+            )
             if self._gain_on_lists > 0:
                 said.append(
                     f"A whole list needs more than 10 candidates: it keeps {choice.list_recall:.1%} of the model's "
@@ -80,9 +82,8 @@ class Advice:
             said.append(f"Next is {second.index} ({second.setting}), with {second.speed(self.single):,.0f}.")
         if self.rejected:
             first = self.rejected[0]
-            said.append(
-                f"{first.index} ({first.setting}) was faster, but fell to {first.fresh_recall:.3f} on fresh queries."
-            )
+            fresh = _recall(first.fresh_recall)
+            said.append(f"{first.index} ({first.setting}) was faster, but fell to {fresh} on fresh queries.")
         return " ".join(said)
 
     def dimensions(self, comparison: Comparison) -> int | None:
@@ -111,14 +112,22 @@ class Advice:
         assert model is not None
         asker = (model.data.items if problem.question == SIMILAR_ITEMS else model.data.users)[problem.askers[0]]
         call = {FOR_USER: "recommend", SIMILAR_ITEMS: "similar", SIMILAR_USERS: "similar_users"}[problem.question]
-        if self.exact_wins:
-            return f"import mfdash\n\nmodel = mfdash.load({path!r})\nprint(model.{call}({asker!r}))\n"
         return (
-            "import mfdash\nfrom mfdash.api.search import build_index\n\n"
+            "import mfdash\nfrom mfdash.api.search import build_index, query_for\n\n"
             f"model = mfdash.load({path!r})\n"
-            f"index = build_index(model, {', '.join(options)})\n"
-            f"print(model.{call}({asker!r}, index=index))\n"
+            f"index = build_index(model, {', '.join(options)})\n\n"
+            "# With ids, titles and filters. Making the table adds about a millisecond to each call.\n"
+            f"print(model.{call}({asker!r}{'' if self.exact_wins else ', index=index'}))\n\n"
+            "# The bare search, as it was timed.\n"
+            f"query = query_for(model, {asker!r}, index.question)\n"
+            "rows, scores = index.search(query, k=10)\n"
+            f"print(model.model.data.{'users' if problem.question == SIMILAR_USERS else 'items'}[rows[0]])\n"
         )
+
+
+def _recall(share: float) -> str:
+    """Never rounded up to 1."""
+    return f"{min(share, 0.999):.3f}" if share < 1 else "1"
 
 
 def best_trade_offs(results: Sequence[Result], single: bool = False) -> list[Result]:

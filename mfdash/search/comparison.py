@@ -10,24 +10,24 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mfdash.analysis.ranking import Ranker
 from mfdash.errors import InputError
 from mfdash.model.fitted import Model
-from mfdash.search.bench import Bench, Built, Timed, clock
-from mfdash.search.index import along, axes_for, known
+from mfdash.search.bench import Bench, Built, Timed
+from mfdash.search.index import axes_for, known
+from mfdash.search.judge import Judge, truth_of
 from mfdash.search.names import FOR_USER, INDEXES
 from mfdash.search.problem import Problem
 from mfdash.search.recall import Truth
-from mfdash.search.serving import IndexedRanker, TrueLists
 from mfdash.search.worker import Failed, Worker
 
 SLOW_STARTER = "pynndescent"
-COMPILING = "Starting pynndescent. The first time on a machine, it takes two or three minutes to compile"
+COMPILING = "pynndescent is compiling. That happens once on a machine, and takes two or three minutes"
+USUAL_START = 8  # seconds
 
 
 class Step(NamedTuple):
     stage: str
-    done: float
+    done: float | None  # None for a wait whose length is unknown
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +89,7 @@ class Comparison:
 
     @cached_property
     def truth(self) -> Truth:
-        return self._truth(slice(self.problem.measured))
+        return truth_of(self.problem, slice(self.problem.measured))
 
     def run(self, stop: threading.Event) -> Generator[Step, None, None]:
         """Measure, saying how far it is. Raises `Stopped` once `stop` is set; the results so far remain."""
@@ -106,26 +106,28 @@ class Comparison:
 
             if SLOW_STARTER in self.names:
                 started(SLOW_STARTER)
-            judge = _Judge(self, axes)
+            judge = Judge(self.problem, self.model, axes)
             for place, name in enumerate(self.names):
-                yield Step(COMPILING if name == SLOW_STARTER else f"Starting {name}", place / len(self.names))
+                yield Step(f"Starting {name}", place / len(self.names))
                 for following in self.names[place : place + 2]:  # the next one loads its library meanwhile
                     started(following)
                 with started(name) as worker:
+                    if name == SLOW_STARTER and not worker.answers_within(USUAL_START):
+                        yield Step(COMPILING, None)
                     try:
                         for stage, done in self._sweep(name, worker, judge):
                             yield Step(stage, (place + done) / len(self.names))
                     except Failed as failure:
                         self.failures[name] = str(failure)
 
-    def _sweep(self, name: str, worker: Worker, judge: "_Judge") -> Iterator[Step]:
+    def _sweep(self, name: str, worker: Worker, judge: Judge) -> Iterator[tuple[str, float]]:
         worker.receive()
-        yield Step(f"Building {name}", 0.1)
+        yield f"Building {name}", 0.1
         axes = None if name == "exact" else judge.axes
         built: Built = worker.call("build", self.problem, name, axes, self.options.get(name, {}))
         settings = self.efforts.get(name, built.settings)
         for place, (effort, setting) in enumerate(settings.items()):
-            yield Step(f"Measuring {name}, {setting}", 0.3 + 0.7 * place / len(settings))
+            yield f"Measuring {name}, {setting}", 0.3 + 0.7 * place / len(settings)
             timed: Timed = worker.call("time", self.truth.queries, self.truth.asked, effort)
             self.results.append(
                 result := Result(
@@ -144,50 +146,3 @@ class Comparison:
             )
             if result.reaches(self.enough):
                 break
-
-    def _truth(self, part: slice, axes: np.ndarray | None = None) -> Truth:
-        problem = self.problem
-        own = None if problem.own is None else problem.own[part]
-        return Truth.of(along(axes, problem.vectors), along(axes, problem.queries[part]), own)
-
-
-class _Judge:
-    """Holds the right answers, and marks an index against them."""
-
-    def __init__(self, comparison: Comparison, axes: np.ndarray | None) -> None:
-        problem, model = comparison.problem, comparison.model
-        self.axes, self.truth = axes, comparison.truth
-        self.fresh = comparison._truth(slice(problem.measured, None))
-        self.indexed = None if axes is None else comparison._truth(slice(problem.measured), axes)
-        self.lists = (
-            TrueLists(model, problem.askers[: problem.measured]) if model and problem.question == FOR_USER else None
-        )
-
-    def marks(self, name: str, worker: Worker, effort: int, found: np.ndarray) -> dict[str, float]:
-        """The four recalls of a `Result`, and its speed at making lists."""
-        recall = full = kept = self.truth.recalls(found).mean()
-        fresh = self.fresh.recalls(worker.call("nearest", self.fresh.queries, self.fresh.asked, effort)[0]).mean()
-        if self.indexed and name != "exact":
-            candidates = worker.call("candidates", self.truth.queries, self.truth.asked, effort)
-            recall = self.indexed.recalls(candidates).mean()
-        speed = np.nan
-        if self.lists:
-            kept, seconds = _make_lists(self.lists, None if name == "exact" else worker, effort)
-            speed = len(self.lists.users) / seconds
-        marks = {"recall": recall, "full_recall": full, "fresh_recall": fresh, "list_recall": kept}
-        return {mark: round(float(value), 6) for mark, value in (marks | {"lists_per_second": speed}).items()}
-
-
-def _make_lists(lists: TrueLists, worker: Worker | None, effort: int) -> tuple[float, float]:
-    """List recall, and the seconds that it would take in one process. Without a worker, by `recommend`'s own search."""
-    seconds = -clock()
-
-    def nearest(queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-        nonlocal seconds
-        assert worker is not None
-        sent = clock()
-        ids, scores, searching = worker.call("nearest", queries, k, effort)
-        seconds += searching - (clock() - sent)
-        return ids, scores
-
-    return lists.kept(IndexedRanker(lists.model, nearest) if worker else Ranker(lists.model)), seconds + clock()

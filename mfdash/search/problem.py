@@ -1,6 +1,6 @@
 """What is to be searched, and the queries to measure and to learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from mfdash.search.names import COSINE, FOR_USER, INNER_PRODUCT, METRICS, QUESTI
 
 QUERIES = 200  # to measure with, and as many again to check the advice
 EXAMPLES = 4000
+FEWEST_TO_HOLD_OUT = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,14 @@ class Problem:
     measured: int  # the first queries are measured; the rest are kept fresh
     own: np.ndarray | None = None  # for queries that are among the vectors: which, so that it is not counted as found
     examples: np.ndarray | None = None  # other queries, where they are unlike the vectors
+    whole: "Problem | None" = None  # where the queries were taken out of the vectors: the problem with them in
+
+    def held_out(self) -> "Problem":
+        """Without the queries among the vectors. A graph finds its way to a stored vector more easily than to a new."""
+        if self.own is None or len(self.vectors) < FEWEST_TO_HOLD_OUT:
+            return self
+        vectors, rows = (np.delete(part, self.own, axis=0) for part in (self.vectors, self.rows))
+        return replace(self, vectors=vectors, rows=rows, own=None, whole=self)
 
     @classmethod
     def of_vectors(cls, vectors: np.ndarray, metric: str = COSINE) -> "Problem":

@@ -45,7 +45,8 @@ class Scaling:
                 return
             larger = Comparison(enlarged(problem, size), rivals, self.comparison.dimensions, enough=advice.need)
             for step in larger.run(stop):
-                yield Step(f"{size:,} vectors: {step.stage}", (done + size * step.done) / sum(sizes))
+                share = None if step.done is None else (done + size * step.done) / sum(sizes)
+                yield Step(f"{size:,} vectors: {step.stage}", share)
             done += size
             self.failures = self.failures | larger.failures
             self.rungs.append((size, Advice.of(larger.results, advice.need, advice.single)))
@@ -93,4 +94,4 @@ def enlarged(problem: Problem, size: int) -> Problem:
         original, toward, away = random.integers(count, size=(3, len(block)))
         blur = (directions[toward] - directions[away]) * np.float32(BLUR / np.sqrt(2))
         block[:] = unit(directions[original] + blur) * norms[original, None]
-    return replace(problem, vectors=vectors, rows=np.arange(size))
+    return replace(problem, vectors=vectors, rows=np.arange(size), whole=None)

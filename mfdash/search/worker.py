@@ -10,6 +10,7 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from typing import IO, Any
 
@@ -56,6 +57,12 @@ class Worker:
     def send(self, method: str, *arguments: Any) -> None:
         """Start a call, whose result `receive` waits for."""
         self._write((method, arguments))
+
+    def answers_within(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while self._replies.empty() and time.monotonic() < deadline and not self._stop.wait(0.05):
+            pass
+        return not self._replies.empty()
 
     def receive(self) -> Any:
         while not self._stop.is_set():

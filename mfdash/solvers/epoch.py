@@ -25,5 +25,5 @@ class Epoch(Generic[Weights]):
     sampled: bool = False
 
 
-# Takes training rows, settings with nothing left to choose, and validation rows or None. Yields `epochs` times.
+# Takes training rows, settings with nothing left to choose, and rated validation rows or None. Yields `epochs` times.
 RatingSolver = Callable[[Dataset, Settings, Dataset | None], Iterator[Epoch[RatingWeights]]]

@@ -10,8 +10,10 @@ from statistics import NormalDist
 import numpy as np
 
 from mfdash.compiled import kernel, scramble
+from mfdash.lanes import prefetch_flat
 
 _QUANTILES = np.array([NormalDist().inv_cdf((step + 0.5) / 4096) for step in range(4096)], np.float32)
+AHEAD = np.uint32(48)  # ratings: far enough for their residuals to arrive from memory in time
 MOST_CONFIDENCE = 3.0  # keeps a constant rater from dominating
 
 
@@ -45,10 +47,11 @@ def reweigh(
     """Bring the residuals into this side's order, draw each row's tau from its standard gamma (if there are any), and
     set each rating's confidence. Returns the sum of squared residuals: weighted by all but alpha, and plain."""
     indptr, other, source, weight = ratings
-    weighted, plain = 0.0, 0.0
+    weighted, plain, last = 0.0, 0.0, np.uint64(len(source) - 1)
     for row in range(start, stop):
         squares, unweighted = np.float32(0), np.float32(0)
         for at in range(indptr[row], indptr[row + 1]):
+            prefetch_flat(incoming, source[min(at + AHEAD, last)])
             error, trust = incoming[source[at]], other_tau[other[at]] * weight[at]
             residual[at], confidence[at] = error, trust
             squares += trust * error * error
@@ -223,8 +226,10 @@ def draw_biases(
 ) -> float:
     """Draw the biases of the cells of these ratings, which no other ratings may share. Returns their sum of squares."""
     cells, residual, confidence = cells[start:stop], residual[start:stop], confidence[start:stop]
-    low = cells.min()
-    biases = biases[low : cells.max() + 1]
+    low = high = cells[0]
+    for at in range(len(cells)):
+        low, high = min(low, cells[at]), max(high, cells[at])
+    biases = biases[low : high + 1]
     curvature, slope = np.zeros(len(biases), np.float32), np.zeros(len(biases), np.float32)
     for at in range(len(cells)):
         curvature[cells[at] - low] += confidence[at]

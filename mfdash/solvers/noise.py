@@ -21,10 +21,9 @@ class Ridge:
     each_rating: float
 
 
-def with_noise(weights: RatingWeights, held: Dataset) -> RatingWeights:
-    """With the mean squared error on these rows."""
-    rows = held.rated()
-    errors = weights.predict(rows.user, rows.item, rows.time) - rows.value
+def with_noise(weights: RatingWeights, held: Dataset, cells: list[np.ndarray] | None = None) -> RatingWeights:
+    """With the mean squared error on these rows, which all have ratings."""
+    errors = weights.predict(held.user, held.item, held.time, cells) - held.value
     return replace(weights, noise=float(np.mean(errors**2, dtype=np.float64)))
 
 

@@ -47,12 +47,6 @@ class Spectrum:
         return RidgeInterest(basis, shrinkage, self.popularity**-recipe.damping, scale, recipe.emphasis)
 
 
-def affordable_rank(data: Dataset) -> int:
-    """The highest rank to choose unasked: the item vectors stay within 96 MB, or 6 bytes a row on large data."""
-    numbers = max(24_000_000, 1.5 * len(data))
-    return int(np.clip(2 ** int(np.log2(numbers / len(data.items))), 16, 1024))
-
-
 def shorter_side(data: Dataset) -> int:
     """The users or the items with rows, whichever are fewer."""
     return min(data.active_users, data.active_items)

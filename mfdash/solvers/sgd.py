@@ -47,6 +47,7 @@ class Descent:
         self.ratings = Ratings(
             *parallel.each(lambda column: _ALL_ONES if column is None else column.take(self.schedule.order), columns)
         )
+        self.cells: list[np.ndarray] = []  # of the validation rows
         self.travelled = 0.0  # the sum of the epochs' step sizes
 
     def epoch(self, rate: float) -> float:
@@ -71,7 +72,8 @@ class Descent:
         if self.time is not None:
             weights = self.time.added_to(weights)
         if validation is not None:
-            return with_noise(weights, validation)
+            self.cells = self.cells or weights.cells(validation.user, validation.item, validation.time)
+            return with_noise(weights, validation, self.cells)
         # Stopping after steps that add up to t holds a weight back about as a ridge of 1 / t would.
         bias, factor = (Ridge(1 / (pace * self.travelled), self.penalty) for pace in (BIAS_PACE, 1))
         moved = 0 if self.time is None else TIME_PACE * self.travelled

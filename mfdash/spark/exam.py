@@ -23,17 +23,16 @@ USERS_JUDGED = 2000  # lists are scored for a sample of this many
 class SparkExam:
     train: Rows
     test: Rows
-    is_ratings: bool
     liked: float | None
 
     @classmethod
-    def of(cls, rows: Rows, is_ratings: bool, liked: float | None) -> "SparkExam":
+    def of(cls, rows: Rows, liked: float | None) -> "SparkExam":
         """From rows that have the column `held`."""
-        return cls(rows.where(~F.col("held")), rows.where(F.col("held")), is_ratings, liked)
+        return cls(rows.where(~F.col("held")), rows.where(F.col("held")), liked)
 
     @property
     def is_hit(self) -> Column:
-        if not self.is_ratings:
+        if self.train.kind == "events":
             return F.lit(True)
         return (
             F.col("value") > self.train.scale[0]

@@ -9,15 +9,18 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from mfdash.data.dataset import Kind
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    table: DataFrame  # user and item (positions), value, time, and three uniform draws
+    table: DataFrame  # user and item (positions), value, time, and two uniform draws
     users: pd.Index
     items: pd.Index
+    kind: Kind
 
     @classmethod
-    def of(cls, read: DataFrame) -> "Rows":
+    def of(cls, read: DataFrame, kind: Kind) -> "Rows":
         """The latest rating of a pair stands, and beats a touch."""
         users, items = (_vocabulary(read, side) for side in ("user", "item"))
         standing = F.max(F.struct(F.col("value").isNotNull().alias("rated"), "time", "line", "value"))
@@ -33,21 +36,22 @@ class Rows:
             table = table.drop(side).withColumnRenamed("place", side)
         draws = {
             name: F.conv(F.substring("md5", 1 + 8 * at, 8), 16, 10).cast("double") / 2**32
-            for at, name in enumerate(("test", "validation", "rounding"))
+            for at, name in enumerate(("test", "validation"))
         }
-        return cls(table.withColumns(draws).drop("md5"), users, items)
+        return cls(table.withColumns(draws).drop("md5"), users, items, kind)
 
     def where(self, condition: Column) -> "Rows":
         return replace(self, table=self.table.filter(condition))
 
     def with_held(self, holdout: str, draw: str, share: float) -> "Rows":
-        """Adds `held`, for about this share of the rows. A pair's draw hangs on its ids alone, never on its value."""
+        """Adds `held`, as `splits.held_out` would. A pair's draw hangs on its ids alone, never on its value."""
         held = F.col(draw) < share
         if holdout == "latest":
-            theirs = Window.partitionBy("user").orderBy(F.desc_nulls_last("time"), draw)
-            every = theirs.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
-            count = F.count("*").over(every)
-            held = F.row_number().over(theirs) <= F.least(count * share + F.first("rounding").over(every), count - 1)
+            theirs = Window.partitionBy("user").orderBy(F.asc_nulls_first("time"), *[draw] * (self.kind == "ratings"))
+            earlier, so_far = F.rank().over(theirs) - 1, F.count("*").over(theirs)
+            count = F.count("*").over(Window.partitionBy("user"))
+            chance = F.pmod(F.xxhash64("user", F.lit(draw)), 10**6) / 1e6
+            held = (earlier + chance * (so_far - earlier) > (1 - share) * count) & (earlier > 0)
         return replace(self, table=self.table.withColumn("held", held))
 
     def sums(self, side: str, *columns: Column, table: DataFrame | None = None) -> np.ndarray:

@@ -29,7 +29,7 @@ from mfdash.training.climb import Climb
 from mfdash.training.exam import row_counts
 from mfdash.training.loop import Outcome
 from mfdash.training.monitor import Monitor, Trial
-from mfdash.training.plan import TUNING_ROWS, is_spelled_out, with_defaults
+from mfdash.training.plan import is_spelled_out, tuning_rows, with_defaults
 from mfdash.training.run import Run, Scores, Split
 from mfdash.training.validation import FEWEST_TO_JUDGE, VALIDATION_SHARE
 
@@ -49,9 +49,9 @@ def train(
     split, usable = Split(plan.holdout, liked=plan.liked), reading.rows
     with monitor.part(0, 0.1, "Mapping ids and merging repeats"):
         usable = usable.filter(F.col("value").isNotNull()) if plan.model == "als" else usable
-        marked = Rows.of(usable).with_held(plan.holdout, "test", split.share)
+        marked = Rows.of(usable, reading.head.kind).with_held(plan.holdout, "test", split.share)
     with _cached(marked) as rows:
-        exam = SparkExam.of(rows, reading.head.kind == "ratings", plan.liked)
+        exam = SparkExam.of(rows, plan.liked)
         if not _can_judge(exam, plan):
             raise InputError(f"{reading.head.name} has too few rows to test on. Train it without Spark.")
         report = Report(roles=reading.report.roles)
@@ -109,9 +109,10 @@ def _choose(exam: SparkExam, plan: Settings, monitor: Monitor) -> tuple[Settings
     moves = [partial(tune_ratings.move, name, steps) for name, steps in RANGES[model].items() if name not in given]
     if is_spelled_out(plan) or not moves:
         return start, 0
-    sample = exam.train.where(F.pmod(F.hash("user"), 10**6) < 1e6 * TUNING_ROWS / len(exam.train))
+    share = tuning_rows(len(exam.train), len(exam.train.items)) / len(exam.train)
+    sample = exam.train.where(F.pmod(F.hash("user"), 10**6) < 1e6 * share)
     with _cached(sample.with_held(holdout, "validation", VALIDATION_SHARE)) as rows:
-        mock, metric = SparkExam.of(rows, exam.is_ratings, exam.liked), "rmse" if model == "als" else "ndcg"
+        mock, metric = SparkExam.of(rows, exam.liked), "rmse" if model == "als" else "ndcg"
         if not _can_judge(mock, plan):
             return start, 0
 

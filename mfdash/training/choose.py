@@ -11,7 +11,7 @@ from mfdash.model.settings import Settings
 from mfdash.solvers import ridge_svd
 from mfdash.training import baselines, tune_bayes, tune_ials, tune_lists, tune_ratings
 from mfdash.training.monitor import Monitor
-from mfdash.training.plan import TUNING_ROWS, is_spelled_out, preset_of, with_defaults
+from mfdash.training.plan import is_spelled_out, preset_of, tuning_rows, with_defaults
 from mfdash.training.validation import FEWEST_TO_JUDGE, hit_cut, validation_cut
 
 
@@ -52,7 +52,8 @@ def choose(data: Dataset, settings: Settings, monitor: Monitor) -> Choice:
                 monitor.log.baselines["ndcg"] = judge.popularity()
                 choice, interest = _choose_interest(judge, choice, monitor)
             draft = replace(draft, interest=interest)
-    return replace(choice, validation_rows=len(validation), draft=draft if len(data) <= TUNING_ROWS else None)
+    is_whole = len(train) + len(validation) == len(data)
+    return replace(choice, validation_rows=len(validation), draft=draft if is_whole else None)
 
 
 def untuned(data: Dataset, settings: Settings) -> Choice:
@@ -63,7 +64,7 @@ def untuned(data: Dataset, settings: Settings) -> Choice:
 
 def tuning_share(data: Dataset, fits: int) -> float:
     """About how much of a job's time goes to tuning, when this many fits follow."""
-    tuning = min(1.0, TUNING_ROWS / len(data)) * (1.2 if data.kind == "ratings" else 6)
+    tuning = tuning_rows(len(data), data.active_items) / len(data) * (1.2 if data.kind == "ratings" else 6)
     return tuning / (tuning + fits)
 
 

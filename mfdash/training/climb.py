@@ -47,6 +47,7 @@ class Climb(Generic[Candidate, Weights]):
     best: Candidate
     outcome: Outcome[Weights] | None = None
     _lowest: float = math.inf
+    _failure: DivergedError = field(default_factory=DivergedError)
     _tried: set[Candidate] = field(default_factory=set)
 
     def run(self, moves: Sequence[Move[Candidate]], trials: int) -> Outcome[Weights]:
@@ -68,14 +69,15 @@ class Climb(Generic[Candidate, Weights]):
             for move in moves:
                 follow(self.best, move, lambda step, _: improves(step))
         if self.outcome is None:
-            raise DivergedError
+            raise self._failure
         return self.outcome
 
     def _improves(self, candidate: Candidate) -> bool:
         self._tried.add(candidate)
         try:
             outcome = self.attempt(candidate)
-        except DivergedError:
+        except DivergedError as failure:
+            self._failure = failure
             return False
         assert outcome.loss is not None
         loss = outcome.loss + abs(outcome.loss) * self.price(candidate)

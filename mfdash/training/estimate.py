@@ -11,8 +11,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
 from mfdash.model.settings import Settings
 from mfdash.solvers.gibbs import worth_collapsing
-from mfdash.solvers.ridge_svd import affordable_rank
-from mfdash.training.plan import TUNING_ROWS, is_spelled_out, preset_of, with_defaults
+from mfdash.training.plan import affordable_rank, is_spelled_out, preset_of, tuning_rows, with_defaults
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
@@ -35,7 +34,7 @@ RATES = {
     "ridge-svd": Rates(50, 4, 50, 1.2, 2),
 }
 COLLAPSED_WORK = 4
-LIST_TUNING_SECONDS = 30  # of one core, on the most users and items that a trial scores
+LIST_TUNING_SECONDS = 25  # of one core, on the most users and items that a trial scores
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
     """For planned settings: tuning, where any is needed, and then this many fits."""
     filled, solver = with_defaults(settings, data), preset_of(settings).solver
     users, items, rows = len(data.users), len(data.items), len(data)
-    tuned_rows = 0 if is_spelled_out(settings) else min(rows, TUNING_ROWS)
+    tuned_rows = 0 if is_spelled_out(settings) else tuning_rows(rows, data.active_items)
     work = {solver: (filled.factors or 1, filled.epochs or 1)}
     if solver in ("gibbs", "ials") and not settings.factors:  # tuning often doubles them
         work[solver] = (2 * work[solver][0], work[solver][1])
@@ -64,7 +63,7 @@ def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
         vectors = items if name == "ridge-svd" else users + items
         peak = max(peak, rows * rates.row_bytes + 4 * vectors * factors * rates.copies + 40 * factors**2)
     if tuned_rows and settings.ranking == "interest":
-        seconds += LIST_TUNING_SECONDS * min(1, users * items / 1e8)
+        seconds += LIST_TUNING_SECONDS * min(1, users * items / 1e8) ** 0.5
     return Cost(seconds / parallel.threads() ** 0.8, peak)
 
 

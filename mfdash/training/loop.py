@@ -15,7 +15,8 @@ BLOW_UP = 10  # an error this many times the first epoch's has diverged
 
 class DivergedError(InputError):
     def __init__(self, errors: Sequence[float] = ()) -> None:
-        super().__init__("Training diverged: the error grew without bound. Use a smaller step size (learning_rate).")
+        cause = f"Training diverged: the error ran away in epoch {len(errors) + 1}."
+        super().__init__(f"{cause} Use a smaller step size (learning_rate).")
         self.errors = errors  # of the epochs before it
 
 

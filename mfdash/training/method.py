@@ -25,6 +25,20 @@ def describe(split: Split) -> str:
     return rows if split.liked is None else f"{rows}, liked from {split.liked:g}"
 
 
+def name_of(run: Run) -> str:
+    """The model, and whatever the user changed, so that two runs of one model can be told apart."""
+    words = []
+    for name, value in run.asked.given().items():
+        label = SPECS[name].label.lower()
+        if isinstance(value, bool):
+            words.append(label if value else f"no {label}")
+        elif name == "ranking":
+            words.append(f"lists by {value}")
+        elif name not in ("model", "holdout"):
+            words.append(f"{label} {value:g}")
+    return str(run.model.settings.model) + f" ({', '.join(words)})" * bool(words)
+
+
 def on_method(run: Run) -> str:
     rows = run.rows
     tuned = f"Settings were chosen on {rows['validation']:,} validation rows, never on test rows. "

@@ -54,6 +54,7 @@ class Monitor:
         self.stop = threading.Event()
         self._on_change = on_change
         self._started: float | None = None
+        self._waiting_since: float | None = None
         self._span = (0.0, 1.0)
         self._prefix = ""
 
@@ -63,7 +64,7 @@ class Monitor:
 
     @property
     def seconds_left(self) -> float | None:
-        if self._started is None or self.fraction < 0.02:
+        if self._started is None or self._waiting_since or self.fraction < 0.02:
             return None
         return (time.monotonic() - self._started) * (1 - self.fraction) / self.fraction
 
@@ -74,8 +75,16 @@ class Monitor:
     def advance(self, done: float) -> None:
         """Say what share of the current part is done."""
         low, high = self._span
-        self._started = self._started or time.monotonic()
+        now = time.monotonic()
+        self._started = (self._started or now) + now - (self._waiting_since or now)
+        self._waiting_since = None
         self.fraction = max(self.fraction, low + (high - low) * min(done, 1))
+        if self._on_change:
+            self._on_change(self)
+
+    def wait(self, stage: str) -> None:
+        """Until the next `advance`, no time left is given, and the time that passes counts for no later estimate."""
+        self.stage, self._waiting_since = stage, self._started and time.monotonic()
         if self._on_change:
             self._on_change(self)
 

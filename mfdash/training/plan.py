@@ -1,5 +1,6 @@
 """From what the user asked for to what will be fitted."""
 
+import math
 import warnings
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,8 @@ from mfdash.model.settings import Settings
 from mfdash.model.terms import why_not
 from mfdash.solvers.gibbs import usual_sweeps
 
-TUNING_ROWS = 1_500_000  # larger data is tuned on a sample of its users
+TUNING_ROWS = (300_000, 1_500_000)  # the bounds on a sample
+TUNING_ROWS_AN_ITEM = 500
 NUMBERS = sorted({name for preset in PRESETS.values() for name in preset.defaults})
 
 
@@ -49,6 +51,18 @@ def planned(settings: Settings, data: Dataset) -> Settings:
     if not preset.predicts_ratings:
         changes["ranking"] = "interest"
     return replace(settings, **changes)
+
+
+def tuning_rows(rows: int, items: int) -> int:
+    """Large data is tuned on a sample of its users. Once every item is well known, more users change no choice."""
+    least, most = TUNING_ROWS
+    return min(rows, most, max(least, TUNING_ROWS_AN_ITEM * items))
+
+
+def affordable_rank(data: Dataset, with_users: bool = False) -> int:
+    """The highest rank to choose unasked: the vectors stay within 96 MB, or 6 bytes a row on large data."""
+    numbers, vectors = max(24_000_000, 1.5 * len(data)), len(data.items) + with_users * len(data.users)
+    return min(max(2 ** int(math.log2(numbers / vectors)), 16), 1024)
 
 
 def is_spelled_out(settings: Settings) -> bool:

@@ -14,7 +14,7 @@ from mfdash.solvers import ials
 from mfdash.training.climb import Climb, Move, next_level, stepped
 from mfdash.training.loop import Outcome, drain
 from mfdash.training.monitor import Monitor, Trial
-from mfdash.training.plan import with_defaults
+from mfdash.training.plan import affordable_rank, with_defaults
 
 # Each setting's ratio from one candidate to the next, and its bounds.
 RANGES = {
@@ -64,6 +64,11 @@ def tune(
     return *climb.best, outcome.weights
 
 
+def _most_factors(train: Dataset) -> int:
+    """An epoch turns every vector, which takes time in the square of their length."""
+    return min(affordable_rank(train, with_users=True), train.active_users, train.active_items)
+
+
 def _price(candidate: Candidate) -> float:
     return PRICE_OF_DOUBLING * math.log2((candidate.settings.factors or 1) * (candidate.settings.epochs or 1))
 
@@ -71,7 +76,7 @@ def _price(candidate: Candidate) -> float:
 def _move(train: Dataset, asked: Settings, name: str, candidate: Candidate, direction: int) -> Candidate | None:
     old = getattr(candidate.settings, name)
     new = stepped(old, direction, *RANGES[name])
-    if new is None:
+    if new is None or (name == "factors" and new > max(old, _most_factors(train))):
         return None
     changes: dict[str, Any] = {name: new}
     if name == "background" and asked.regularization is None:

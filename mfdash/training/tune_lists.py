@@ -12,10 +12,11 @@ from mfdash.data.dataset import Dataset
 from mfdash.model.fitted import Liking, Model
 from mfdash.model.interest import Emphasis, Interest, RidgeInterest
 from mfdash.model.settings import Settings
-from mfdash.solvers.ridge_svd import EXACT_SIDE, Recipe, Spectrum, affordable_rank, decompose, shorter_side
+from mfdash.solvers.ridge_svd import EXACT_SIDE, Recipe, Spectrum, decompose, shorter_side
 from mfdash.training.baselines import popular_lists
 from mfdash.training.climb import follow, next_level
 from mfdash.training.monitor import Monitor, Trial
+from mfdash.training.plan import affordable_rank
 
 RANKS = (16, 32, 64, 128, 256, 512, 1024)
 # The last fit has more rows, and so more use for rank; and too little costs far more than too much. Below this,

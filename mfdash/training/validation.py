@@ -5,7 +5,7 @@ import numpy as np
 from mfdash.data.dataset import Dataset
 from mfdash.data.splits import held_out
 from mfdash.model.fitted import Liking
-from mfdash.training.plan import TUNING_ROWS
+from mfdash.training.plan import tuning_rows
 
 VALIDATION_SHARE = 0.2
 FEWEST_TO_JUDGE = 30  # fewer validation rows or users than this would choose by chance
@@ -24,9 +24,9 @@ def hit_cut(train: Dataset, liked: float | None) -> float | None:
 
 
 def _sample_users(data: Dataset, seed: int) -> Dataset:
-    if len(data) <= TUNING_ROWS:
+    if (rows := tuning_rows(len(data), data.active_items)) == len(data):
         return data
     order = np.random.default_rng(seed).permutation(len(data.users))
     picked = np.zeros(len(order), bool)
-    picked[order[: 1 + np.searchsorted(np.cumsum(data.user_counts[order]), TUNING_ROWS)]] = True
+    picked[order[: 1 + np.searchsorted(np.cumsum(data.user_counts[order]), rows)]] = True
     return data.take(picked[data.user])

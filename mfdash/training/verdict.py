@@ -1,14 +1,17 @@
 """Results in plain words. Every difference comes with a 95% interval, from a paired bootstrap over users."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
+from mfdash.analysis.metrics import TOP
 from mfdash.training.run import Entry, Run, Scores
 
 RESAMPLES = 1000
 FEWEST_USERS = 5  # a bootstrap over fewer can't tell anything apart
+OVERFITTED = 0.01  # the share by which the validation error must rise
+SECOND_MODEL = "The lists rest mostly on a second model, of who touched what."
 METRICS = {"rmse": "RMSE", "ndcg": "NDCG@10"}
 TOPICS = {"rmse": "Predicted ratings", "ndcg": "Lists"}
 RIVALS = {"rmse": ("biases", "biases alone"), "ndcg": ("popularity", "popularity")}
@@ -69,8 +72,30 @@ def on_run(run: Run) -> list[str]:
         if metric in run.scores.tallies:
             ours, theirs = run.scores.figures[metric], run.baselines[key].figures[metric]
             lead = Lead.of(run.scores, run.baselines[key], metric).sentence(model, rival, metric)
-            sentences.append(f"{TOPICS[metric]}: {lead} {model} scores {ours:.3f}, and {rival} {theirs:.3f}.")
-    return sentences
+            more = _on_lists(run) if metric == "ndcg" else ""
+            sentences.append(f"{TOPICS[metric]}: {lead} {model} scores {ours:.3f}, and {rival} {theirs:.3f}.{more}")
+    return sentences + _on_overfitting(run)
+
+
+def _on_lists(run: Run) -> str:
+    assert run.scores is not None
+    ours, theirs = (TOP * scores.figures["precision"] for scores in (run.scores, run.baselines["popularity"]))
+    verb = "like" if run.model.data.kind == "ratings" else "choose"
+    said = f" Of {TOP} picks, users went on to {verb} {ours:.2g}, against {theirs:.2g} of the most popular."
+    return said + f" {SECOND_MODEL}" * (run.model.rating is not None and run.model.interest is not None)
+
+
+def _on_overfitting(run: Run) -> list[str]:
+    """Where the user set the epochs, so that nothing stopped the fit at its best."""
+    judged = (point for point in run.log.points if point.validation is not None)
+    curves = [[point.validation or 0 for point in fit] for _, fit in groupby(judged, lambda point: point.trial)]
+    errors = min(curves, key=lambda curve: curve[-1], default=[])
+    if run.asked.epochs != len(errors) or errors[-1] < (1 + OVERFITTED) * min(errors):
+        return []
+    return [
+        f"Overfitting: the validation RMSE was lowest, {min(errors):.3f}, at epoch {1 + errors.index(min(errors))}, "
+        f"and rose to {errors[-1]:.3f}. Try fewer epochs or a higher penalty, or leave them blank."
+    ]
 
 
 def on_comparison(entries: list[Entry]) -> list[str]:

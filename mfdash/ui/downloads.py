@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from mfdash import storage
-from mfdash.data.export import as_csv
+from mfdash.data.export import as_file
 
 
 def button(label: str, name: str, content: Callable[[], bytes | str], **options: Any) -> None:
@@ -16,7 +16,7 @@ def button(label: str, name: str, content: Callable[[], bytes | str], **options:
 
 
 def table(label: str, name: str, make: Callable[[], pd.DataFrame], **options: Any) -> None:
-    button(label, name, lambda: as_csv(make()), **options)
+    button(label, name, lambda: as_file(make(), name), **options)
 
 
 def record(label: str, name: str, saved: object, **options: Any) -> None:

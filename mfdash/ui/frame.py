@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from mfdash.errors import InputError
-from mfdash.ui import ahead, jobs, server, state, text
+from mfdash.ui import ahead, arrival, jobs, server, state, text
 from mfdash.workspace.cards import Card
 from mfdash.workspace.host import host
 from mfdash.workspace.queue import Job
@@ -23,12 +23,6 @@ PAGES = {
     "workspace": "folder_open",
 }
 SHARED_PAGES = ("home", "train", "recommend", "inspect")
-# Streamlit dims whatever is being redrawn, which makes a page that updates twice a second flicker.
-STYLE = """<style>
-[data-stale="true"] { opacity: 1 !important; }
-[data-testid="stMainBlockContainer"] { max-width: 82rem; }
-@media (min-width: 48rem) { [data-testid="stMainBlockContainer"] { padding-inline: 3rem; } }
-</style>"""
 
 
 def pages() -> Collection[str]:
@@ -38,7 +32,7 @@ def pages() -> Collection[str]:
 def draw() -> None:
     st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
-    st.html(STYLE)
+    st.html(ASSETS / "frame.css")
     try:
         state.refresh()
         under_way = state.desk().active_jobs()
@@ -55,6 +49,7 @@ def draw() -> None:
     if st.session_state.setdefault("_page", page.title) != page.title:
         st.session_state["_page"] = page.title
         state.discard()
+    arrival.watch(page.title)
     with st.sidebar:
         _sidebar(visit, page, under_way)
     try:

@@ -73,5 +73,6 @@ def code(card: Card) -> None:
         downloads.record(f"Download {SAVED}", SAVED, run.model)
     else:
         st.write(f"Run either of these in the folder that holds your files. {outcome}")
+    st.caption("Both need the package: `pip install .` in your clone of mfdash.")
     st.code(found.python, "python", wrap_lines=True)
     st.code(found.command, "bash", wrap_lines=True)

@@ -1,5 +1,6 @@
 """Find a user or an item by typing. The search runs on the server, and the browser gets only the best matches."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,10 +9,12 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from mfdash.analysis.naming import shortened
 from mfdash.data.dataset import Dataset
 from mfdash.ui import state, text
 
-SHOWN = 50
+SHOWN, PILLS = 50, 6
+LONGEST_QUERY = 20_000  # a few thousand pasted ids
 TYPICAL = 0.7  # the quantile of activity at which the user picker opens; the busiest users are oddities
 
 
@@ -44,9 +47,9 @@ def item(data: Dataset, key: str = "item", label: str = "Item", optional: bool =
     return _Picker(data, key, data.items, data.labels, data.item_counts).one(label, optional, first=[])
 
 
-def items(data: Dataset, key: str, label: str = "Items", stacked: bool = False) -> list[str]:
-    """The ids of any number of items. `stacked` puts the search box above the list, for narrow places."""
-    return _Picker(data, key, data.items, data.labels, data.item_counts).many(label, stacked)
+def items(data: Dataset, key: str, label: str, suggest: bool = False) -> list[str]:
+    """The ids of any number of items. With `suggest`, the most popular are offered until something is typed."""
+    return _Picker(data, key, data.items, data.labels, data.item_counts).many(label, suggest)
 
 
 @dataclass
@@ -62,7 +65,9 @@ class _Picker:
 
     def one(self, label: str, optional: bool, first: list[int]) -> str | None:
         left, right = st.columns([2, 3])
-        query, found = self._search(left)
+        query, found = self._search(
+            left, "Search", "Type an id" if self.labels is self.ids else "Type a title or an id"
+        )
         found = found if query else list(dict.fromkeys(first + found))
         if st.session_state.get(f"{self.key}-answered") != query:  # new words choose their best match
             st.session_state[f"{self.key}-answered"] = query
@@ -80,36 +85,54 @@ class _Picker:
             st.caption(f"Nothing matches “{text.literal(query)}”.")
         return None if at is None else self.ids[at]
 
-    def many(self, label: str, stacked: bool) -> list[str]:
-        left, right = (st.container(), st.container()) if stacked else st.columns([2, 3])
-        _, found = self._search(left)
-        picked = right.multiselect(
-            label,
-            list(dict.fromkeys([*found, *st.session_state.get(self.key, [])])),
-            format_func=self._name,
-            key=self.key,
-            placeholder=f"Choose from the {len(found)} best matches" if found else "Nothing matches",
-            persist_state="session",
-        )
+    def many(self, label: str, suggest: bool) -> list[str]:
+        """Matches are pills under the box, and stay there once they are chosen."""
+        with st.container(gap="xsmall"):
+            query, found = self._search(st.container(), label, "Type a title, or paste ids")
+            chosen: list[int] = st.session_state.get(self.key, [])
+            words = pd.Index(re.findall(r"[^\s,;]+", query), dtype="str")
+            pasted = np.flatnonzero(self.ids.isin(words)).tolist() if len(words) > 1 else []
+            if len(pasted) > 1:
+                added = {self.key: list(dict.fromkeys(chosen + pasted)), f"{self.key}-query": ""}
+                st.button(
+                    f"Add these {len(pasted):,} ids", f"{self.key}-add", on_click=st.session_state.update, args=[added]
+                )
+            elif query and not found:
+                st.caption(f"Nothing matches “{text.literal(shortened(query, 40))}”.")
+            options = list(dict.fromkeys(chosen + (found[:PILLS] if query or suggest else [])))
+            if not options:
+                return []
+            picked = st.container(height=170 if len(options) > 2 * PILLS else "content", border=False).pills(
+                label,
+                options,
+                selection_mode="multi",
+                format_func=lambda at: text.literal(self._title(at)),
+                key=self.key,
+                label_visibility="collapsed",
+                persist_state="session",
+            )
         return self.ids[picked].to_list()
 
-    def _search(self, place: DeltaGenerator) -> tuple[str, list[int]]:
+    def _search(self, place: DeltaGenerator, label: str, placeholder: str) -> tuple[str, list[int]]:
         query = place.text_input(
-            "Search",
+            label,
             key=f"{self.key}-query",
             type="search",
             live="250ms",
-            max_chars=200,
-            placeholder="Type an id" if self.labels is self.ids else "Type a title or an id",
+            placeholder=placeholder,
             persist_state="session",
         )
-        return query.strip(), matches(query, self.ids, self.labels, self.counts)
+        query = query[:LONGEST_QUERY].strip()
+        return query, matches(query, self.ids, self.labels, self.counts)
 
     def _name(self, at: int) -> str:
+        count = self.counts[at]
+        return f"{self._title(at)} · {count:,} {self.data.kind if count != 1 else self.data.kind[:-1]}"
+
+    def _title(self, at: int) -> str:
         """The browser tells options apart by their text, so a title that two items share gets its id too."""
-        label, count = self.labels[at], self.counts[at]
-        name = f"{label} (id {self.ids[at]})" if label in self._shared_titles else label
-        return f"{name} · {count:,} {self.data.kind if count != 1 else self.data.kind[:-1]}"
+        label = self.labels[at]
+        return f"{label} (id {self.ids[at]})" if label in self._shared_titles else label
 
     @cached_property
     def _shared_titles(self) -> set[str]:

@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.typing import UploadedFile
 
+from mfdash.data import source
 from mfdash.data.dataset import Dataset
 from mfdash.data.report import Report
 from mfdash.errors import InputError
@@ -107,6 +108,12 @@ def limits() -> Limits:
 def upload_limit() -> int:
     """In bytes."""
     return st.get_option("server.maxUploadSize") * 2**20
+
+
+def file_limits() -> source.Limits:
+    """For reading a visitor's file. They also bind what a compressed one unpacks to."""
+    size, usual = upload_limit(), source.LIMITS
+    return usual if local() else source.Limits(bytes=min(size, usual.bytes), cells=min(size // 4, usual.cells))
 
 
 def discard(*uploads: UploadedFile) -> None:

@@ -15,6 +15,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
 from mfdash.model import files
 from mfdash.model.fitted import Model
+from mfdash.training.method import name_of
 from mfdash.training.run import Run
 from mfdash.workspace.cards import Card, Choice
 from mfdash.workspace.memo import Memo
@@ -220,7 +221,7 @@ class Workspace:
             if not self.owns(data.digest):
                 self._add_data(data)
             id = f"{data.digest}-{secrets.token_hex(4)}"
-            card = Card(id, self._unused(name or model or "model", data.digest), _describe_run(run), model)
+            card = Card(id, self._unused(name or name_of(run), data.digest), _describe_run(run), model)
             card = self._add(run, card, elsewhere=run.model.data if run.model.data.digest == data.digest else None)
             if choose and (current := self.chosen()[0]) and current.id == data.digest:
                 self._runs.get(id, lambda: run)

@@ -39,6 +39,13 @@ def run(model, tmp_path, capsys):
         ),
         ("recommend --new 1=5 2", lambda model: model.recommend_new({1: 5, 2: None})),
         ("recommend --attributes region=east", lambda model: model.recommend_new(attributes={"region": "east"})),
+        ("recommend -n 2 3 --wide", lambda model: model.recommend(3, 2, wide=True)),
+        ("recommend 3 --what-if 1=5 2=", lambda model: model.what_if(3, {1: 5, 2: None})),
+        ("recommend --segment region=east", lambda model: model.recommend(model.segment({"region": "east"}))),
+        ("recommend 3 --since 2024-06-01", lambda model: model.recommend(3, since="2024-06-01")),
+        ("inspect", lambda model: model.factors()),
+        ("inspect --suspects", lambda model: model.suspects()),
+        ("similar -n 3 9", lambda model: model.similar(9, 3)),
         ("explain 3 9", lambda model: model.explain(3, 9)),
         ("explain --user 3 --item 9 --by factor", lambda model: model.explain(3, 9, "factor")),
         ("similar 9 -n 3", lambda model: model.similar(9, 3)),
@@ -70,7 +77,7 @@ def test_titles_stay_text_on_a_terminal_and_in_a_file(run, tmp_path):
 
 
 def test_an_empty_list_gives_its_reason_apart_from_the_json(run):
-    printed = run("recommend", 3, "--allow", "nothing", "--json")
+    printed = run("recommend", 3, "--min-ratings", 10**6, "--json")
     assert json.loads(printed.out) == []
     assert "No item passes the filters" in printed.err
 

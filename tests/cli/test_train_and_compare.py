@@ -52,6 +52,6 @@ def test_slips_are_refused_and_nothing_is_lost(arguments, cause, folder, capsys)
 
 
 def test_help_imports_no_numerical_library():
-    script = "import sys; from mfdash.cli import build_parser; build_parser().format_help(); print(*sys.modules)"
+    script = "import sys; from mfdash.cli import parse; parse([]); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "pandas", "numba", "streamlit"} & set(loaded)

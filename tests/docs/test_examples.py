@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from mfdash.cli import build_parser
+from mfdash.cli import parse
 from mfdash.data.sample import generate
 
 ROOT = Path(__file__).parents[2]
@@ -54,7 +54,7 @@ def test_every_command_parses():
     found = [arguments for page in PAGES for arguments in commands(page)]
     assert len(found) > 10
     for arguments in found:
-        build_parser().parse_args(arguments)
+        parse(arguments)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

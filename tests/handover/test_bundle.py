@@ -1,4 +1,5 @@
 import json
+import runpy
 import subprocess
 import sys
 import zipfile
@@ -73,3 +74,11 @@ def test_a_refused_bundle_leaves_the_old_file(result, tmp_path):
     with pytest.raises(mfdash.InputError):
         mfdash.write_bundle(result, tmp_path / "bundle.zip", n=0)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_the_script_gives_the_models_similar_items(little, tmp_path):
+    model = mfdash.fit(little("ratings"), factors=6, epochs=5)
+    mfdash.write_bundle(model, tmp_path / "bundle.zip")
+    zipfile.ZipFile(tmp_path / "bundle.zip").extractall(tmp_path)
+    found = runpy.run_path(str(tmp_path / "recommend.py"))["similar"](7)
+    assert [entry["item"] for entry in found] == model.similar(7)["item"].to_list()

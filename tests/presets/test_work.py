@@ -17,6 +17,7 @@ PLAIN_LANES = {
     "load": lambda rows, row, at: rows[row, at : at + LANES].copy(),
     "store": lambda rows, row, at, values: rows[row, at : at + LANES].__setitem__(..., values),
     "prefetch": lambda rows, row, at: None,
+    "prefetch_flat": lambda array, place: None,
     "splat": np.float32,
     "total": np.sum,
 }

@@ -1,6 +1,8 @@
+import io
 import json
 import runpy
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -48,6 +50,7 @@ def test_the_command_prints_every_index_as_json_and_nothing_else(film_model, tmp
     assert all(row["queries_per_second"] > 0 and row["build_seconds"] > 0 for row in rows)
     assert (pd.read_csv(tmp_path / "all.csv")["lists_per_second"] > 0).sum() == len(rows)
     assert len(film_model.recommend(index=search.load_index(tmp_path / "best.index"))) == len(film_model.recommend())
+    assert main(["recommend", str(path), film_model.model.data.users[0], "--index", str(tmp_path / "best.index")]) == 0
 
 
 def test_recall_is_reported_both_as_indexed_and_in_full(skewed):
@@ -129,6 +132,11 @@ def test_the_advised_code_runs_as_shown(choice, question, film_model, skewed, tm
     (tmp_path / "advice.py").write_text(code)
     names = runpy.run_path("advice.py")
     assert len(capsys.readouterr().out.splitlines()) >= 5
+    if question.startswith("similar"):  # a stored vector is its own nearest
+        assert names["scores"][0, 0] == pytest.approx(1)
+    if question == "items-for-user" and choice is EXACT:
+        problem = Problem.of_model(film_model.model)
+        np.testing.assert_allclose(names["scores"][0], np.sort(problem.vectors @ problem.queries[0])[:-11:-1], 1e-4)
     if choice is not EXACT:
         index = names["index"]
         assert (index.name, index.effort, index.question, index.axes.shape[1]) == ("annoy", 64, question, 4)
@@ -157,3 +165,33 @@ def test_the_textbook_experiment_gains_precision_with_each_limit():
     assert comparison.problem.vectors.shape == (100_000, 40) and len(comparison.truth.queries) == 100
     assert list(forest["effort"]) == [10, 100, 1000, 10_000] and forest["recall"].is_monotonic_increasing
     assert 0.1 <= forest["recall"].iloc[0] < 0.2 and forest["recall"].iloc[-1] > 0.85
+
+
+def test_plain_vectors_are_measured_on_new_queries_but_saved_whole():
+    vectors = np.random.default_rng(0).normal(size=(3000, 8))
+    problem = search.comparison_of(vectors, [], "cosine", None).problem
+    assert len(problem.vectors) == 2600 and not np.isin(problem.askers, problem.rows).any()
+    index = search.load_index(io.BytesIO(search.index_file(problem, "exact", 1, None)))
+    assert np.array_equal(index.search(vectors, k=1)[0][:, 0], np.arange(3000))
+
+
+def test_a_wait_of_unknown_length_spoils_no_estimate(monkeypatch):
+    now = [100.0]
+    monkeypatch.setattr("mfdash.training.monitor.time", SimpleNamespace(monotonic=lambda: now[0]))
+    monitor = Monitor()
+    monitor.advance(0)
+    now[0] += 10
+    monitor.advance(0.5)
+    monitor.wait("Compiling")
+    now[0] += 200
+    assert monitor.seconds_left is None
+    monitor.advance(0.5)
+    assert monitor.seconds_left == 10
+
+
+def test_json_for_single_queries_gives_their_speed_and_the_advice(skewed, tmp_path, capsys):
+    np.save(path := tmp_path / "vectors.npy", skewed)
+    assert main(["search", str(path), "--indexes", "annoy", "--single", "--json", "--full"]) == 0
+    rows = json.loads(capsys.readouterr().out)
+    good = [row for row in rows if min(row["full_recall"], row["fresh_recall"]) >= 0.95]
+    assert [row for row in rows if row["advised"]] == [max(good, key=lambda row: row["single_queries_per_second"])]

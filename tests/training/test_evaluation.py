@@ -8,7 +8,7 @@ import mfdash
 from mfdash.analysis.metrics import Wanted
 from mfdash.data.sample import generate
 from mfdash.data.splits import held_out
-from mfdash.training import fit as fitting
+from mfdash.training import plan
 from mfdash.training.exam import BANDS
 from mfdash.training.monitor import Monitor
 
@@ -22,6 +22,20 @@ def test_latest_rows_are_each_users_last_and_everyone_keeps_one():
     assert (first_held >= last_kept[first_held.index]).all()
     assert len(last_kept) == rows.user.nunique()
     assert held.mean() == pytest.approx(0.2, abs=0.01)
+
+
+def test_a_basket_is_held_out_whole_or_not_at_all():
+    baskets = replace(DATA, kind="events", time=DATA.time // (90 * 86_400))
+    rows = baskets.frame.assign(held=held_out(baskets, "latest", 0.2, seed=0))
+    assert rows.groupby(["user", "time"])["held"].nunique().max() == 1
+    assert not rows.groupby("user")["held"].first().any()
+    assert rows["held"].mean() == pytest.approx(0.2, abs=0.03)
+
+
+def test_times_that_order_nobodys_rows_leave_the_holdout_random():
+    one_visit_each = replace(DATA, time=DATA.last_times[DATA.user])
+    assert mfdash.train(one_visit_each, factors=4, epochs=5).run.split.holdout == "random"
+    assert mfdash.train(DATA, factors=4, epochs=5).run.split.holdout == "latest"
 
 
 def test_a_cut_at_one_date_tests_on_all_later_rows():
@@ -90,7 +104,7 @@ def test_stopping_at_any_moment_keeps_a_good_model(fraction):
 
 
 def test_large_data_is_tuned_on_a_sample_and_fitted_on_everyone(monkeypatch):
-    monkeypatch.setattr(fitting, "TUNING_ROWS", 2000)
+    monkeypatch.setattr(plan, "TUNING_ROWS", (2000, 2000))
     result = mfdash.train(DATA)
     assert result.run.rows["validation"] == pytest.approx(400, abs=60)
     assert result.metrics["rmse"] < 0.9 * result.run.baselines["biases"].figures["rmse"]
@@ -101,3 +115,17 @@ def test_too_few_rows_to_test_still_give_a_model():
     assert result.metrics == {}
     assert "too few rows" in result.verdict[0]
     assert len(result.model.recommend(n=1))
+
+
+@pytest.mark.parametrize(
+    ("rows", "items", "sample"),
+    [
+        (100_000, 50, 100_000),
+        (10**6, 100, 300_000),
+        (10**6, 1000, 500_000),
+        (10**6, 4000, 10**6),
+        (10**7, 10**4, 1_500_000),
+    ],
+)
+def test_a_small_catalogue_needs_a_smaller_sample(rows, items, sample):
+    assert plan.tuning_rows(rows, items) == sample

@@ -57,7 +57,7 @@ def test_filters_what_if_and_why_not_change_the_page(workspace, dashboard, films
     )
 
     app.text_input(f"what-if-17-0-add-{data.digest}-query").set_value(horror["title"][0]).run()
-    app.multiselect(f"what-if-17-0-add-{data.digest}").set_value([data.items.get_loc(horror["item"][0])]).run()
+    app.pills(f"what-if-17-0-add-{data.digest}").set_value([data.items.get_loc(horror["item"][0])]).run()
     assert "With **1 change**" in said(app)
     assert f'mf-title">{escape(horror["title"][0])}' not in "".join(entries(app))
 
@@ -95,3 +95,16 @@ def test_a_link_that_hides_users_shows_none(workspace, dashboard, films):
         drawn = "".join(str(getattr(element, "proto", "")) for element in view(app, name).main)
         assert "mf-row" in drawn
         assert "secret-" not in drawn
+
+
+def test_a_mailing_follows_its_segment_its_file_of_items_and_pasted_ids(workspace, dashboard, films):
+    workspace.add_model(films.model, "films")
+    app, digest = view(dashboard("recommend"), "For everyone"), films.model.data.digest
+    app.multiselect(f"segment-{digest}").set_value(["region: east"])
+    app.file_uploader[1].set_value(("codes.txt", b"code\n" + b"\n".join(b"%d" % n for n in range(1, 41)), "text/plain"))
+    app.text_input(f"filter-block-{digest}-query").set_value("1, 2 3")
+    view(app, "For everyone").button(f"filter-block-{digest}-add").click()
+    users = films.segment({"region": "east"})
+    assert f"**{len(users)} users**" in said(view(app, "For everyone"))
+    expected = films.recommend(users[:10], wide=True, allow=range(4, 41))
+    assert app.dataframe[0].value.fillna("").to_numpy().tolist() == expected.fillna("").to_numpy().tolist()

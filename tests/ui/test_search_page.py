@@ -45,7 +45,7 @@ def test_a_comparison_ends_in_advice_a_table_and_one_query_side_by_side(workspac
 def test_uploaded_vectors_need_no_model_and_a_bad_file_gets_a_message(dashboard):
     app = dashboard("search")
     assert app.subheader[0].value == "There is no data yet"
-    app.segmented_control(key="search-source").set_value("Upload").run()
+    app.segmented_control(key="vectors").set_value("Upload").run()
     app.file_uploader[0].set_value(("mine.npy", b"nonsense", "application/octet-stream")).run()
     next(button for button in app.button if button.label == "Compare indexes").click().run()
     assert "damaged" in app.error[0].value
@@ -69,11 +69,25 @@ def test_the_lesson_follows_its_sliders(dashboard):
     assert few < many and many_missed > few_missed
 
 
-def test_the_recommend_page_switches_to_pynndescent_and_says_what_changes(workspace, dashboard, model):
+@pytest.mark.parametrize(("view", "index"), [("For a user", "pynndescent"), ("For an item", "annoy")])
+def test_the_recommend_page_switches_to_an_index_and_says_what_changes(workspace, dashboard, model, view, index):
     workspace.add_model(model.model, "shop")
     app = dashboard("recommend")
-    finished(app.toggle(key="search-switch").set_value(True).run())
-    assert any("pynndescent" in one.value and "beam" in one.value for one in app.caption)
+    app.session_state["search-switch"] = index
+    for _ in ("starts the job", "shows its result"):
+        app.session_state["recommend-view"] = view
+        finished(app)
+    assert any(one.value.startswith(f"Nothing changes\\: {index}") for one in app.markdown)
+
+
+def test_each_question_keeps_its_own_comparison(workspace, dashboard, model):
+    workspace.add_model(model.model, "shop")
+    app = dashboard("search")
+    app.pills(key="search-names").set_value([]).run()
+    assert "model.recommend(" in press(app, "Compare indexes").code[0].value
+    assert not app.segmented_control(key="question").set_value("similar-items").run().code
+    assert "model.similar(" in press(app, "Compare indexes").code[0].value
+    assert "model.recommend(" in app.segmented_control(key="question").set_value("items-for-user").run().code[0].value
 
 
 def test_the_page_and_a_comparison_import_neither_faiss_nor_pynndescent(workspace):

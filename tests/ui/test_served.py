@@ -103,7 +103,7 @@ def test_one_job_goes_on_through_changes_and_reloads_until_it_is_stopped(serve, 
     expect(lines).to_be_visible(timeout=PATIENCE)
     first_drawn = lines.element_handle()
     expect(main).to_contain_text("Fitting the model to test")  # 100,000 sweeps: this stage lasts until Stop
-    main.get_by_text("Biases", exact=True).click()
+    main.get_by_text("Biases ●").click()
     settle(page)
     assert first_drawn.evaluate("chart => chart.isConnected"), "the chart was remounted, which flickers"
     curves = "document.querySelector('.live-chart').data.map(line => line.y)"
@@ -159,7 +159,8 @@ def test_visitors_are_private_links_are_read_only_and_work_survives_a_restart(se
     go(guest, "Train")
     guest.reload()
     trained(guest)
-    expect(guest.get_by_test_id("stMain").get_by_role("button", name="Train")).to_have_count(0)
+    settle(guest)
+    expect(guest.get_by_test_id("stMain").get_by_role("button").filter(has_text="Train")).to_have_count(0)
 
     owner.get_by_role("tab", name="Share a link").click()
     click(owner, "Revoke the link")

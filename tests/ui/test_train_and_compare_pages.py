@@ -43,12 +43,12 @@ def test_terms_light_up_and_say_why_they_are_disabled(workspace, dashboard):
     workspace.add_data(generate(users=40, items=30, ratings=400).data)
     app = dashboard("train")
     app.pills[0].set_value("svd").run()
-    toggles = {toggle.label: toggle for toggle in app.toggle}
+    toggles = {toggle.label.split(" :")[0]: toggle for toggle in app.toggle}
     assert toggles["Confidence"].disabled
     assert "no weight column" in words(app)
-    assert r"\cancel{b_u(t)" in app.latex[0].value
+    assert r"\cancel{b_u(t)" in "".join(one.value for one in app.markdown)
     toggles["Time"].set_value(True).run()
-    assert r"\cancel{b_u(t)" not in app.latex[0].value
+    assert r"\cancel{b_u(t)" not in "".join(one.value for one in app.markdown)
 
 
 @pytest.mark.parametrize(("kind", "models", "baselines"), [("ratings", 4, 5), ("events", 2, 3)])
@@ -83,3 +83,18 @@ def test_a_run_that_finds_no_room_can_be_saved_once_there_is(workspace, dashboar
     workspace.quota = float("inf")
     click(app, "Save it again")
     assert workspace.run(workspace.chosen()[1].id).scores.figures["rmse"] < 1.2
+
+
+def test_a_run_that_is_spelled_out_shows_its_defaults_and_is_named_by_its_settings(workspace, dashboard):
+    workspace.add_data(generate(users=120, items=80, ratings=3000).data)
+    app = dashboard("train")
+    app.pills[0].set_value("svd").run()
+    fields = {field.label: field for field in app.number_input}
+    assert fields["Decay"].placeholder == "automatic"
+    for label, value in {"Factors": 60, "Epochs": 40, "Penalty": 0.0}.items():
+        fields[label].set_value(value)
+    assert next(field for field in app.run().number_input if field.label == "Decay").placeholder == "0.9"
+    next(field for field in app.number_input if field.label == "Decay").set_value(1.0)
+    click(app, "Train with these settings")
+    assert workspace.chosen()[1].name == "svd (factors 60, epochs 40, penalty 0, decay 1)"
+    assert "Overfitting" in words(app)

@@ -35,9 +35,7 @@ def read_delimited(name: str, text: bytes, limits: Limits) -> Table:
     head = _head(name, text, limits)
     declared = re.match(r'"?sep=(.)"?[,;]*\n', head, re.IGNORECASE)
     found = declared[1] if declared and declared[1].isascii() else separator_of(head)
-    if found is None:
-        raise InputError(f"{name} has only one column. It needs a user and an item, split by , ; | :: tabs or spaces.")
-    text, separator = one_byte(text, found)
+    text, separator = one_byte(text, found or STAND_IN)
     quoted = b'"' in text
     if quoted:
         text = sound_quotes(text, separator)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mfdash.data.dataset import Kind
+from mfdash.data.ids import as_text
 from mfdash.data.source import LIMITS, Limits, Source, Upload
 from mfdash.errors import InputError
 
@@ -35,6 +36,7 @@ class Options:
     event_weights: Mapping[str, float] | None = None
     min_user_rows: int = 1
     min_item_rows: int = 1
+    drop_items: Sequence[Any] | None = None
     since: Any = None
     until: Any = None
     limits: Limits = LIMITS
@@ -67,6 +69,7 @@ class Options:
         names = {role: file.name if isinstance(file, Upload) else str(file) for role, file in files.items() if file}
         given = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "limits"}
         given |= {"unrated": self.marks, "event_weights": self.event_weights and dict(self.event_weights)}
+        given["drop_items"] = None if self.drop_items is None else as_text(self.drop_items).to_list()
         said = {name: value for name, value in given.items() if value != getattr(Options, name)}
         return json.loads(json.dumps(names | said, default=_plain))
 

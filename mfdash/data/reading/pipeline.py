@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from mfdash.data import times
 from mfdash.data.dataset import Dataset, Kind
+from mfdash.data.ids import named_items
 from mfdash.data.question import Question
 from mfdash.data.reading import merge
 from mfdash.data.reading.files import open_source, open_table
@@ -60,14 +61,19 @@ def read_all(
     given = {"user": _side(users, "user", rows.users, others, options, report)}
     given["item"] = _side(items, "item", rows.items, others, options, report)
     inline = {role: inline_side(rows, role, report.roles) for role in given}
+    sides = {role: [side for side in (given[role], inline[role]) if side] for role in given}
+    if options.drop_items is not None:
+        titles = titles_of(rows.items, sides["item"])
+        dropped = named_items(rows.items, rows.items if titles is None else titles, options.drop_items, "drop")
+        rows = rows.without(report, {"an item that you left out": dropped[rows.item]})
+        _require_rows(rows, report)
     rows = merge.dense_core(merge.merged(rows, kind, report), options, report)
     _require_rows(rows, report)
-    if any(given.values()) or options.min_user_rows > 1 or options.min_item_rows > 1:
+    if any(given.values()) or options.drop_items is not None or max(options.min_user_rows, options.min_item_rows) > 1:
         rows = merge.renumbered(rows, *(side.ids if side else None for side in given.values()))
     if kind == "ratings" and np.isnan(rows.value).all():
         raise InputError(f'No row of {name} has a rating. Pass kind="events" and value=False to count the rows.')
     report.rows_kept = len(rows)
-    sides = {role: [side for side in (given[role], inline[role]) if side] for role in given}
     return Dataset(
         kind,
         rows.users,
@@ -87,7 +93,10 @@ def read_all(
 
 def _rows(table: Table, options: Options, report: Report) -> tuple[Rows, Kind, bool | None]:
     if len(table.names) < 2:
-        raise InputError(f"{table.name} has only one column with anything in it. It needs a user and an item.")
+        raise InputError(
+            f"{table.name} has only one column with anything in it. It needs a user and an item, split by , ; | :: "
+            "tabs or spaces."
+        )
     uneven = sum(len(finding) for finding in table.findings if finding.reason != ABOVE)
     uneven += 0 if table.header else len(table.short)
     if uneven > max(10, len(table) / 2):

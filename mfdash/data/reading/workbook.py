@@ -29,7 +29,7 @@ def sheets(name: str, content: bytes, limits: Limits) -> list[Member]:
         found = [book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names]
     except CalamineError as error:
         raise InputError(f"{name} is damaged, cut off, locked with a password or not a workbook.") from error
-    found = [sheet for sheet in found if sheet.height and sheet.width > 1]
+    found = [sheet for sheet in found if sheet.height and sheet.width > 1] or [one for one in found if one.height]
     return [
         Member(sheet.name, sheet.height, partial(_table, name if len(found) == 1 else f"{name}, {sheet.name}", sheet))
         for sheet in found

@@ -10,6 +10,7 @@ HERE = Path(__file__).parent
 MODEL = json.loads((HERE / "model.json").read_text(encoding="utf-8"))
 ARRAYS = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in (HERE / "arrays").glob("*.npy")}
 ROWS = {user: row for row, user in enumerate(MODEL["users"])}
+ITEM_ROWS = {item: row for row, item in enumerate(MODEL["items"])}
 
 
 def ratings(row: int) -> np.ndarray:
@@ -35,7 +36,18 @@ def recommend(user: object, n: int = 10) -> list[dict]:
     row, allowed = ROWS.get(str(user)), ARRAYS["item_listed"].copy()
     if row is not None and MODEL["skips_seen"]:
         allowed[ARRAYS["seen_items"][slice(*ARRAYS["seen_starts"][row : row + 2])]] = False
-    found, items = ARRAYS["item_crowd"] if row is None else scores(row), np.flatnonzero(allowed)
+    return best(ARRAYS["item_crowd"] if row is None else scores(row), allowed, n)
+
+
+def similar(item: object, n: int = 10) -> list[dict]:
+    """The n items most like this one, by cosine. An unknown item raises a KeyError."""
+    row, allowed = ITEM_ROWS[str(item)], ARRAYS["item_listed"].copy()
+    allowed[row] = False
+    return best(ARRAYS["item_directions"] @ ARRAYS["item_directions"][row], allowed, n)
+
+
+def best(found: np.ndarray, allowed: np.ndarray, n: int) -> list[dict]:
+    items = np.flatnonzero(allowed)
     if len(items) > n > 0:
         items = items[found[items] >= np.partition(found[items], -n)[-n]]
     items = items[np.argsort(-found[items], kind="stable")[:n]]

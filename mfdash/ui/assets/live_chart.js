@@ -17,7 +17,7 @@ function template(holder) {
   const axis = { gridcolor: theme("border-color"), linecolor: theme("border-color"), automargin: true, title: { font: { size: 13 }, standoff: 12 } };
   return {
     layout: {
-      paper_bgcolor: "rgba(0,0,0,0)",
+      paper_bgcolor: theme("background-color"),
       plot_bgcolor: "rgba(0,0,0,0)",
       font: { color: theme("text-color"), family: theme("font"), size: 13 },
       hoverlabel: { bgcolor: theme("secondary-background-color"), font: { color: theme("text-color") } },
@@ -37,7 +37,7 @@ export default function ({ data, parentElement }) {
   holder.setAttribute("aria-label", data.alt);
   loading.then((Plotly) => {
     const layout = { uirevision: "keep", ...figure.layout, template: template(holder) };
-    Plotly.react(holder, figure.data, layout, { ...data.config, displayModeBar: false });
+    Plotly.react(holder, figure.data, layout, data.config);
     holder.resizer ??= new ResizeObserver(() => holder.offsetParent && Plotly.Plots.resize(holder));
     holder.resizer.observe(holder);
   });

@@ -87,6 +87,7 @@ class Bench:
         """A row of presets to tick, and the button that trains them on this split."""
         job = jobs.latest(jobs.TRAIN, about=self.data.digest)
         if job and (job.active or job.error):
+            st.caption(text.literal(job.title))
             jobs.progress(job, key="models")
         trained = {run.model.settings.model for run in self.runs.values()}
         usual = [name for name in compare.USUAL_MODELS[self.data.kind] if name not in trained]

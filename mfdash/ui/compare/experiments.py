@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -51,10 +52,15 @@ def ladder(bench: Bench) -> None:
 
 def _ladder_chart(rungs: list[Entry]) -> go.Figure:
     metric = verdict.ladder_metric(rungs)
-    names, figures = [rung.name for rung in rungs], [rung.scores.figures[metric] for rung in rungs]
-    chart = charts.figure(standings.AXES[metric], height=110 + 46 * len(rungs), showlegend=False)
-    steps = [figure - before for before, figure in zip(figures, figures[1:], strict=False)]  # noqa: RUF007
-    gains = [(step < 0) == (metric == "rmse") for step in steps]
+    figures = [rung.scores.figures[metric] for rung in rungs]
+    steps = np.diff(figures)
+    changes = ["", *(f" ({step:+.3f})".replace("-", "−") for step in steps)]
+    names = [
+        f"{rung.name}<br><b>{figure:.3f}</b>{change}"
+        for rung, figure, change in zip(rungs, figures, changes, strict=True)
+    ]
+    chart = charts.figure(standings.AXES[metric], height=110 + 50 * len(rungs), showlegend=False)
+    gains = (steps < 0) == (metric == "rmse")
     colours = [charts.faint(charts.POSITIVE if gain else charts.NEGATIVE, 0.35) for gain in gains]
     chart.add_bar(
         y=names,
@@ -65,19 +71,14 @@ def _ladder_chart(rungs: list[Entry]) -> go.Figure:
         width=0.5,
         hoverinfo="skip",
     )
-    labels = [f" {figures[0]:.3f} "] + [
-        f" {figure:.3f} ({step:+.3f}) " for figure, step in zip(figures[1:], steps, strict=True)
-    ]
     chart.add_scatter(
         x=figures,
         y=names,
-        mode="markers+text",
-        text=labels,
-        textposition=["middle right" if step > 0 else "middle left" for step in [-1, *steps]],
+        mode="markers",
         marker={"size": 13, "color": [charts.colour(rung.model) for rung in rungs]},
         hovertemplate="%{x:.4f}<extra></extra>",
     )
-    room = 0.25 * (max(figures) - min(figures)) or 0.01
+    room = 0.08 * (max(figures) - min(figures)) or 0.01
     return chart.update_layout(yaxis_autorange="reversed", xaxis_range=[min(figures) - room, max(figures) + room])
 
 

@@ -9,7 +9,7 @@ from mfdash.training import compare, verdict
 from mfdash.training.exam import BANDS
 from mfdash.training.method import FIGURES
 from mfdash.training.run import Entry, Run
-from mfdash.ui import charts, text
+from mfdash.ui import charts, downloads, text
 
 BASELINE_STYLES = {
     "the mean": ("x", "dot"),
@@ -18,6 +18,13 @@ BASELINE_STYLES = {
     "item neighbours": ("cross", "dashdot"),
     "EASE": ("diamond", "longdash"),
 }
+RUN_STYLES = tuple(
+    zip(
+        ("circle", "square", "diamond", "star", "triangle-down"),
+        ("solid", "dash", "dot", "dashdot", "longdash"),
+        strict=True,
+    )
+)
 AXES = {"rmse": "Test RMSE (lower is better)", "ndcg": "Test NDCG@10 (higher is better)"}
 BREAKDOWNS = {
     "rmse by user": ("The user's training rows", "RMSE", "test ratings"),
@@ -34,13 +41,16 @@ def table(entries: list[Entry]) -> None:
     number = st.column_config.NumberColumn
     columns = {name: number(label, help=meaning, format="%.3f") for name, (label, meaning) in FIGURES.items()}
     columns |= {
-        "model": st.column_config.TextColumn("Model", width=140),
+        "model": st.column_config.TextColumn("Model"),
         "baseline": st.column_config.CheckboxColumn("Baseline"),
         "coverage": number("Coverage", help=FIGURES["coverage"][1], format="percent"),
         "seconds": number("Time", help="To tune and fit.", format="%.2f s"),
         "megabytes": number("Size", help="Of the weights.", format="%.1f MB"),
     }
-    st.dataframe(frame.round({"coverage": 3}), hide_index=True, column_config=columns, placeholder="–")
+    first = ["model", *(name for name in AXES if name in frame)]
+    shown = frame[[*first, *frame.columns.drop([*first, "baseline"]), "baseline"]].round({"coverage": 3})
+    st.dataframe(shown, hide_index=True, column_config=columns, placeholder="–")
+    downloads.table("Download the table", "comparison.csv", lambda: frame, type="tertiary")
 
 
 def accuracy_against_time(entries: list[Entry]) -> None:
@@ -53,7 +63,7 @@ def accuracy_against_time(entries: list[Entry]) -> None:
                 y=[entry.scores.figures[metric]],
                 name=text.hover(entry.name),
                 mode="markers",
-                marker={"size": 14, "color": charts.colour(entry.model), "symbol": _style(entry)[0]},
+                marker={"size": 14, "color": charts.colour(entry.model), "symbol": _style(entry, entries)[0]},
                 hovertemplate="%{y:.4f} in %{x:.3g} s",
             )
         with column:
@@ -63,8 +73,10 @@ def accuracy_against_time(entries: list[Entry]) -> None:
 def overlaid_curves(runs: dict[str, Run]) -> None:
     errors = charts.figure("Epoch", "Validation RMSE", showlegend=True)
     lists = charts.figure("Trial", "Best validation NDCG@10 so far", showlegend=True)
-    for name, run in runs.items():
-        style = {"name": text.hover(name), "line": {"color": charts.colour(run.model.settings.model), "width": 2.5}}
+    entries = [entry for name, run in runs.items() if (entry := run.entry(name))]
+    for entry in entries:
+        line = {"color": charts.colour(entry.model), "dash": _style(entry, entries)[1], "width": 2.5}
+        run, style = runs[entry.name], {"name": text.hover(entry.name), "line": line}
         if points := curves.best_fit(run.log):
             errors.add_scatter(x=[point.epoch for point in points], y=[point.validation for point in points], **style)
         if scores := [trial.score for trial in run.log.trials if trial.metric == "ndcg"]:
@@ -81,7 +93,7 @@ def breakdowns(entries: list[Entry]) -> None:
         for entry in entries:
             if key in entry.scores.breakdowns:
                 figures, counts = entry.scores.breakdowns[key]
-                symbol, dash = _style(entry)
+                symbol, dash = _style(entry, entries)
                 chart.add_scatter(
                     x=[
                         f"{band}<br><sub>{count:,.0f}</sub>" for band, count in zip(BANDS, counts, strict=True) if count
@@ -105,6 +117,8 @@ def _side_by_side(figures: list[go.Figure], key: str) -> bool:
     return bool(figures)
 
 
-def _style(entry: Entry) -> tuple[str, str]:
-    """Baselines are all grey, so their markers and dashes tell them apart."""
-    return ("circle", "solid") if entry.model else BASELINE_STYLES[entry.name]
+def _style(entry: Entry, entries: list[Entry]) -> tuple[str, str]:
+    """Baselines are all grey, and the runs of a model share its colour, so markers and dashes tell them apart."""
+    if entry.model is None:
+        return BASELINE_STYLES[entry.name]
+    return RUN_STYLES[[one for one in entries if one.model == entry.model].index(entry) % len(RUN_STYLES)]

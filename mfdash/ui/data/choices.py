@@ -8,7 +8,7 @@ import streamlit as st
 
 from mfdash.data.dataset import Dataset
 from mfdash.data.report import Report
-from mfdash.ui import state, text
+from mfdash.ui import pickers, state, text
 from mfdash.ui.data import reading
 from mfdash.ui.data.reading import Draft, Outcome
 
@@ -129,7 +129,12 @@ def _with_changes(draft: Draft, shown: dict[str, Any], picked: dict[str, Any]) -
 def filters(data: Dataset) -> None:
     draft = reading.current()
     said = draft.options if draft else {}
-    with st.form(f"filters-{draft.key if draft else data.digest}", border=False):
+    key = f"filters-{draft.key if draft else data.digest}"
+    dropped = pickers.items(data, key, "Items to leave out, such as postage and fees")
+    with st.form(key, border=False):
+        if before := said.get("drop_items"):
+            label = "Left out now. Click one to bring it back."
+            dropped += st.pills(label, before, selection_mode="multi", default=before, format_func=text.literal)
         cells = st.columns(4)
         picked: dict[str, Any] = {
             name: cell.number_input(label, 1, value=said.get(name, 1))
@@ -146,5 +151,5 @@ def filters(data: Dataset) -> None:
             "Thin users and items are dropped in turn until none is left. Test figures then cover only the rest."
         )
         if st.form_submit_button("Apply filters", icon=":material/filter_alt:", disabled=bool(reading.running())):
-            reading.read((draft or reading.from_saved(data)).changed(**picked))
+            reading.read((draft or reading.from_saved(data)).changed(**picked, drop_items=dropped or None))
             st.rerun()

@@ -15,7 +15,7 @@ from mfdash.data.question import Question
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.pipeline import read_all
 from mfdash.data.report import Report
-from mfdash.data.source import LIMITS, Limits, Source
+from mfdash.data.source import Source
 from mfdash.errors import InputError
 from mfdash.training.monitor import Monitor
 from mfdash.ui import jobs, state
@@ -120,8 +120,7 @@ def dismiss() -> None:
 def _start(title: str, make: Callable[[Monitor], Draft], replaces: bool) -> None:
     if running():
         raise InputError("A file is still being read. Let it finish, or stop it first.")
-    desk, before, size = state.desk(), outcome().done, state.upload_limit()
-    limits = LIMITS if state.local() else Limits(bytes=min(size, LIMITS.bytes), cells=min(size // 4, LIMITS.cells))
+    desk, before, limits = state.desk(), outcome().done, state.file_limits()
 
     def work(monitor: Monitor) -> Outcome:
         draft, report = None, Report()

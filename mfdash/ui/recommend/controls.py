@@ -2,24 +2,27 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from mfdash.analysis.attributes import ANONYMOUS_FROM
 from mfdash.data.dataset import Dataset
 from mfdash.model.fitted import Model
-from mfdash.ui import pickers, text
+from mfdash.ui import pickers, state, text
+from mfdash.ui.search import switch
 
 LONGEST = 50
-MOST_GENRES = 500
+MOST_TAGS = 500
 
 
-def toolbar(data: Dataset, for_person: bool = True) -> tuple[DeltaGenerator, dict[str, Any]]:
-    """Room for buttons, and the filters, which open on the right so that the list stays in view as they change."""
-    bar = st.container(horizontal=True, vertical_alignment="center")
-    buttons = bar.container(horizontal=True, vertical_alignment="center")
+def toolbar(data: Dataset, for_person: bool = True, indexed: bool = False) -> tuple[DeltaGenerator, dict[str, Any]]:
+    """Room for buttons, and the menus, which open on the right so that the list stays in view as they change."""
+    bar = st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center")
+    buttons = bar.container(horizontal=True, width="content")
     with bar.container(horizontal=True, vertical_alignment="center", width="content"):
-        return buttons, _filters(data, for_person)
+        return buttons, ({"index": switch.choose()} if indexed else {}) | _filters(data, for_person)
 
 
 def _filters(data: Dataset, for_person: bool) -> dict[str, Any]:
@@ -34,8 +37,14 @@ def _filters(data: Dataset, for_person: bool) -> dict[str, Any]:
         chosen["n"] = left.number_input("Length of the list", 1, LONGEST, 10, **kept("n"))
         least = f"Least number of {'ratings' if data.kind == 'ratings' else 'users'}"
         chosen["min_ratings"] = right.number_input(least, 1, value=1, step=5, **kept("least"))
+        if data.dates:
+            hint = "Leave out items that nobody has rated, bought or played since this date."
+            first, last = (date.date() for date in data.dates)
+            chosen["since"] = st.date_input(
+                "In use since", None, first, last, help=hint, format="YYYY-MM-DD", **kept("since")
+            )
         if len(tags := data.item_tags):
-            common = pd.Series(tags.tag).value_counts().index[:MOST_GENRES]
+            common = pd.Series(tags.tag).value_counts().index[:MOST_TAGS]
             chosen["genres"] = st.multiselect("Genres", sorted(tags.names[common]), placeholder="Any", **kept("genres"))
         if for_person:
             hint = "Higher values push down items that are like those above them."
@@ -44,13 +53,14 @@ def _filters(data: Dataset, for_person: bool) -> dict[str, Any]:
             chosen["seen"] = st.toggle(
                 "Include items that they already have", help="For repeat purchases.", **kept("seen")
             )
-        chosen["block"] = pickers.items(data, "filter-block", "Never show", stacked=True) or None
-        chosen["allow"] = pickers.items(data, "filter-allow", "Show only", stacked=True) or None
+        chosen["block"] = pickers.items(data, "filter-block", "Never show") or None
+        chosen["allow"] = pickers.items(data, "filter-allow", "Show only") or None
     active = {
         text.literal(", ".join(chosen.get("genres", []))): chosen.get("genres"),
         f"at least {chosen['min_ratings']:,}": chosen["min_ratings"] > 1,
         f"{len(chosen['block'] or [])} blocked": chosen["block"],
         f"{len(chosen['allow'] or [])} allowed": chosen["allow"],
+        f"since {chosen.get('since')}": chosen.get("since"),
         "repeats": chosen.get("seen"),
         "varied": chosen.get("variety"),
     }
@@ -60,11 +70,11 @@ def _filters(data: Dataset, for_person: bool) -> dict[str, Any]:
     return chosen
 
 
-def picks(model: Model, key: str, label: str) -> dict[str, float]:
+def picks(model: Model, key: str, label: str, suggest: bool = False) -> dict[str, float]:
     """Items that the visitor chooses, each with a rating or a count."""
     data, (low, high, step) = model.data, scale(model)
     values: dict[str, float] = {}
-    for item in pickers.items(data, key, label, stacked=True):
+    for item in pickers.items(data, key, label, suggest):
         title, own = text.literal(data.labels[data.items.get_loc(item)]), f"{key}-{data.digest}-{item}"
         if data.kind == "events":
             values[item] = st.number_input(f"{title}: how many", 1, value=1, key=own, persist_state="session")
@@ -73,6 +83,15 @@ def picks(model: Model, key: str, label: str) -> dict[str, float]:
         else:
             values[item] = high
     return values
+
+
+def attributes(data: Dataset, key: str, label: str) -> list[str]:
+    owners = np.bincount(data.user_tags.tag, minlength=len(data.user_tags))
+    common = np.argsort(-owners, kind="stable")[:MOST_TAGS]
+    offered = data.user_tags.names[np.sort(common[owners[common] >= (1 if state.shows_users() else ANONYMOUS_FROM)])]
+    if not len(offered):
+        return []
+    return st.multiselect(label, offered, key=f"{key}-{data.digest}", persist_state="session")
 
 
 def scale(model: Model) -> tuple[float, float, float]:

@@ -15,10 +15,12 @@ MATHS = r"""
 With the items' vectors held fixed, a user's vector is linear in their history, so each figure is a plain sum.
 
 - **Rating.** A rated item $j$ adds $(q_i^\top W q_j)\,c_j\,e_j$, where $e_j$ is how far its rating lay above what the
-  biases expect, $c_j$ is the confidence in it, and $W = (\sum_j c_j q_j q_j^\top + \Lambda)^{-1}$.
+  biases expect, $c_j$ is the confidence in it, and $W = (\sum_j c_j q_j q_j^\top + \Lambda)^{-1}$, with
+  $\Lambda$ the penalty. These rows and the next four are the parts of $q_i \cdot p_u$ in the model's formula.
 - **Implicit feedback**, **attributes** and **typical taste** are what the model would guess without those ratings.
-  Whatever still differs from its real prediction is **not accounted for**.
-- **Interest.** An item $j$ adds $w_j k_j (V_j \cdot q_i)$ under `ridge-svd`, and $(q_i^\top W q_j)\,c_j$ under `ials`.
+  Whatever still differs from its real prediction is **not accounted for**: training solves this only roughly.
+- **Interest** comes from who touched what. Under `ridge-svd` an item $j$ adds $w_j k_j (V_j \cdot q_i)$: its weight in
+  the history, a damping for popular items, and its likeness to this one. Under `ials` it adds $(q_i^\top W q_j)\,c_j$.
   The score is the interest times a power of the **chance of liking** the item; that row is what this takes off.
 """
 

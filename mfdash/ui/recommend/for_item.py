@@ -1,10 +1,14 @@
 """One item: those like it, and the users to offer it to."""
 
+from functools import partial
+
 import streamlit as st
 
 from mfdash.api.recommender import Recommender
+from mfdash.search.names import SIMILAR_ITEMS
 from mfdash.ui import downloads, pickers, state, text
 from mfdash.ui.recommend import controls, rows
+from mfdash.ui.search import switch
 
 AUDIENCE = 1000
 
@@ -14,14 +18,22 @@ def show(recommender: Recommender) -> None:
     if (item := pickers.item(data)) is None:
         return
     answer = st.container()
-    tools, options = controls.toolbar(data, for_person=False)
-    similar, title = recommender.similar(item, **options), text.literal(data.labels[data.items.get_loc(item)])
+    tools, options = controls.toolbar(data, for_person=False, indexed=True)
+    name = options.pop("index")
+    with st.container():
+        listed = partial(recommender.similar, item, **options)
+        index = switch.built(recommender.model, name, SIMILAR_ITEMS, lambda index: listed(index=index))
+    similar, title = listed(index=index), text.literal(data.labels[data.items.get_loc(item)])
     nearest = f"**{text.literal(similar['title'].iloc[0])}**" if len(similar) else "hidden by the filters"
     answer.markdown(f"The item most like {title} is {nearest}.")
     with tools:
         downloads.table("Similar items", "similar.csv", lambda: similar)
         if state.shows_users() and data.has_rows:
-            downloads.table(f"The best {AUDIENCE:,} users", "users.csv", lambda: recommender.best_users(item, AUDIENCE))
+            downloads.table(
+                f"The best {AUDIENCE:,} users",
+                "users.csv",
+                lambda: recommender.best_users(item, AUDIENCE, reasons=True),
+            )
 
     rows.style()
     columns = st.columns([3, 2] if state.shows_users() else 1)
@@ -39,7 +51,7 @@ def show(recommender: Recommender) -> None:
                 f"{data.item_counts[data.items.get_loc(entry.item)]:,} {noun}",
                 rows.meter(entry.similarity, 1, "similarity"),
             )
-            lines.append(rows.row(entry.rank, entry.title, rows.genres(data, entry.item), note, figure))
+            lines.append(rows.row(entry.rank, entry.title, rows.details(data, entry.item), note, figure))
         rows.stack(lines)
     if state.shows_users():
         with columns[1]:

@@ -11,9 +11,10 @@ from mfdash.api import given
 from mfdash.api.recommender import Recommender
 from mfdash.data.dataset import exact
 from mfdash.model.fitted import Model
+from mfdash.search.names import FOR_USER
 from mfdash.ui import downloads, pickers, text
 from mfdash.ui.recommend import controls, listing, rows
-from mfdash.ui.search.switch import index_switch
+from mfdash.ui.search import switch
 
 LONGEST_HISTORY = 5000
 DETAILS = {"predictions": True, "reasons": True}
@@ -27,10 +28,10 @@ def show(recommender: Recommender) -> None:
         _without_history(recommender, user)
         return
     answer = st.container()
-    tools, options = controls.toolbar(model.data)
-    files = tools.container(horizontal=True, width="content")
-    with tools.container():
-        index = index_switch(recommender, user, **options)
+    tools, options = controls.toolbar(model.data, indexed=True)
+    name = options.pop("index")
+    with st.container():
+        index = switch.built(model, name, FOR_USER, lambda index: recommender.recommend(user, index=index, **options))
     left, right = st.columns([3, 2])
     person = trained = recommender.person(user)
     with right:
@@ -41,7 +42,7 @@ def show(recommender: Recommender) -> None:
     table = recommender.list_for(user, person, index=index, **DETAILS, **options)
 
     answer.markdown(_answer(user, table, before, len(changes)))
-    with files:
+    with tools:
         downloads.table("This list", "list.csv", lambda: table)
         downloads.table("Everyone's lists", "lists.csv", lambda: recommender.recommend(**DETAILS, **options))
     order = "predicted rating" if model.interest is None else "interest"

@@ -27,11 +27,11 @@ def show(model: Model, person: Person | None, table: pd.DataFrame, before: pd.Da
                 ends = model.rating.lowest, model.rating.highest
                 figure = rows.interval(entry["prediction"], entry["low"], entry["high"], *ends)
             badge = "" if ranks is None else rows.movement(entry["rank"], ranks.get(entry["item"]))
-            genres = rows.genres(model.data, entry["item"])
+            details = rows.details(model.data, entry["item"])
             line = st.container(
                 horizontal=True, wrap=False, vertical_alignment="center", key=f"mf-entry-{entry['rank']}"
             )
-            line.html(rows.row(entry["rank"], entry["title"], genres, entry.get("reason", ""), figure, badge))
+            line.html(rows.row(entry["rank"], entry["title"], details, entry.get("reason", ""), figure, badge))
             if person and line.button("Why?", key=f"why-{entry['rank']}", size="small"):
                 opened = st.dialog(text.literal(entry["title"]), width="large")(explanation.show)
                 opened(model, person, model.data.items.get_loc(entry["item"]), "entry")

@@ -55,6 +55,8 @@ def movement(rank: int, before: int | None) -> str:
     return f'<span class="mf-move{kind}">{arrow} {abs(before - rank)}</span>'
 
 
-def genres(data: Dataset, item: str, most: int = 3) -> str:
+def details(data: Dataset, item: str, most: int = 3) -> str:
+    """An item's genres or, without any, the id that tells it from others of its title."""
     tags = data.item_tags
-    return " · ".join(tags.names[tags.tag[tags.owner == data.items.get_loc(item)][:most]])
+    genres = tags.names[tags.tag[tags.owner == data.items.get_loc(item)][:most]]
+    return " · ".join(genres) or ("" if data.titles is None else f"id {item}")

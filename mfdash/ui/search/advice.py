@@ -16,13 +16,16 @@ from mfdash.workspace.queue import Job
 def show(comparison: Comparison, advice: Advice, source: Source) -> None:
     st.subheader("Use it", anchor=False)
     st.code(advice.code(comparison, source.path), "python", wrap_lines=True)
-    about = f"{advice.choice.index}/{advice.choice.effort}"
+    if comparison.model:
+        st.caption("A service can also do without mfdash: the Workspace page has a bundle that needs NumPy alone.")
+    question = comparison.problem.question
+    about = f"{source.about}/{question}/{advice.choice.index}/{advice.choice.effort}"
     job = jobs.latest(work.FILE, about)
     with st.container(horizontal=True):
         if model := comparison.model:
             downloads.record(f"Download {source.path}", str(source.path), model)
         if job and job.result:
-            name = f"{advice.choice.index}.index"
+            name = f"{advice.choice.index}-{question}.index"
             downloads.button(f"Download {name}", name, lambda: job.result)
         elif not advice.exact_wins and work.button("Build the index as a file", ":material/build:"):
             _build_file(comparison, advice, about)
@@ -31,7 +34,7 @@ def show(comparison: Comparison, advice: Advice, source: Source) -> None:
         if job.result:
             st.caption("`mfdash.api.search.load_index` opens it, in place of `build_index`.")
     if advice.exact_wins and len(advice.ranking) > 1:
-        _scaling(comparison, advice)
+        _scaling(comparison, advice, source)
 
 
 def _build_file(comparison: Comparison, advice: Advice, about: str) -> None:
@@ -45,9 +48,9 @@ def _build_file(comparison: Comparison, advice: Advice, about: str) -> None:
     st.rerun()
 
 
-def _scaling(comparison: Comparison, advice: Advice) -> None:
+def _scaling(comparison: Comparison, advice: Advice, source: Source) -> None:
     st.subheader("When would an index pay?", anchor=False)
-    about = f"{advice.need}/{advice.single}"
+    about = f"{source.about}/{comparison.problem.question}/{advice.need}/{advice.single}"
     job = jobs.latest(work.SCALE, about)
     if job is None or not job.active:
         st.write(

@@ -21,14 +21,14 @@ def show() -> None:
     row = st.container(horizontal=True, gap="medium")
     if (source := sources.choose(row)) is None:
         return
-    _form(source, row)
-    job = jobs.latest(work.COMPARE, source.about)
+    question = _question(source, row)
+    need, single = _wishes()
+    _form(source, question)
+    job = jobs.latest(work.comparing(question), source.about)
     if job is None or job.result is None:
         live_chart.preload()
         return
     comparison: Comparison = job.result
-    answer = st.container()
-    need, single = _wishes()
     if job.active:
         jobs.progress(job, lambda job: _so_far(job, need, single), every=0.7)
         return
@@ -39,29 +39,27 @@ def show() -> None:
     if not comparison.results:
         return
     advised = Advice.of(comparison.results, need, single)
-    answer.subheader(advised.headline, anchor=False)
-    answer.write(advised.reasons)
-    live_chart.show(figures.trade_offs(comparison.results, need, single), "search-done", CHART)
+    st.subheader(advised.headline, anchor=False)
+    st.write(advised.reasons)
+    live_chart.show(figures.trade_offs(comparison.results, need, single, advised.choice), "search-done", CHART)
     st.caption(_method(comparison))
     tables.results(comparison, advised)
     advice.show(comparison, advised, source)
     one_query.show(comparison, advised)
 
 
-def _form(source: sources.Source, row: DeltaGenerator) -> None:
-    if source.load is None:
-        st.caption(text.literal(f"These results are for {source.path}. Upload it again to repeat them."))
-        return
-    first = next(iter(source.questions))
-    question = row.segmented_control(
-        "Search for" if source.questions is QUESTIONS else "Search by",
-        source.questions,
-        default=first,
-        format_func=source.questions.__getitem__,
-        required=True,
-        key=f"search-question-{first}",
-        persist_state="session",
+def _question(source: sources.Source, row: DeltaGenerator) -> str:
+    label, key = ("Search for", "question") if source.questions is QUESTIONS else ("Search by", "metric")
+    first, names = next(iter(source.questions)), source.questions.__getitem__
+    return row.segmented_control(
+        label, source.questions, default=first, format_func=names, required=True, key=key, **work.KEPT
     )
+
+
+def _form(source: sources.Source, question: str) -> None:
+    if source.load is None:
+        st.caption(text.literal(f"Upload {source.path} again to make a new comparison."))
+        return
     with st.expander("Advanced"):
         others = [name for name in INDEXES if name != "exact"]
         names = st.pills(
@@ -90,7 +88,7 @@ def _form(source: sources.Source, row: DeltaGenerator) -> None:
             comparison = comparison_of(source.load(), names, question, dimensions)
             jobs.forget(work.SCALE)
             jobs.forget(work.FILE)
-            work.measure(work.COMPARE, "Comparing indexes", comparison, source.about)
+            work.measure(work.comparing(question), "Comparing indexes", comparison, source.about)
 
 
 def _wishes() -> tuple[float, bool]:
@@ -100,8 +98,8 @@ def _wishes() -> tuple[float, bool]:
         NEEDS,
         USUAL_NEED,
         help="The share of the 10 true neighbours that a search finds.",
-        key="search-need",
-        persist_state="session",
+        key="recall",
+        **work.KEPT,
     )
     single = right.segmented_control(
         "Your queries come",
@@ -110,15 +108,21 @@ def _wishes() -> tuple[float, bool]:
         format_func=MANNERS.__getitem__,
         required=True,
         help="In batches for a mailing or a nightly job; one at a time for a live service.",
-        key="search-single",
-        persist_state="session",
+        key="queries",
+        **work.KEPT,
     )
     return need, bool(single)
 
 
 def _so_far(job: Job, need: float, single: bool) -> None:
     if (comparison := job.result) is not None:
-        live_chart.show(figures.trade_offs(list(comparison.results), need, single), "search-live", CHART)
+        results, choice = list(comparison.results), None
+        with st.container():
+            if results:
+                advised = Advice.of(results, need, single)
+                choice = advised.choice
+                st.markdown(f"**So far:** {advised.headline}")
+        live_chart.show(figures.trade_offs(results, need, single, choice), "search-live", CHART)
         tables.every_setting(comparison.table, comparison)
         work.failures(comparison)
 
@@ -126,9 +130,10 @@ def _so_far(job: Job, need: float, single: bool) -> None:
 def _method(comparison: Comparison) -> str:
     problem = comparison.problem
     count, dimensions = problem.vectors.shape
+    apart = " The queries were kept out of the index, as new ones would be." * (problem.whole is not None)
     leading = f", of which the leading {comparison.dimensions} are indexed" if comparison.dimensions else ""
     return (
         f"{(QUESTIONS | METRICS)[problem.question]}, among {count:,} vectors of {dimensions:,} dimensions{leading}. "
-        f"Each point is {problem.measured} queries for 10 neighbours, warmed up, on one thread. "
+        f"Each point is {problem.measured} queries for 10 neighbours, warmed up, on one thread.{apart} "
         "Rings mark the best trade-offs: nothing else is both faster and more accurate."
     )

@@ -19,11 +19,13 @@ SPEED = "Queries a second"
 LOG_AXIS = {"type": "log", "dtick": "D2", "tickformat": "~s"}
 
 
-def trade_offs(results: Sequence[Result], need: float, single: bool) -> go.Figure:
+def trade_offs(results: Sequence[Result], need: float, single: bool, advised: Result | None) -> go.Figure:
     ticks = {"tickvals": _stretched(RECALL_TICKS), "ticktext": [f"{tick:g}" for tick in RECALL_TICKS], "tickangle": 0}
     chart = charts.figure("Recall", SPEED, height=440, xaxis=ticks, yaxis=LOG_AXIS, margin_r=64, showlegend=True)
     for rank, name in reversed(list(enumerate(INDEXES))):  # exact search on top, and first in the legend
         if own := [result for result in results if result.index == name]:
+            if name != "exact":  # once nothing is missed, more effort is only slower
+                own = own[: next((place for place, one in enumerate(own, 1) if one.full_recall == 1), None)]
             recalls, speeds = [one.full_recall for one in own], [one.speed(single) for one in own]
             hover = "%{text}<br>recall %{customdata:.3f}<br>%{y:,.0f} a second"
             line = _line(name, _stretched(recalls), speeds, [one.setting for one in own], hover)
@@ -39,6 +41,18 @@ def trade_offs(results: Sequence[Result], need: float, single: bool) -> go.Figur
         marker={"symbol": "circle-open", "size": 17, "color": charts.GREY, "line": {"width": 2}},
         hoverinfo="skip",
     )
+    if advised:
+        chart.add_annotation(
+            x=_stretched([advised.full_recall])[0],
+            y=math.log10(advised.speed(single)),
+            text=f"<b>{advised.index}, {advised.setting}</b>",
+            ax=-24,
+            ay=-30,
+            xanchor="right",
+            arrowcolor=charts.GREY,
+            arrowhead=2,
+            standoff=9,
+        )
     chart.add_vline(_stretched([need])[0], line={"dash": "dot", "color": charts.GREY, "width": 1})
     low, high = _stretched([min([need, 0.9, *(result.full_recall for result in results)]), 1])
     return chart.update_traces(cliponaxis=False).update_xaxes(range=[low - 0.08, high + 0.05])

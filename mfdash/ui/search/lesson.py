@@ -66,7 +66,8 @@ def _query(lesson: Lesson) -> None:
     missed = [np.setdiff1d(neighbours, some) for some in candidates]
     words.write(
         f"**{len(candidates[trees - 1])} candidates** out of {len(lesson.points)} points, and "
-        f"**{len(missed[trees - 1])} missed** of the {len(neighbours)} true neighbours."
+        f"**{len(missed[trees - 1])} missed** of the {len(neighbours)} true neighbours. The share that is found, here "
+        f"{1 - len(missed[trees - 1]) / len(neighbours):.0%}, is called the recall."
     )
     chart = _cloud(lesson)
     for tree in range(trees):

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mfdash.api.search import read_vectors, textbook_vectors
-from mfdash.data.source import Limits, Upload
+from mfdash.data.source import Upload
 from mfdash.search.names import METRICS, QUESTIONS
 from mfdash.ui import jobs, state
 from mfdash.ui.search import work
@@ -27,7 +27,7 @@ class Source:
 
 def choose(row: DeltaGenerator) -> Source | None:
     kind = row.segmented_control(
-        "Vectors", [MODEL, UPLOAD, TEXTBOOK], default=MODEL, required=True, key="search-source", persist_state="session"
+        "Vectors", [MODEL, UPLOAD, TEXTBOOK], default=MODEL, required=True, key="vectors", **work.KEPT
     )
     if kind == MODEL:
         recommender, card = state.recommender(), state.visit().run
@@ -38,10 +38,9 @@ def choose(row: DeltaGenerator) -> Source | None:
         return Source(TEXTBOOK, METRICS, None, textbook_vectors)
     file = st.file_uploader("A .npy or CSV file, with one vector a row", ["npy", "csv", "tsv", "txt"])
     if file is not None:
-        upload, size = Upload(file.name, file.getvalue()), state.upload_limit()
-        limits = Limits(bytes=size, cells=size // 4)  # they also bind what a compressed file unpacks to
+        upload, limits = Upload(file.name, file.getvalue()), state.file_limits()
         return Source(f"{UPLOAD}/{file.file_id}/{file.name}", METRICS, file.name, lambda: read_vectors(upload, limits))
-    job = jobs.latest(work.COMPARE)
-    if job and job.about.startswith(UPLOAD):  # the uploader forgets its file on a change of page; the results remain
-        return Source(job.about, METRICS, job.about.split("/", 2)[2], None)
+    for job in (jobs.latest(work.comparing(metric)) for metric in METRICS):
+        if job and job.about.startswith(UPLOAD):  # the uploader forgets its file on a change of page; results remain
+            return Source(job.about, METRICS, job.about.split("/", 2)[2], None)
     return None

@@ -1,5 +1,7 @@
 """The page's background jobs. They take turns, since one would spoil another's timings."""
 
+from typing import Any
+
 import streamlit as st
 
 from mfdash.api.search import carry_out
@@ -8,11 +10,17 @@ from mfdash.search.scaling import Scaling
 from mfdash.training.monitor import Monitor
 from mfdash.ui import jobs, state, text
 
-COMPARE, SCALE, TEXTBOOK, FILE = KINDS = ("search", "search-scale", "search-textbook", "search-file")
+COMPARE, SCALE, TEXTBOOK, FILE = KINDS = ("search-compare", "search-scale", "search-textbook", "search-file")
+KEPT: dict[str, Any] = {"persist_state": "session", "bind": "query-params"}  # through a change of page, and a reload
+
+
+def comparing(question: str) -> str:
+    """A kind of job for each question, so that the answer to one does not replace the others'."""
+    return f"{COMPARE}/{question}"
 
 
 def button(label: str, icon: str = ":material/play_arrow:", primary: bool = False) -> bool:
-    busy = any(job and job.active for job in map(jobs.latest, KINDS))
+    busy = any(job.active for kind, job in list(state.desk().jobs.items()) if kind.startswith(KINDS))
     return not state.read_only() and st.button(
         label, type="primary" if primary else "secondary", icon=icon, disabled=busy
     )

@@ -11,7 +11,7 @@ def draw(log: Log, live: bool) -> None:
     """Each chart joins once it has a point, and then keeps its place."""
     if not (panels := curves.panels(log, live)):
         return
-    columns = [*st.columns(2), *st.columns(2 if len(panels) > 2 else 1)]
+    columns = [*st.columns(2 if live or len(panels) > 1 else 1), *st.columns(2 if len(panels) > 2 else 1)]
     for column, (title, key, chart) in zip(columns, panels, strict=False):
         with column:
             st.markdown(f"**{title}**")

@@ -11,10 +11,9 @@ from mfdash.model.settings import SPECS, Settings
 from mfdash.model.terms import why_not
 from mfdash.training.estimate import cost
 from mfdash.training.evaluate import split_for
-from mfdash.training.plan import planned
-from mfdash.training.run import Split
-from mfdash.ui import state, text
-from mfdash.ui.train.formula import formula
+from mfdash.training.plan import is_spelled_out, planned
+from mfdash.ui import arrival, jobs, state, text
+from mfdash.ui.train import formula
 
 HOLDOUTS = {"latest": "Each user's latest rows", "random": "Random rows", "date": "All rows from one date"}
 RANKINGS = {"interest": "Interest × chance of liking", "rating": "Predicted rating alone"}
@@ -26,24 +25,36 @@ def models_for(data: Dataset) -> list[str]:
     return sorted(names, key=lambda name: not PRESETS[name].predicts_ratings)
 
 
-def draw(data: Dataset) -> tuple[Settings, Split]:
-    """What the user has set. Keys carry the data set's id, so that new data starts from the defaults."""
+def show(data: Dataset, first: bool, training: bool) -> None:
+    """Keys carry the data set's id, so that new data starts from the defaults."""
     key, default = f"train-{data.digest}", DEFAULT_PRESET[data.kind]
-    model = st.pills("Model", models_for(data), default=default, required=True, key=key, persist_state="session")
-    assert model
-    st.caption(PRESETS[model].advice)
-    shown = st.container()
-    given = {"model": model} | _terms(data, model, f"{key}-{model}")
-    with st.expander("Advanced", icon=":material/tune:"):
-        given |= _numbers(model, f"{key}-{model}")
-        judging, cut = _judging(data, model, key)
+    action = st.container(horizontal=True, vertical_alignment="center")
+    with st.container(border=True):
+        model = st.pills("Model", models_for(data), default=default, required=True, key=key, persist_state="session")
+        assert model
+        st.caption(PRESETS[model].advice)
+        shown = st.container(gap="xsmall")
+        given = {"model": model} | _terms(data, model, f"{key}-{model}")
+        symbols = st.expander("What the symbols mean", icon=":material/function:")
+        with st.expander("Advanced", icon=":material/tune:"):
+            given |= _numbers(model, f"{key}-{model}")
+            judging, cut = _judging(data, model, key)
+            clicked = st.button("Train with these settings", icon=":material/play_arrow:", disabled=training)
     settings = Settings.of(**given, **judging)
-    shown.latex(formula(planned(settings, data)))
-    return settings, split_for(data, settings, cut)
+    plan = planned(settings, data)
+    for line in formula.lines(plan):
+        shown.markdown(f"${line}$", text_alignment="center")
+    symbols.markdown(formula.key(plan))
+    kind: Any = "primary" if first else "secondary"
+    if action.button("Train", type=kind, icon=":material/play_arrow:", disabled=training, width=160) or clicked:
+        jobs.train(settings, split_for(data, settings, cut))
+        arrival.again()
+        st.rerun()
+    action.caption(_forecast(data, plan))
 
 
-def forecast(data: Dataset, settings: Settings) -> str:
-    needs = cost(data, planned(settings, data), fits=2)
+def _forecast(data: Dataset, plan: Settings) -> str:
+    needs = cost(data, plan, fits=2)
     memory = f", and {text.size(needs.bytes)} of memory" if needs.bytes > 2e8 else ""
     return f"It will take roughly {text.duration(max(round(needs.seconds), 1))}{memory}."
 
@@ -54,7 +65,8 @@ def _terms(data: Dataset, model: str, key: str) -> dict[str, Any]:
     for column, term in zip(st.columns(len(TERMS)), TERMS, strict=True):
         spec, obstacle = SPECS[term], why_not(term, model, data)
         usual = term in PRESETS[model].terms and not obstacle
-        on = column.toggle(spec.label, usual, f"{key}-{term}", disabled=bool(obstacle), persist_state="session")
+        label = spec.label if obstacle else f"{spec.label} {formula.swatch(term)}"
+        on = column.toggle(label, usual, f"{key}-{term}", disabled=bool(obstacle), persist_state="session")
         column.caption(text.literal(obstacle or spec.help))
         if on != usual:
             given[term] = on
@@ -62,14 +74,26 @@ def _terms(data: Dataset, model: str, key: str) -> dict[str, Any]:
 
 
 def _numbers(model: str, key: str) -> dict[str, Any]:
-    st.caption("What you leave blank is chosen on validation rows.")
-    names = [name for name in SPECS if name in PRESETS[model].defaults]
+    defaults = PRESETS[model].defaults
+    names = [name for name in SPECS if name in defaults]
+    once = is_spelled_out(Settings.of(model=model, **{name: st.session_state.get(f"{key}-{name}") for name in names}))
+    st.caption(
+        "You have set enough for it to be trained once, with no tuning. Blank boxes take the values that they show."
+        if once
+        else "What you leave blank is chosen on validation rows."
+    )
+    blanks = {name: "never early" if name == "patience" else f"{defaults[name]:g}" for name in names} if once else {}
     most = {"factors": state.limits().max_factors, "epochs": state.limits().max_epochs}
     columns = st.columns(3)
-    return {name: _number(columns[place % 3], name, key, most.get(name, np.inf)) for place, name in enumerate(names)}
+    return {
+        name: _number(columns[place % 3], name, key, most.get(name, np.inf), blank=blanks.get(name, "automatic"))
+        for place, name in enumerate(names)
+    }
 
 
-def _number(place: Any, name: str, key: str, most: float = np.inf, default: int | None = None) -> Any:
+def _number(
+    place: Any, name: str, key: str, most: float = np.inf, default: int | None = None, blank: str = "automatic"
+) -> Any:
     spec = SPECS[name]
     return place.number_input(
         spec.label,
@@ -79,7 +103,7 @@ def _number(place: Any, name: str, key: str, most: float = np.inf, default: int 
         format="%g" if spec.kind is float else None,
         key=f"{key}-{name}",
         help=spec.help,
-        placeholder="automatic",
+        placeholder=blank,
         persist_state="session",
     )
 

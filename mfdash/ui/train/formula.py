@@ -1,5 +1,6 @@
 """A model's formula in LaTeX, with the terms that are switched on lit and the rest dimmed."""
 
+from mfdash.model.presets import PRESETS, SOLVER_TERMS
 from mfdash.model.settings import Settings
 from mfdash.ui import charts
 
@@ -11,42 +12,75 @@ TERM_COLOURS = {
     "time": charts.RED,
     "confidence": charts.PINK,
 }
+SYMBOLS = {
+    "all": "$u$ is a user and $i$ an item. $p_u$ and $q_i$ are their factors, and $q_i \\cdot p_u$ their match.",
+    "rating": "$r_{ui}$ is a rating, and $\\hat r_{ui}$ its prediction. Training makes the loss small.",
+    "penalty": "$\\lambda$ is the penalty. It pulls the weights $\\theta$ to zero, so that they don't learn the noise.",
+    "biases": "$\\mu$ is the mean rating. $b_u$ and $b_i$ say how far above it the user rates, and the item is rated.",
+    "implicit": (
+        "$N(u)$ is the set of items that the user touched, whatever they thought of them. Each has a second vector "
+        "$x_j$, which adds to the user's taste. This term is all that SVD++ adds to SVD."
+    ),
+    "attributes": "$A(u)$ is the set of the user's attributes, such as an age band. Each adds its vector $y_a$.",
+    "time": (
+        "$b_i(t)$ and $b_u(t)$ change with the date $t$. Where tastes drift, $\\operatorname{dev}_u(t)$ grows with the "
+        "days since the user's mean date, and $\\alpha_u$ is the direction."
+    ),
+    "confidence": "$c_{ui}$ or $w_{uj}$ is how much one row counts.",
+    "ridge-svd": (
+        "$U S V^\\top$ is the truncated SVD of who touched what, with strengths $s$, and $V_j$ an item's row. A user's "
+        "vector is the sum over their items $N(u)$, with popular ones damped by $k_j$."
+    ),
+    "ials": "$\\alpha_0$ is the background: the weight of each pair that never met, whose match should be zero.",
+    "filled-svd": "$\\bar r_i$ is the item's mean rating, and $P$ and $Q$ hold all the vectors.",
+}
 
 
-def formula(plan: Settings) -> str:
+def key(plan: Settings) -> str:
+    """A Markdown list, for the symbols that this model can have."""
+    preset = PRESETS[str(plan.model)]
+    wanted = {"all", plan.model, *SOLVER_TERMS[preset.solver]}
+    wanted |= {"rating"} if preset.predicts_ratings else set()
+    wanted |= {"penalty"} if "regularization" in preset.defaults else set()
+    return "\n".join(f"- {meaning}" for name, meaning in SYMBOLS.items() if name in wanted)
+
+
+def swatch(term: str) -> str:
+    """Markdown for a dot in the term's colour."""
+    return f':color[●]{{foreground="{TERM_COLOURS[term]}"}}'
+
+
+def lines(plan: Settings) -> list[str]:
+    """Each can break between its terms, as a phone needs."""
+
     def term(name: str, latex: str) -> str:
         if getattr(plan, name):
             return rf"\textcolor{{{TERM_COLOURS[name]}}}{{{latex}}}"
         return rf"\textcolor{{{DIM}}}{{\cancel{{{latex}}}}}"
 
-    weight = term("confidence", "c_{ui}")
+    weight, penalty = term("confidence", "c_{ui}"), r"\lambda \|\theta\|^2"
     if plan.model == "ridge-svd":
-        lines = [
-            r"\text{interest}_{ui} &= q_i \cdot \textstyle\sum_{j \in N(u)} "
-            + term("confidence", "w_{uj}")
-            + r"\, k_j V_j",
-            r"q_i &\propto \frac{s^2}{s^2 + \lambda}\, V_i \qquad \text{where touches} \approx U S V^\top",
+        emphasis = term("confidence", "w_{uj}")
+        return [
+            rf"\text{{interest}}_{{ui}} = q_i \cdot \sum_{{j \in N(u)}} {emphasis}\, k_j V_j",
+            r"q_i \propto \dfrac{s^2}{s^2 + \lambda}\, V_i \qquad \text{where touches} \approx U S V^\top",
         ]
-    elif plan.model == "ials":
-        lines = [
-            r"\text{interest}_{ui} &= q_i \cdot p_u",
-            rf"\text{{loss}} &= \textstyle\sum_{{\text{{touched}}}} {weight} (1 - q_i \cdot p_u)^2"
-            r" + \alpha_0 \sum_{\text{all}} (q_i \cdot p_u)^2 + \text{penalty}",
+    if plan.model == "ials":
+        return [
+            r"\text{interest}_{ui} = q_i \cdot p_u",
+            rf"\text{{loss}} = \sum_{{\text{{touched}}}} {weight} (1 - q_i \cdot p_u)^2"
+            rf" + \alpha_0 \sum_{{\text{{all}}}} (q_i \cdot p_u)^2 + {penalty}",
         ]
-    elif plan.model == "filled-svd":
-        lines = [
-            r"\hat r_{ui} &= \bar r_i + q_i \cdot p_u",
-            r"P Q^\top &= \text{truncated SVD of } (r_{ui} - \bar r_i)",
-        ]
-    else:
-        biases = term("biases", r"\mu + b_u + b_i") + " + " + term("time", "b_u(t) + b_i(t)")
-        taste = [
-            "p_u" if plan.model == "bayes" else "p_u + " + term("time", r"\alpha_u \operatorname{dev}_u(t)"),
-            term("implicit", r"|N(u)|^{-\frac12} \textstyle\sum_{j \in N(u)} x_j"),
-            term("attributes", r"\textstyle\sum_{a \in A(u)} y_a"),
-        ]
-        lines = [
-            rf"\hat r_{{ui}} &= {biases} + q_i \cdot \big({' + '.join(taste)}\big)",
-            rf"\text{{loss}} &= \textstyle\sum {weight}\, (r_{{ui}} - \hat r_{{ui}})^2 + \text{{penalty}}",
-        ]
-    return r"\begin{aligned}" + r" \\[4pt] ".join(lines) + r"\end{aligned}"
+    if plan.model == "filled-svd":
+        return [r"\hat r_{ui} = \bar r_i + q_i \cdot p_u", r"P Q^\top = \text{truncated SVD of } (r_{ui} - \bar r_i)"]
+    biases = term("biases", r"\mu + b_u + b_i") + " + " + term("time", "b_u(t) + b_i(t)")
+    taste = [
+        "p_u" if plan.model == "bayes" else "p_u + " + term("time", r"\alpha_u \operatorname{dev}_u(t)"),
+        term("implicit", r"|N(u)|^{-\frac12} \sum_{j \in N(u)} x_j"),
+        term("attributes", r"\sum_{a \in A(u)} y_a"),
+    ]
+    penalty = r"\text{learned priors}" if plan.model == "bayes" else penalty
+    return [
+        rf"\hat r_{{ui}} = {biases} + q_i \cdot \big({' + '.join(taste)}\big)",
+        rf"\text{{loss}} = \sum {weight}\, (r_{{ui}} - \hat r_{{ui}})^2 + {penalty}",
+    ]
