@@ -23,7 +23,7 @@ STOPWATCH = """() => {
   const app = document.querySelector('[data-testid=stApp]');
   const start = () => { window.began = performance.now(); window.sent = 0 };
   for (const event of ['click', 'keydown']) document.addEventListener(event, start, true);
-  new MutationObserver(() => { window.sent = app.dataset.testScriptState == 'notRunning' ? performance.now() : 0 })
+  new MutationObserver(() => { window.sent ||= app.dataset.testScriptState == 'notRunning' && performance.now() })
     .observe(app, {attributeFilter: ['data-test-script-state']});
   new MutationObserver(() => { window.changed = performance.now() })
     .observe(document.querySelector('[data-testid=stMain]'), {childList: true, subtree: true});
@@ -39,7 +39,7 @@ class Visitor:
 
     def answer(self) -> tuple[float, float]:
         """The seconds until the page was sent, and drawn. The wait for that is also a person's look before the next."""
-        quiet = "window.sent > 0 && performance.now() > Math.max(window.sent, window.changed || 0) + 600"
+        quiet = "window.sent && performance.now() > Math.min(Math.max(sent, window.changed || 0), sent + 3000) + 600"
         self.page.wait_for_function(quiet, timeout=serving.PATIENCE, polling=100)
         assert not self.page.get_by_test_id("stException").or_(self.page.get_by_test_id("stAlertContentError")).count()
         began, sent, changed = self.page.evaluate("[window.began, window.sent, window.changed || 0]")
@@ -130,9 +130,9 @@ def the_rest(visitor: Visitor) -> Timings:
     yield "open Workspace", *visitor.open("Workspace")
     yield "file: report", visitor.download("Download the report")
     yield "file: model", visitor.download("Download the model")
-    yield "open Compare", *visitor.open("Compare")
+    yield "open Compare", visitor.open("Compare")[0]  # it starts the baselines, whose progress keeps the page changing
     for tab in ("Curves", "Where the errors are", "Tuning"):
-        yield tab, *visitor.click("tab", tab)
+        yield tab, visitor.click("tab", tab)[0]
 
 
 def jobs(visitor: Visitor, folder: Path) -> Timings:

@@ -2,7 +2,7 @@
 
     python benchmarks/features.py [--ratings 10000 1000000 10000000] [--shapes ...] [--ways api cli dashboard] [--jobs]
 
-Each figure is the first call on a freshly loaded model, with kernels compiled. clicks.py says how the dashboard is timed.
+Each figure is the first call on a freshly loaded model, with kernels compiled. clicks.py says how a click is timed.
 --jobs adds the long work: training each preset, compare and each index.
 """
 

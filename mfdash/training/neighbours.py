@@ -6,6 +6,7 @@ from scipy import linalg, sparse
 from mfdash import parallel
 from mfdash.analysis.metrics import TOP
 from mfdash.analysis.topn import top_n_of_rows
+from mfdash.compiled import admit, kernel, put_best_first
 from mfdash.data.dataset import Dataset
 
 NEIGHBOURS = 100
@@ -32,13 +33,13 @@ class Neighbours:
         self.touches = data.matrix()
         by_item, norms = self.touches.T.tocsr(), np.sqrt(data.item_counts, dtype=np.float32)
 
-        def nearest(start: int, stop: int) -> sparse.csr_array:
-            together = by_item[start:stop] @ self.touches
-            own = start + np.repeat(np.arange(stop - start, dtype=np.int32), np.diff(together.indptr))
-            together.data *= (together.indices != own) / (norms[own] * norms[together.indices] + np.float32(shrinkage))
-            return _sparse_rows(*top_n_of_rows(together, NEIGHBOURS), len(norms))
-
-        self.weights = sparse.vstack(parallel.over(_blocks(len(norms), len(norms)), nearest), "csr")
+        ids = np.full((len(norms), NEIGHBOURS), -1, np.int32)
+        cosines = np.zeros(ids.shape, np.float32)
+        links = [
+            part.astype(np.uint32) for matrix in (by_item, self.touches) for part in (matrix.indptr, matrix.indices)
+        ]
+        parallel.over(parallel.blocks(len(norms), 256), _nearest, *links, norms, np.float32(shrinkage), ids, cosines)
+        self.weights = _sparse_rows(ids, cosines, len(norms))
         self.size = self.weights.data.nbytes + self.weights.indices.nbytes
 
     def lists(self, users: np.ndarray) -> np.ndarray:
@@ -47,6 +48,36 @@ class Neighbours:
             return top_n_of_rows(history @ self.weights - history * np.float32(1e30), TOP)[0]
 
         return np.vstack(parallel.over(_blocks(len(users), self.touches.shape[1]), best))
+
+
+@kernel
+def _nearest(
+    start: int,
+    stop: int,
+    user_starts: np.ndarray,
+    users: np.ndarray,
+    item_starts: np.ndarray,
+    items: np.ndarray,
+    norms: np.ndarray,
+    shrinkage: float,
+    ids: np.ndarray,
+    cosines: np.ndarray,
+) -> None:
+    """One item's counts of shared users at a time: all of them at once would not fit in memory."""
+    together, met = np.zeros(len(norms), np.float32), np.empty(len(norms) + 1, np.uint32)
+    for item in range(start, stop):
+        count = np.uint64(0)
+        for user in users[user_starts[item] : user_starts[item + 1]]:
+            for at in range(item_starts[user], item_starts[user + 1]):
+                met[count] = other = items[at]
+                count += np.uint64(together[other] == 0)
+                together[other] += np.float32(1)
+        together[item], best, best_cosines = 0, ids[item], cosines[item]
+        for other in met[:count]:
+            cosine, together[other] = together[other] / (norms[item] * norms[other] + shrinkage), 0
+            if cosine > best_cosines[0]:
+                admit(best_cosines, best, cosine, np.int32(other))
+        put_best_first(best_cosines, best)
 
 
 class Ease:

@@ -9,6 +9,7 @@ from mfdash.model.settings import Settings
 from mfdash.solvers.gibbs_chain import Chain
 from mfdash.solvers.gibbs_layout import Layout
 from mfdash.training.fit import fit
+from mfdash.training.neighbours import Neighbours
 from mfdash.training.plan import planned
 
 
@@ -24,3 +25,4 @@ def warm_up() -> None:
         if name == "bayes":  # large data takes the other kind of chain
             settings = planned(model.settings, data)
             Chain(Layout.of(data, settings), settings, collapsed=False, number=0).sweep()
+    Neighbours(data, 10).lists(np.arange(2))

@@ -19,7 +19,7 @@ def start() -> None:
 
 
 def _work(workspace: Workspace, id: str) -> None:
-    from mfdash.analysis import biases, factors, prior, similar, timeline, trust
+    from mfdash.analysis import biases, factors, item_map, prior, similar, timeline, trust
     from mfdash.training.verdict import on_run
 
     for view in VIEWS:
@@ -31,9 +31,12 @@ def _work(workspace: Workspace, id: str) -> None:
         if model.rating is not None:
             prior.prior_of(model)
         similar.directions(model, "items")
-        factors.readable(model, factors.spaces(model)[0])
+        similar.directions(model, "users")
+        for space in factors.spaces(model):
+            factors.readable(model, space)
         if model.rating is not None:
             biases.variance_shares(model)
             trust.suspects(model)
         if timeline.has_time(model) and timeline.item_periods(model) is not None:
             timeline.movers(model)
+        item_map.embedding(model)

@@ -1,5 +1,7 @@
 """The global mean, the offsets of items and users, and what each term accounts for."""
 
+from html import escape
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -8,7 +10,7 @@ import streamlit as st
 from mfdash.analysis.biases import bias_table, variance_shares
 from mfdash.model.fitted import Model
 from mfdash.ui import charts, state, text
-from mfdash.ui.inspect import lacking, plots
+from mfdash.ui.inspect import factors, lacking, plots
 
 LISTED = 10
 MOST_POINTS = 800
@@ -61,16 +63,21 @@ def _side(of: str, table: pd.DataFrame, named: bool) -> None:
         charts.show(_against_average(table, named), f"average-{of}", f"The average rating and the bias of {of}")
     if not named:
         return
-    columns = {
-        "name": st.column_config.TextColumn(of[:-1].capitalize(), width=190),
-        "bias": st.column_config.NumberColumn("Bias", format="%+.2f", width=55),
-        "average": st.column_config.NumberColumn("Average", format="%.2f", width=65),
-        "ratings": st.column_config.NumberColumn("Ratings", format="localized", width=60),
-    }
+    st.html(factors.STYLE)
     for title, rows in zip(
         EXTREMES[of], (table.nlargest(LISTED, "bias"), table.nsmallest(LISTED, "bias")), strict=True
     ):
-        grid.card(title).dataframe(rows, hide_index=True, column_order=columns, column_config=columns, alt=title)
+        grid.card(title).html(_ranking(of, rows))
+
+
+def _ranking(of: str, rows: pd.DataFrame) -> str:
+    """HTML, since a browser is slow to start four data grids."""
+    head = "".join(f"<th>{label}</th>" for label in (of[:-1].capitalize(), "Bias", "Average", "Ratings"))
+    lines = (
+        f"<tr><td>{escape(row.name)}</td><td>{row.bias:+.2f}</td><td>{row.average:.2f}</td><td>{row.ratings:,}</td></tr>"
+        for row in rows.itertuples()
+    )
+    return f'<table class="mf-ranking"><tr>{head}</tr>{"".join(lines)}</table>'
 
 
 def _against_average(table: pd.DataFrame, named: bool) -> go.Figure:

@@ -13,6 +13,7 @@ from mfdash.ui import pickers, text
 from mfdash.ui.recommend import explanation, rows
 
 
+@st.fragment  # so that Why? does not wait for the rest of the page
 def show(model: Model, person: Person | None, table: pd.DataFrame, before: pd.DataFrame | None = None) -> None:
     """With `before`, each entry says how it has moved since that list. Without a person, none is explained."""
     rows.style()
