@@ -40,8 +40,8 @@ def write_files(folder: Path, ratings: int, shape: str) -> None:
     users, items = (int(multiple * ratings**0.5) for multiple in SHAPES[shape])
     rows, titles, _ = generate(users=users, items=items, ratings=ratings).frames()
     user, item = rows.columns[:2]
-    if shape == "huge-user":  # has rated every item that anyone has
-        rows = pd.concat([rows.drop_duplicates(item).assign(**{user: "huge"}), rows])
+    if shape == "huge-user":  # has rated nine in ten of all items
+        rows = pd.concat([rows.drop_duplicates(item).sample(frac=0.9, random_state=0).assign(**{user: "huge"}), rows])
     (folder / "ratings.csv").write_bytes(as_csv(rows))
     (folder / "items.csv").write_bytes(as_csv(titles))
 

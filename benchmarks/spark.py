@@ -1,6 +1,6 @@
 """What Spark costs, beside `als` or `ials` on one machine: the same generated CSV file, to a tested and refitted model.
 
-    python benchmarks/spark.py --rows 100000 1000000 4000000 [--master 'local[2]'] [--kind events]
+    python benchmarks/spark.py --rows 100000 1000000 4000000 [--master 'local[2]'] [--kind events] [--tuned]
 
 Each run is a new process. CPU seconds count the Java processes on this machine too, and so mean little for a remote
 master. With two sizes or more, it fits a fixed cost and a cost a row.
@@ -20,7 +20,7 @@ import psutil
 
 from mfdash.data.sample import generate
 
-SETTINGS = ["--factors", "16", "--epochs", "10", "--holdout", "random"]
+SETTINGS = ["--factors", "16", "--epochs", "10"]
 MODELS = {"ratings": ("als", "rmse"), "events": ("ials", "ndcg")}
 PENALTIES = {("als", False): 0.04, ("als", True): 0.1, ("ials", False): 0.01, ("ials", True): 0.01}  # by use of Spark
 
@@ -47,6 +47,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000, 4_000_000])
     parser.add_argument("--master", default="local[2]")
     parser.add_argument("--kind", choices=MODELS, default="ratings")
+    parser.add_argument("--tuned", action="store_true", help="give no factors, epochs or penalty")
     args = parser.parse_args()
     model, metric = MODELS[args.kind]
     costs: dict[str, list[float]] = {"one machine": [], args.master: []}
@@ -59,8 +60,9 @@ def main() -> None:
             for where, spent in costs.items():
                 on_spark = where == args.master
                 flags = ["--spark", where] if on_spark else ["--ranking", "rating"]
-                flags += ["--model", model, "--kind", args.kind, "--regularization", str(PENALTIES[model, on_spark])]
-                figures, seconds, cpu, peak = measured([str(file), "--out", f"{file}.mfdash", *SETTINGS, *flags])
+                flags += ["--model", model, "--kind", args.kind]
+                flags += [] if args.tuned else [*SETTINGS, "--regularization", str(PENALTIES[model, on_spark])]
+                figures, seconds, cpu, peak = measured([str(file), "--out", f"{file}.mfdash", *flags])
                 spent.append(cpu)
                 print(
                     f"| {rows:,} | {where} | {seconds:.1f} | {cpu:.1f} | {peak:.1f} | {figures[metric]:.4f} |",

@@ -21,10 +21,10 @@ from typing import IO, Any, TypeVar
 
 import numpy as np
 import pandas as pd
-import psutil
 import pyarrow as pa
 
 from mfdash.errors import InputError
+from mfdash.machine import free_memory
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -162,7 +162,7 @@ class _Reader:
     def __init__(self, stack: ExitStack, file: IO[bytes], name: str, elsewhere: Any, skip: Collection[str]) -> None:
         self._name, self._elsewhere, self._skip = name, elsewhere, skip
         self._unread = file.seek(0, os.SEEK_END)
-        if self._unread > LARGEST_MANIFEST and self._unread > (free := psutil.virtual_memory().available):
+        if self._unread > LARGEST_MANIFEST and self._unread > (free := free_memory()):
             raise _Refusal(f"{name} is too large: it needs {self._unread / 1e9:.1f} GB, and {free / 1e9:.1f} are free.")
         self._archive = stack.enter_context(zipfile.ZipFile(file))
 

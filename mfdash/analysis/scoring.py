@@ -11,17 +11,11 @@ from mfdash.analysis.person import Person
 from mfdash.analysis.popular import crowd_interest
 from mfdash.analysis.ranking import USERS_A_BATCH
 from mfdash.data.ids import UNKNOWN
-from mfdash.model.fitted import Model
+from mfdash.model.fitted import Model, discount
 from mfdash.model.interest import RidgeInterest
 from mfdash.model.rating import pair_products
 
 CROWD_POWER = 1.0  # of P(likes), for people without a history
-
-
-def chance_of_liking(model: Model, predictions: np.ndarray, users: np.ndarray) -> np.ndarray:
-    assert model.rating is not None and model.liking is not None
-    lean = model.liking.steepness(model.rating.user_noise(users)) * (predictions - model.liking.cut)
-    return np.exp(-np.logaddexp(0, -lean))
 
 
 def interest_in(model: Model, person: Person) -> np.ndarray | None:
@@ -106,7 +100,7 @@ def _combined(
     if interest is None:
         assert predictions is not None
         return predictions
-    if predictions is None or model.liking is None:
+    if predictions is None or model.rating is None or model.liking is None:
         return interest
-    odds = chance_of_liking(model, predictions, users) ** (power or model.liking.power)
-    return np.where(interest > 0, interest * odds, interest)
+    lean = model.liking.steepness(model.rating.user_noise(users)) * (predictions - model.liking.cut)
+    return np.where(interest > 0, interest * discount(lean, power or model.liking.power), interest)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from mfdash.api.recommender import Recommender
 
-USERS_A_STEP = 8192
+USERS_A_STEP = 50_000  # enough to keep every core busy, when they are split by period
 EMPTY_NAMED = 5  # past this many empty lists, they are counted
 
 

@@ -33,6 +33,11 @@ class Liking:
         return (STEEPNESS / np.sqrt(np.maximum(noise, 1e-12))).astype(np.float32)
 
 
+def discount(lean: np.ndarray, power: float) -> np.ndarray:
+    """sigmoid(lean)^power."""
+    return np.exp(-power * np.logaddexp(0, -lean))
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     """Events have `interest` alone. Ratings have `rating` and `liking`, and `interest` unless ranked by rating."""

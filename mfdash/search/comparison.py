@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mfdash.errors import InputError
+from mfdash.machine import free_memory
 from mfdash.model.fitted import Model
 from mfdash.search.bench import Bench, Built, Timed
 from mfdash.search.index import axes_for, known
@@ -22,6 +23,7 @@ from mfdash.search.worker import Failed, Worker
 
 SLOW_STARTER = "pynndescent"
 COMPILING = "pynndescent is compiling. That happens once on a machine, and takes two or three minutes"
+BYTES_A_VALUE = 48  # over all the copies of the vectors that a comparison holds at once
 USUAL_START = 8  # seconds
 
 
@@ -76,6 +78,13 @@ class Comparison:
         self.names = [name for name in INDEXES if name in asked or name == "exact"]
         if not self.problem.measured:
             raise InputError("There are too few queries to measure with: a comparison needs at least 3.")
+        (count, width), free = self.problem.vectors.shape, free_memory()
+        if (needed := BYTES_A_VALUE * count * width) > free:
+            fitting = float(f"{count * free / needed:.1g}")
+            raise InputError(
+                f"Comparing indexes on {count:,} vectors would need about {needed / 1e9:.1f} GB of memory, and "
+                f"{free / 1e9:.1f} GB is free. A sample of about {fitting:,.0f} would fit."
+            )
 
     @property
     def table(self) -> pd.DataFrame:

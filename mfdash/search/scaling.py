@@ -6,18 +6,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-import psutil
 
 from mfdash.analysis.norms import lengths, unit
 from mfdash.errors import InputError
+from mfdash.machine import free_memory
 from mfdash.search.advice import Advice
-from mfdash.search.comparison import Comparison, Step
+from mfdash.search.comparison import BYTES_A_VALUE, Comparison, Step
 from mfdash.search.problem import Problem
 
 GROWTH = 4
 MOST_VECTORS = 1_000_000
 MOST_VALUES = 2**27
-COPIES_IN_MEMORY = 12
 BLUR = 0.5  # of a unit direction; a copy then has a cosine of about 0.9 with its original
 RIVALS = 2
 ROWS_AT_ONCE = 16_384
@@ -53,7 +52,7 @@ class Scaling:
 
     def _sizes(self) -> list[int]:
         count, dimensions = self.comparison.problem.vectors.shape
-        values = min(MOST_VALUES, psutil.virtual_memory().available // (4 * COPIES_IN_MEMORY))
+        values = min(MOST_VALUES, int(free_memory() / BYTES_A_VALUE))
         most, sizes = min(self.most, values // dimensions), []
         while 1.5 * count <= most:
             sizes.append(count := min(GROWTH * count, most))

@@ -12,7 +12,7 @@ from mfdash.analysis.memo import per_model
 from mfdash.analysis.ranking import Ranker, Tastes
 from mfdash.analysis.topn import Skip
 from mfdash.errors import InputError
-from mfdash.model.fitted import Model
+from mfdash.model.fitted import Model, discount
 from mfdash.model.rating import pair_products
 from mfdash.search.index import Index, known
 from mfdash.search.names import FOR_USER, SIMILAR_ITEMS, SIMILAR_USERS
@@ -70,9 +70,7 @@ class IndexedRanker(Ranker):
             row, place = np.nonzero(usable & (scores > 0))
             item = items[row, place]
             rating_part = pair_products(odds.users, odds.items, row, item) + odds.bias[item]
-            scores[row, place] *= np.exp(
-                -odds.power * np.logaddexp(0, -odds.offset[row] - odds.steepness[row] * rating_part)
-            )
+            scores[row, place] *= discount(odds.offset[row] + odds.steepness[row] * rating_part, odds.power)
         scores[~usable] = -np.inf
         best = np.argsort(-scores, axis=1, kind="stable")[:, :n]
         items, scores = (np.take_along_axis(part, best, axis=1) for part in (items, scores))

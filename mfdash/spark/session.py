@@ -12,9 +12,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import psutil
-
 from mfdash.errors import InputError
+from mfdash.machine import free_memory
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -81,7 +80,7 @@ def _started(master: str, stack: ExitStack) -> "SparkSession":
             "spark.ui.enabled": "false",
             "spark.checkpoint.dir": scratch,
             "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
-            "spark.driver.memory": f"{max(psutil.virtual_memory().available >> 21, 1024)}m",  # half of what is free
+            "spark.driver.memory": f"{max(int(free_memory()) >> 21, 1024)}m",  # half of what is free
         }
         home = os.environ.get("SPARK_HOME") or str(Path(pyspark.__file__).parent)
         variables = {"SPARK_LOCAL_IP": LOOPBACK, "SPARK_HOME": home, "SPARK_SCALA_VERSION": "2.13"}

@@ -1,19 +1,14 @@
 """What a job will cost, before it starts. The rates are rough: `benchmarks/scale.py` prints how they do."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
-
-import numpy as np
-import psutil
 
 from mfdash import parallel
 from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
+from mfdash.machine import free_memory
 from mfdash.model.settings import Settings
 from mfdash.solvers.gibbs import worth_collapsing
 from mfdash.training.plan import affordable_rank, is_spelled_out, preset_of, tuning_rows, with_defaults
-
-CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 @dataclass(frozen=True)
@@ -65,13 +60,6 @@ def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
     if tuned_rows and settings.ranking == "interest":
         seconds += LIST_TUNING_SECONDS * min(1, users * items / 1e8) ** 0.5
     return Cost(seconds / parallel.threads() ** 0.8, peak)
-
-
-def free_memory() -> float:
-    """psutil sees the machine, so a container's limit is read apart."""
-    limit = CONTAINER_LIMIT.read_text().strip() if CONTAINER_LIMIT.exists() else ""
-    in_container = int(limit) - psutil.Process().memory_info().rss if limit.isdigit() else np.inf
-    return min(psutil.virtual_memory().available, in_container)
 
 
 def check_memory(data: Dataset, settings: Settings) -> None:

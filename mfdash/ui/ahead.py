@@ -36,6 +36,8 @@ def _work(workspace: Workspace, id: str) -> None:
             factors.readable(model, space)
         if model.rating is not None:
             biases.variance_shares(model)
+            for side in ("items", "users"):
+                biases.bias_table(model, side)
             trust.suspects(model)
         if timeline.has_time(model) and timeline.item_periods(model) is not None:
             timeline.movers(model)

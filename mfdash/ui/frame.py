@@ -79,7 +79,7 @@ def lifetime() -> None:
     if not state.visit().lasting:
         st.caption(":material/timer: This browser keeps no cookie for us, so your work lasts for this visit only.")
     elif hours := host().hosting.expire_hours:
-        span = f"{hours / 24:g} days" if hours >= 48 and not hours % 24 else f"{hours:g} hour{'s' * (hours != 1)}"
+        span = f"{hours / 24:g} days" if hours >= 48 and not hours % 24 else text.count(hours, "hour")
         st.caption(f":material/timer: This server deletes your work once you have been away for {span}.")
 
 

@@ -65,9 +65,8 @@ class _Picker:
 
     def one(self, label: str, optional: bool, first: list[int]) -> str | None:
         left, right = st.columns([2, 3])
-        query, found = self._search(
-            left, "Search", "Type an id" if self.labels is self.ids else "Type a title or an id"
-        )
+        query = self._query(left, "Search", "Type an id" if self.labels is self.ids else "Type a title or an id")
+        found = matches(query, self.ids, self.labels, self.counts)
         found = found if query else list(dict.fromkeys(first + found))
         if st.session_state.get(f"{self.key}-answered") != query:  # new words choose their best match
             st.session_state[f"{self.key}-answered"] = query
@@ -88,7 +87,8 @@ class _Picker:
     def many(self, label: str, suggest: bool) -> list[str]:
         """Matches are pills under the box, and stay there once they are chosen."""
         with st.container(gap="xsmall"):
-            query, found = self._search(st.container(), label, "Type a title, or paste ids")
+            query = self._query(st.container(), label, "Type a title, or paste ids")
+            found = matches(query, self.ids, self.labels, self.counts) if query or suggest else []
             chosen: list[int] = st.session_state.get(self.key, [])
             words = pd.Index(re.findall(r"[^\s,;]+", query), dtype="str")
             pasted = np.flatnonzero(self.ids.isin(words)).tolist() if len(words) > 1 else []
@@ -99,7 +99,7 @@ class _Picker:
                 )
             elif query and not found:
                 st.caption(f"Nothing matches “{text.literal(shortened(query, 40))}”.")
-            options = list(dict.fromkeys(chosen + (found[:PILLS] if query or suggest else [])))
+            options = list(dict.fromkeys(chosen + found[:PILLS]))
             if not options:
                 return []
             picked = st.container(height=170 if len(options) > 2 * PILLS else "content", border=False).pills(
@@ -113,7 +113,7 @@ class _Picker:
             )
         return self.ids[picked].to_list()
 
-    def _search(self, place: DeltaGenerator, label: str, placeholder: str) -> tuple[str, list[int]]:
+    def _query(self, place: DeltaGenerator, label: str, placeholder: str) -> str:
         query = place.text_input(
             label,
             key=f"{self.key}-query",
@@ -122,12 +122,10 @@ class _Picker:
             placeholder=placeholder,
             persist_state="session",
         )
-        query = query[:LONGEST_QUERY].strip()
-        return query, matches(query, self.ids, self.labels, self.counts)
+        return query[:LONGEST_QUERY].strip()
 
     def _name(self, at: int) -> str:
-        count = self.counts[at]
-        return f"{self._title(at)} · {count:,} {self.data.kind if count != 1 else self.data.kind[:-1]}"
+        return f"{self._title(at)} · {text.count(self.counts[at], self.data.kind.removesuffix('s'))}"
 
     def _title(self, at: int) -> str:
         """The browser tells options apart by their text, so a title that two items share gets its id too."""

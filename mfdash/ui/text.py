@@ -41,6 +41,10 @@ def errors() -> Iterator[None]:
         error(problem)
 
 
+def count(number: float, noun: str) -> str:
+    return f"{number:,.10g} {noun}{'s' * (number != 1)}"
+
+
 def duration(seconds: float) -> str:
     if seconds < 9.95:
         return f"{round(seconds, 1):g} s"

@@ -1,10 +1,13 @@
 import re
 import tracemalloc
 
+import numpy as np
 import pytest
 
 import mfdash
+from mfdash.api.search import compare_indexes
 from mfdash.data.sample import generate
+from mfdash.data.source import Upload
 from mfdash.model.presets import PRESETS
 from mfdash.model.settings import Settings
 from mfdash.training import estimate
@@ -31,3 +34,13 @@ def test_a_job_that_cannot_fit_is_refused_and_the_remedy_works(monkeypatch):
         mfdash.train(DATA, factors=2048, epochs=1)
     factors = int(re.search(r"factors=(\d+)", str(refusal.value))[1])
     assert mfdash.fit(DATA, factors=factors, epochs=1).model.settings.factors == factors
+
+
+def test_a_file_or_a_comparison_of_indexes_that_cannot_fit_is_refused(monkeypatch):
+    monkeypatch.setattr("mfdash.data.reading.files._KEPT_UNMEASURED", 10**6)
+    for module in ("data.reading.files", "search.comparison"):
+        monkeypatch.setattr(f"mfdash.{module}.free_memory", lambda: 6e6)
+    with pytest.raises(mfdash.InputError, match="What would fit: a file of 2 MB"):
+        mfdash.read(Upload("large.csv", b"user,item\n" + b"1,2\n" * 10**6))
+    with pytest.raises(mfdash.InputError, match="about 1,000 would fit"):
+        compare_indexes(np.ones((5000, 100)))

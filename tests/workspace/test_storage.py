@@ -5,7 +5,6 @@ import sys
 import tracemalloc
 import zipfile
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -163,7 +162,7 @@ def test_newer_oversized_missing_and_other_files_are_each_named_as_such(saved, s
         files.load(tmp_path / "data.mfdash")
     with pytest.raises(InputError, match="too large: its manifest"):
         files.load(rezipped(saved, {storage.MANIFEST: b" " * (storage.LARGEST_MANIFEST + 1)}))
-    monkeypatch.setattr(storage.psutil, "virtual_memory", lambda: SimpleNamespace(available=10**7))
+    monkeypatch.setattr(storage, "free_memory", lambda: 10**7)
     with pytest.raises(InputError, match="too large: it needs"):
         files.load(rezipped(saved, {"more": bytes(storage.LARGEST_MANIFEST)}))
 

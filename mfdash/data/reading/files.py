@@ -25,6 +25,7 @@ from mfdash.data.reading.records import read_records
 from mfdash.data.reading.table import Table
 from mfdash.data.source import Limits, Source, Upload
 from mfdash.errors import InputError
+from mfdash.machine import free_memory
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
@@ -40,6 +41,7 @@ _DAMAGE = (
     pa.ArrowException,
 )
 _PART, _KEPT_UNMEASURED = 1 << 23, 1 << 27
+_MEMORY_A_BYTE = 3  # the least that a byte of a file has been seen to take, while it is read
 _MOST_MEMBERS = 10_000
 
 
@@ -127,6 +129,11 @@ def _content(name: str, opened: Callable[[], IO[bytes]], unpack: Callable[..., A
             parts = [*parts, part] if size <= _KEPT_UNMEASURED else []
     if size <= _KEPT_UNMEASURED:
         return b"".join(parts)
+    if (needed := _MEMORY_A_BYTE * size) > (free := free_memory()):
+        raise InputError(
+            f"Reading {name} would need about {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB is free. What "
+            f"would fit: a file of {free / _MEMORY_A_BYTE / 1e6:,.0f} MB; or a cluster, with `mfdash train --spark`."
+        )
     with opened() as packed, unpack(packed) if unpack else packed as file:
         return file.read(size)
 

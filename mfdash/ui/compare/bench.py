@@ -14,7 +14,7 @@ from mfdash.training.method import describe
 from mfdash.training.monitor import Monitor
 from mfdash.training.run import Entries, Entry, Run, Split
 from mfdash.ui import jobs, state, text
-from mfdash.ui.train.form import models_for
+from mfdash.ui.train.form import forecast, models_for
 from mfdash.workspace.queue import Job
 
 
@@ -97,6 +97,8 @@ class Bench:
             if st.button("Train these", icon=":material/play_arrow:", disabled=busy or not names):
                 self._train(names)
                 st.rerun()
+        if names:
+            st.caption(forecast(self.data, [Settings(name) for name in names]))
 
     def _train(self, names: list[str]) -> None:
         workspace, first = state.workspace(), state.visit().run is None

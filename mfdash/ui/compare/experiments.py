@@ -1,6 +1,6 @@
 """The ladder, the tuning view, and what a random split flatters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import plotly.graph_objects as go
@@ -14,12 +14,14 @@ from mfdash.training.run import Entries, Entry, Split
 from mfdash.ui import charts, jobs, live_chart, text
 from mfdash.ui.compare import standings
 from mfdash.ui.compare.bench import Bench
+from mfdash.ui.train.form import forecast
 
 
 def _experiment(
     bench: Bench,
     kind: str,
     action: str,
+    candidates: Iterable[Settings],
     work: Callable[[Monitor, list[Entry]], Entries],
     draw: Callable[[list[Entry]], None],
 ) -> None:
@@ -30,16 +32,21 @@ def _experiment(
         return
     if job and job.error:
         text.error(job.error)
-    if not kept and st.button(action, type="primary", icon=":material/play_arrow:"):
-        bench.start(kind, action, work)
-        st.rerun()
+    if not kept:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button(action, type="primary", icon=":material/play_arrow:"):
+                bench.start(kind, action, work)
+                st.rerun()
+            st.caption(forecast(bench.data, candidates, fits=1))
     draw(kept.entries if kept else list(bench.arrived(kind)))
 
 
 def ladder(bench: Bench) -> None:
+    steps = compare.rungs(bench.data, Settings())
+
     def work(monitor: Monitor, arrived: list[Entry]) -> Entries:
         exam = compare.exam_for(bench.data, bench.split)
-        return Entries(compare.assess_all(exam, compare.rungs(bench.data, Settings()), monitor, arrived), [])
+        return Entries(compare.assess_all(exam, steps, monitor, arrived), [])
 
     def draw(rungs: list[Entry]) -> None:
         if rungs and rungs[0].scores.tallies:
@@ -47,7 +54,7 @@ def ladder(bench: Bench) -> None:
             st.markdown("\n".join(f"- {text.literal(sentence)}" for sentence in verdict.on_ladder(rungs)))
 
     st.write("Start from factors alone, add one term at a time, and see what each is worth on this data.")
-    _experiment(bench, "ladder", "Climb the ladder", work, draw)
+    _experiment(bench, "ladder", "Climb the ladder", steps.values(), work, draw)
 
 
 def _ladder_chart(rungs: list[Entry]) -> go.Figure:
@@ -137,4 +144,4 @@ def flattery(bench: Bench) -> None:
         "A random split lets a model peek at what each user did later. In use, it never can. "
         "This trains the default model both ways."
     )
-    _experiment(bench, "flattery", "Measure it", work, draw)
+    _experiment(bench, "flattery", "Measure it", [Settings()] * 2, work, draw)

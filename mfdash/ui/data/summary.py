@@ -59,7 +59,7 @@ def what_was_done(report: Report) -> None:
     notes = report.notes + ["No row was skipped or merged."] * (not findings)
     st.markdown("\n".join(f"- {text.literal(note)}" for note in notes))
     for finding in findings:
-        rows = f"{len(finding):,} row{'s' * (len(finding) > 1)} {finding.action}"
+        rows = f"{text.count(len(finding), 'row')} {finding.action}"
         where = f" in {finding.file}" * (finding.file != report.name)
         with st.expander(f"**{rows}**{text.literal(where)}: {text.literal(finding.reason)}"):
             st.dataframe(finding.frame(_EXAMPLES)[["line", "text"]], hide_index=True, alt="Example lines")

@@ -42,7 +42,7 @@ def show(model: Model) -> None:
     differ = "tastes" if space == "rating" else "choices"
     answer.markdown(
         f"What most sets people's {differ} apart is **{text.literal(labels[0])}**. "
-        f"The {len(labels)} factor{'s' * (len(labels) > 1)} below explain{'s' * (len(labels) == 1)} "
+        f"The {text.count(len(labels), 'factor')} below explain{'s' * (len(labels) == 1)} "
         f"**{found.variance.sum():.0%}** of the differences that the model sees."
     )
     numbered = [f"{place + 1}. {label}" for place, label in enumerate(labels)]

@@ -78,7 +78,7 @@ def _answer(user: str, table: pd.DataFrame, before: pd.DataFrame | None, changes
     if before is not None:
         new = len(table) - table["item"].isin(before["item"]).sum()
         return (
-            f"With **{changes} change{'s' * (changes > 1)}** to this history, **{new} of {len(table)}** "
+            f"With **{text.count(changes, 'change')}** to this history, **{new} of {len(table)}** "
             "items are new to the list. Nothing was retrained or saved."
         )
     if table.empty:

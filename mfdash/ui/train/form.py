@@ -1,5 +1,6 @@
 """The Train form. Its fields derive from the declared settings and presets."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -50,13 +51,15 @@ def show(data: Dataset, first: bool, training: bool) -> None:
         jobs.train(settings, split_for(data, settings, cut))
         arrival.again()
         st.rerun()
-    action.caption(_forecast(data, plan))
+    action.caption(forecast(data, [settings]))
 
 
-def _forecast(data: Dataset, plan: Settings) -> str:
-    needs = cost(data, plan, fits=2)
-    memory = f", and {text.size(needs.bytes)} of memory" if needs.bytes > 2e8 else ""
-    return f"It will take roughly {text.duration(max(round(needs.seconds), 1))}{memory}."
+def forecast(data: Dataset, candidates: Iterable[Settings], fits: int = 2) -> str:
+    """For training these one after another."""
+    costs = [cost(data, planned(settings, data), fits) for settings in candidates]
+    seconds, peak = sum(one.seconds for one in costs), max(one.bytes for one in costs)
+    memory = f", and {text.size(peak)} of memory" if peak > 2e8 else ""
+    return f"It will take roughly {text.duration(max(round(seconds), 1))}{memory}."
 
 
 def _terms(data: Dataset, model: str, key: str) -> dict[str, Any]:

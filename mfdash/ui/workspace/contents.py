@@ -15,7 +15,7 @@ def summary() -> None:
     own = [card for card in workspace.cards() if workspace.owns(card.id)]
     runs = sum(card.is_run for card in own)
     allowed = "" if state.local() else f" of the {text.size(workspace.quota)} allowed"
-    held = f"{_count(len(own) - runs, 'data set')} and {_count(runs, 'model')}"
+    held = f"{text.count(len(own) - runs, 'data set')} and {text.count(runs, 'model')}"
     st.write(
         f"You have {held}, using {text.size(workspace.used())}{allowed}." if own else "You have saved nothing yet."
     )
@@ -69,7 +69,7 @@ def _rename(card: Card) -> None:
 def _delete(card: Card) -> None:
     workspace = state.workspace()
     runs = sum(one.is_run and one.data_id == card.id and workspace.owns(one.id) for one in workspace.cards())
-    along = f", with its {_count(runs, 'model')}" if runs else ""
+    along = f", with its {text.count(runs, 'model')}" if runs else ""
     st.write(f"**{text.literal(card.name)}** will be deleted{along}. Any shared link to it stops working.")
     with st.container(horizontal=True):
         if st.button("Delete for good", type="primary", icon=":material/delete:"):
@@ -80,13 +80,9 @@ def _delete(card: Card) -> None:
             st.rerun()
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def _age(created: float) -> str:
     seconds = time.time() - created
     for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
         if seconds >= length:
-            return f"{_count(int(seconds // length), unit)} ago"
+            return f"{text.count(int(seconds // length), unit)} ago"
     return "just now"
