@@ -1,8 +1,9 @@
 """Time and peak memory from a file to everyone's lists, with nothing set, each size in a process of its own.
 
-    python benchmarks/scale.py [1m 10m 32m] [--keep FOLDER]
+    python benchmarks/scale.py [SIZE ...] [--keep FOLDER]
 
-It is `mfdash train`'s work (tune, test, refit), then `recommend()`. With --keep, the run is left in a workspace there.
+It is `mfdash train`'s work (tune, test, refit), then `recommend()`. With --keep, the files are kept for the next run,
+and this one is left in a workspace there.
 """
 
 import argparse
@@ -22,19 +23,26 @@ from mfdash.training.plan import planned
 from mfdash.training.warmup import warm_up
 from mfdash.workspace.store import Workspace
 
-# Users, items and ratings, in the shapes of MovieLens's sets.
-SIZES = {"1m": (6_000, 3_700, 1_000_000), "10m": (70_000, 10_700, 10_000_000), "32m": (200_000, 85_000, 32_000_000)}
+SIZES = {  # users, items and ratings; the first three in the shapes of MovieLens's sets
+    "1m": (6_000, 3_700, 1_000_000),
+    "10m": (70_000, 10_700, 10_000_000),
+    "32m": (200_000, 85_000, 32_000_000),
+    "1m-many-users": (100_000, 500, 1_000_000),
+    "1m-many-items": (1_000, 100_000, 1_000_000),
+}
 ROWS_A_WRITE = 2_000_000
 
 
 def write(size: str, folder: Path) -> None:
+    warm_up()
+    if (folder / "items.csv").exists():
+        return
     users, items, ratings = SIZES[size]
     rows, titles, _ = generate(users=users, items=items, ratings=ratings).frames()
     with (folder / "ratings.csv").open("wb") as file:
         for start in range(0, len(rows), ROWS_A_WRITE):
             file.write(as_csv(rows[start : start + ROWS_A_WRITE], header=not start))
     (folder / "items.csv").write_bytes(as_csv(titles))
-    warm_up()
 
 
 def measure(size: str, folder: Path) -> None:
@@ -63,7 +71,7 @@ def main() -> None:
     args = parser.parse_args()
     for size in args.sizes or SIZES:
         with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(args.keep or scratch, f"even-{SIZES[size][2]}")  # where features.py looks for it
+            folder = Path(args.keep or scratch, size)
             folder.mkdir(parents=True, exist_ok=True)
             for step in (write, measure):
                 process = multiprocessing.get_context("spawn").Process(target=step, args=(size, folder))

@@ -54,7 +54,7 @@ def filters(args: argparse.Namespace, data: "Dataset") -> dict[str, Any]:
     given = {name: value for name in FILTERS if (value := getattr(args, name, None)) is not None}
     for name in given.keys() & {"allow", "block"}:
         given[name] = ids(given[name], known := data.items.append(data.labels))
-        if not known.isin(given[name]).any():  # a slip of the hand must not pass for a filter
+        if known.intersection(given[name]).empty:  # a slip of the hand must not pass for a filter
             raise InputError(f"--{name} names no item of this model. Give ids or whole titles, with spaces between.")
     return given
 

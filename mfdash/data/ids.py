@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 UNKNOWN = -1  # weight tables end with a row for unknown ids, which this position finds
 
@@ -21,12 +23,17 @@ def encode(vocabulary: pd.Index, ids: Any) -> np.ndarray:
     return vocabulary.get_indexer(as_text(distinct)).astype(np.int32)[places]
 
 
+def among(ids: pd.Index, others: Any) -> np.ndarray:
+    """`ids.isin(others)`, which in pandas takes a Python call for each of the others."""
+    return np.asarray(pc.is_in(pa.array(ids, pa.large_string()), pa.array(others, pa.large_string())))
+
+
 def named_items(ids: pd.Index, titles: pd.Index, names: Any, purpose: str) -> np.ndarray:
     """A mask of the items with these ids, or else these whole titles. Warns of names that fit nothing."""
     names = as_text(names)
-    by_id = ids.isin(names)
+    by_id = among(ids, names)
     others = names.difference(ids[by_id], sort=False)
-    by_title = titles.isin(others)
+    by_title = among(titles, others)
     if len(unknown := others.difference(titles[by_title], sort=False)):
         warnings.warn(f"Among the items to {purpose}, there is no id or title {listed(unknown)}.", stacklevel=2)
     return by_id | by_title

@@ -18,6 +18,7 @@ intrinsic: Any = extending.intrinsic
 BLOCK = 32
 UNIT = 32_000  # the length of a query or a plane's normal, once it is written in int16
 CAUTION = 20  # how much a plane in the way counts against long vectors behind it
+PATIENCE = 1 / 12  # of the limit: so many repeats without a gain mean that a neighbourhood is used up
 LARGEST_LEAF = 256
 TRIES = 4  # pairs drawn before a node that won't split evenly is cut in the middle
 
@@ -189,8 +190,8 @@ def search(forest: tuple, queries: np.ndarray, limit: int, found: np.ndarray) ->
         seen[:], scores[:], best[:] = 0, -np.inf, -1
         for tree in range(trees):
             promises[tree], branches[tree] = nodes[tree].reach, tree
-        queued, offered, hopeful = trees, 0, 0
-        while queued and (offered < limit or best[0] < 0):
+        queued, offered, hopeful, in_vain = trees, 0, 0, 0
+        while queued and ((offered < limit and in_vain < limit * PATIENCE) or best[0] < 0):
             promise, node = promises[0], nodes[branches[0]]
             queued = _pop(promises, branches, queued)
             prefetch_flat(codes, nodes[branches[0]].first * width)  # most likely the next branch
@@ -221,6 +222,7 @@ def search(forest: tuple, queries: np.ndarray, limit: int, found: np.ndarray) ->
                 seen[word] |= bit
                 prefetch_flat(codes, point * width)
                 prefetch_flat(scales, point * 3)
+            in_vain += node.second - node.first - count
             for at in range(count):
                 point = np.uint32(fresh[at])
                 if scales[point, 1] <= floor[0]:  # points are in order of falling norm
@@ -235,6 +237,7 @@ def search(forest: tuple, queries: np.ndarray, limit: int, found: np.ndarray) ->
                     sure = (cosine - scales[point, 2]) * scales[point, 1]
                     if sure > floor[0]:
                         admit(scores, best, sure, point)
+                        in_vain = 0
         needed = floor[0]
         scores[:], best[:] = -np.inf, -1
         for at in range(hopeful):

@@ -21,7 +21,7 @@ class Rates:
 
 
 RATES = {
-    "gibbs": Rates(170, 22, 35, 1.5, 150),
+    "gibbs": Rates(170, 22, 24, 1.1, 150),
     "sgd": Rates(90, 6, 12, 0.25, 500),
     "als": Rates(70, 5, 15, 0.8, 150),
     "ials": Rates(70, 5, 20, 1.5, 100),

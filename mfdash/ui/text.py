@@ -42,7 +42,7 @@ def errors() -> Iterator[None]:
 
 
 def count(number: float, noun: str) -> str:
-    return f"{number:,.10g} {noun}{'s' * (number != 1)}"
+    return f"{number:,.10g} {noun}{'' if number == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

@@ -49,12 +49,14 @@ def read_delimited(name: str, text: bytes, limits: Limits) -> Table:
     width = max(widths, key=lambda width: (widths[width], width == len(header or ()), width))
     if header and len(widths) > 1:
         width = max(width, len(header))
-    limits.check(name, columns=width, cells=width * text.count(b"\n"))
+    lines = text.count(b"\n") + (not text.endswith(b"\n"))
+    limits.check(name, columns=width, cells=width * lines)
     skip, offset = ends[start - 1] if start else 0, 0
     for _ in range(skip):
         offset = text.index(b"\n", offset) + 1
     cells, uneven = _parse(name, pa.py_buffer(text)[offset:], separator, width, quoted, limits)
-    table = _evened(name, cells, header and (header + [""] * width)[:width], uneven, separator, skip, quoted)
+    has_breaks = quoted and skip + cells.num_rows + len(uneven) < lines  # within fields
+    table = _evened(name, cells, header and (header + [""] * width)[:width], uneven, separator, skip, has_breaks)
     above = {ends[at]: " ".join(row).strip() for at, row in enumerate(rows[: start - bool(header)]) if any(row)}
     table.findings[:0] = lines_finding(ABOVE, name, above)
     if not text.endswith(b"\n") and len(table) - 1 in table.short:
@@ -133,15 +135,15 @@ def _evened(
     uneven: dict[int, str],
     separator: str,
     skip: int,
-    quoted: bool,
+    has_breaks: bool,
 ) -> Table:
     """Pad the short rows, set the long ones aside, and number every row's line."""
     width, total = cells.num_columns, cells.num_rows + len(uneven)
-    if not uneven and not quoted:
+    if not uneven and not has_breaks:
         return Table(name, cells, header, np.arange(skip + 1, skip + 1 + total, dtype=np.int32))
     even = np.delete(np.arange(total, dtype=np.int32), list(uneven))
     heights = np.ones(total, np.int32)
-    if quoted and width < 1000:
+    if has_breaks and width < 1000:
         heights[even] += sum(pc.count_substring(column, "\n").to_numpy() for column in cells.columns)
     heights[list(uneven)] = [text.count("\n") + 1 for text in uneven.values()]
     lines = skip + 1 + heights.cumsum(dtype=np.int32) - heights

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mfdash.data.dataset import Tags
-from mfdash.data.ids import as_text
+from mfdash.data.ids import among, as_text
 from mfdash.data.reading import contents
 from mfdash.data.reading.names import fits, ranked, words
 from mfdash.data.reading.rows import Rows
@@ -42,7 +42,7 @@ def read_side(table: Table, role: str, known: pd.Index, report: Report) -> Side:
         {} if table.header else _guess_names(table, role, title)
     )
     facts = {labels[name]: stripped(table[name])[real] for name in names if name != title}
-    matched, extra = np.count_nonzero(known.isin(ids)), len(ids[real].unique().difference(known))
+    matched, extra = np.count_nonzero(among(known, ids)), len(ids[real].unique().difference(known))
     report.notes.append(
         f"{table.name} describes {matched:,} of the {len(known):,} {role}s, matched by {key!r}"
         + (f", with titles from {title!r}" if title else "")
@@ -63,7 +63,7 @@ def _find_key(table: Table, role: str, known: pd.Index, main_name: str) -> tuple
     for place, name in enumerate(names):
         ids = _spelled_as(known, as_text(stripped(table[name])))
         is_index = bool(table.header) and not table.written(name)
-        merit = known.isin(ids).mean() * (1 if not place else 0.001 if is_index else 0.6)
+        merit = among(known, ids).mean() * (1 if not place else 0.001 if is_index else 0.6)
         if merit > best_merit:
             best, best_merit = (name, ids), merit
         if best_merit >= 0.6:
@@ -87,13 +87,13 @@ def _may_be_key(table: Table, name: str) -> bool:
 
 def _spelled_as(known: pd.Index, ids: pd.Index) -> pd.Index:
     """Restore the leading zeros that a spreadsheet took from one of the two files."""
-    lacking = known[~known.isin(ids) & known.str.isdigit()]
+    lacking = known[~among(known, ids) & known.str.isdigit()]
     if lacking.empty:
         return ids
     spellings = pd.Series(lacking, lacking.str.lstrip("0"))
     spellings = spellings[~spellings.index.duplicated(keep=False)]
     restored = pd.Index(spellings.reindex(ids.str.lstrip("0")).array)
-    return ids.where(ids.isin(known) | restored.isna() | (ids == ""), restored)
+    return ids.where(among(ids, known) | restored.isna() | (ids == ""), restored)
 
 
 def _find_title(table: Table, names: list[str]) -> str | None:
