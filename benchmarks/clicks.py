@@ -117,7 +117,9 @@ def inspect(visitor: Visitor) -> Timings:
     yield "Map", *visitor.click("tab", "Map")
     yield "map: embedding", *visitor.click("radio", "Embedding")
     yield "map: find", *visitor.type("Find items", "wizard")
-    if visitor.page.get_by_role("slider", name="Items drawn").count():
+    if visitor.page.get_by_role("slider", name="Items drawn").evaluate_all(
+        "all => all.some(one => one.value != one.max)"
+    ):
         yield "map: most items", *visitor.slide("Items drawn", "End")
     for tab in ("Biases", "Time", "Attributes", "Trust", "Export"):
         yield tab, *visitor.click("tab", tab)

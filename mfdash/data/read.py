@@ -71,7 +71,8 @@ def read_ids(source: Source, known: pd.Index, limits: Limits = LIMITS) -> list[s
     cells = read_table(source, header=False, limits=limits)
     columns = [as_text(column[column != ""]) for _, column in (cells.T if len(cells) == 1 else cells).items()]
     ids = max(columns, key=lambda ids: len(ids.intersection(known)))
-    return ids[int(len(ids) > 1 and ids[0] not in known) :].to_list()  # less its heading
+    is_headed = len(ids) > 1 and ids[0] not in known and not any(map(str.isdigit, ids[0]))
+    return ids[int(is_headed) :].to_list()
 
 
 def read_pairs(source: Source, like: Dataset | None = None, **options: Any) -> pd.DataFrame:

@@ -23,8 +23,12 @@ from mfdash.search.worker import Failed, Worker
 
 SLOW_STARTER = "pynndescent"
 COMPILING = "pynndescent is compiling. That happens once on a machine, and takes two or three minutes"
-BYTES_A_VALUE = 48  # over all the copies of the vectors that a comparison holds at once
 USUAL_START = 8  # seconds
+
+
+def bytes_a_value(names: Sequence[str]) -> int:
+    """Over all the copies of the vectors that a comparison holds at once. The k-d tree's are in double precision."""
+    return 48 if "kdtree" in names else 28
 
 
 class Step(NamedTuple):
@@ -79,7 +83,7 @@ class Comparison:
         if not self.problem.measured:
             raise InputError("There are too few queries to measure with: a comparison needs at least 3.")
         (count, width), free = self.problem.vectors.shape, free_memory()
-        if (needed := BYTES_A_VALUE * count * width) > free:
+        if (needed := bytes_a_value(self.names) * count * width) > free:
             fitting = float(f"{count * free / needed:.1g}")
             raise InputError(
                 f"Comparing indexes on {count:,} vectors would need about {needed / 1e9:.1f} GB of memory, and "

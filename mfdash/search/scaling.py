@@ -11,7 +11,7 @@ from mfdash.analysis.norms import lengths, unit
 from mfdash.errors import InputError
 from mfdash.machine import free_memory
 from mfdash.search.advice import Advice
-from mfdash.search.comparison import BYTES_A_VALUE, Comparison, Step
+from mfdash.search.comparison import Comparison, Step, bytes_a_value
 from mfdash.search.problem import Problem
 
 GROWTH = 4
@@ -38,7 +38,7 @@ class Scaling:
         if not rivals:
             raise InputError(f"No other index reached a recall of {advice.need:g}, so none could take over.")
         self.rungs.append((len(problem.vectors), advice))
-        sizes, done = self._sizes(), 0
+        sizes, done = self._sizes(rivals), 0
         for size in sizes:
             if not self.rungs[-1][1].exact_wins:
                 return
@@ -50,9 +50,9 @@ class Scaling:
             self.failures = self.failures | larger.failures
             self.rungs.append((size, Advice.of(larger.results, advice.need, advice.single)))
 
-    def _sizes(self) -> list[int]:
+    def _sizes(self, rivals: list[str]) -> list[int]:
         count, dimensions = self.comparison.problem.vectors.shape
-        values = min(MOST_VALUES, int(free_memory() / BYTES_A_VALUE))
+        values = min(MOST_VALUES, int(0.8 * free_memory() / bytes_a_value(rivals)))
         most, sizes = min(self.most, values // dimensions), []
         while 1.5 * count <= most:
             sizes.append(count := min(GROWTH * count, most))

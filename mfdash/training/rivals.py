@@ -9,6 +9,7 @@ import numpy as np
 from mfdash.analysis.metrics import Wanted
 from mfdash.model.fitted import Model
 from mfdash.model.settings import Settings
+from mfdash.solvers.ridge_svd import shorter_side
 from mfdash.storage import array_bytes
 from mfdash.training import baselines
 from mfdash.training.exam import Exam
@@ -16,6 +17,8 @@ from mfdash.training.monitor import Monitor
 from mfdash.training.neighbours import EASE_SIDE, Ease, Neighbours
 from mfdash.training.run import Entries, Entry, Scores
 from mfdash.training.validation import hit_cut, validation_cut
+
+EASE_TUNING_ITEMS = 4500  # the most popular: each trial takes time in the cube of their number
 
 
 def baselines_for(exam: Exam, monitor: Monitor, entries: list[Entry] | None = None) -> Entries:
@@ -74,6 +77,8 @@ def _tuned(exam: Exam, kind: type[Neighbours] | type[Ease], monitor: Monitor, na
     """A baseline gets its strength from validation rows, as the models do."""
     started = time.perf_counter()
     train, validation = validation_cut(exam.train, exam.split.holdout, seed=0)
+    if kind is Ease and shorter_side(train) > EASE_TUNING_ITEMS:
+        train = train.take(np.isin(train.item, np.argsort(-train.item_counts, kind="stable")[:EASE_TUNING_ITEMS]))
     wanted = Wanted.of(train, validation, hit_cut(exam.train, exam.split.liked), most=3000)
     best, best_score = kind.STRENGTHS[1], -1.0
     for tried, strength in enumerate(kind.STRENGTHS if len(wanted.users) else (), 1):

@@ -86,11 +86,11 @@ def _on_lists(run: Run) -> str:
 
 
 def _on_overfitting(run: Run) -> list[str]:
-    """Where the user set the epochs, so that nothing stopped the fit at its best."""
+    """Where the fit ran on past its best epoch, as it does if the user sets the epochs."""
     judged = (point for point in run.log.points if point.validation is not None)
     curves = [[point.validation or 0 for point in fit] for _, fit in groupby(judged, lambda point: point.trial)]
     errors = min(curves, key=lambda curve: curve[-1], default=[])
-    if run.asked.epochs != len(errors) or errors[-1] < (1 + OVERFITTED) * min(errors):
+    if run.model.settings.epochs != len(errors) or errors[-1] < (1 + OVERFITTED) * min(errors):
         return []
     return [
         f"Overfitting: the validation RMSE was lowest, {min(errors):.3f}, at epoch {1 + errors.index(min(errors))}, "

@@ -95,6 +95,16 @@ def test_a_file_of_ids_as_people_save_it(shop, content):
     assert read_ids(Upload("codes", content), shop.model.data.items) == ["3", "5", "8"]
 
 
+def test_an_unknown_id_at_the_top_is_no_heading(shop):
+    assert read_ids(Upload("users", b"9999\n3\n"), shop.model.data.users) == ["9999", "3"]
+
+
+def test_empty_choices_give_empty_lists_and_drop_nothing(shop):
+    assert list(shop.recommend([], wide=True, reasons=True)) == ["user"]
+    assert shop.recommend(allow=[]).empty
+    assert len(mfdash.read(ROWS, drop_items=[])) == len(ROWS)
+
+
 def test_the_command_takes_files_of_users_and_items_and_writes_excel(shop, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shop.save("shop.mfdash")

@@ -10,12 +10,13 @@ from mfdash.api.recommender import Recommender
 from mfdash.data.dataset import Dataset
 from mfdash.data.export import EXCEL_ROWS
 from mfdash.data.read import read_ids
-from mfdash.data.source import Upload
+from mfdash.data.source import Limits, Upload
 from mfdash.ui import charts, downloads, state
 from mfdash.ui.inspect import plots
 from mfdash.ui.recommend import controls
 
 SAMPLE, PREVIEWED, MOST_LISTED = 300, 10, 8
+FILE_MB = 20
 SHAPES = {True: "A row for each user", False: "A row for each pick"}
 
 
@@ -55,18 +56,15 @@ def _audience(recommender: Recommender) -> pd.Index:
 
 
 def _ids_in_file(label: str, noun: str, known: pd.Index) -> pd.Index | None:
-    if (
-        file := st.file_uploader(label, key=f"mailing-{noun}", help="CSV, text or Excel, with a column of ids.")
-    ) is None:
+    hint = "CSV, text or Excel, with a column of ids."
+    if (file := st.file_uploader(label, key=f"mailing-{noun}", help=hint, max_upload_size=FILE_MB)) is None:
         return None
-    limits = state.file_limits()
-    ids = state.data_memo(
-        file.file_id, lambda: pd.Index(read_ids(Upload(file.name, file.getvalue()), known, limits)).unique()
-    )
+    upload, limits = Upload(file.name, file.getvalue()), Limits(bytes=FILE_MB << 20, cells=FILE_MB << 18)
+    ids = state.data_memo(file.file_id, lambda: pd.Index(read_ids(upload, known, limits)).unique())
     if unknown := len(ids.difference(known)):
         fate = "get popular items" if noun == "users" else "can't be listed"
         st.caption(f"{unknown:,} of these {len(ids):,} {noun} are not in the data, and {fate}.")
-    return ids
+    return ids if noun == "users" else ids.intersection(known)
 
 
 def _most_listed(data: Dataset, lists: pd.DataFrame) -> None:
