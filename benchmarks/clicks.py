@@ -93,12 +93,12 @@ def recommend(visitor: Visitor, user: str) -> Timings:
     yield "explain", *visitor.click("button", "Why?")
     yield "explain by factor", *visitor.click("radio", "By factor")
     visitor.page.keyboard.press("Escape")
-    yield "what-if", *visitor.pick("Add items", "crypt")
-    yield "why not", *visitor.type("Search", "orbit", place=1)
+    yield "what-if", *visitor.pick("Add items", "the")
+    yield "why not", *visitor.type("Search", "of", place=1)
     visitor.find("button", "Filters").click()
     yield "filter: length", *visitor.type("Length of the list", "20")
     yield "filter: variety", *visitor.slide("Variety", "ArrowRight")
-    yield "filter: block", *visitor.pick("Never show", "heist")
+    yield "filter: block", *visitor.pick("Never show", "of")
     visitor.slide("Variety", "ArrowLeft")
     visitor.type("Length of the list", "10")
     visitor.page.keyboard.press("Escape")
@@ -106,9 +106,9 @@ def recommend(visitor: Visitor, user: str) -> Timings:
     yield "for everyone", *visitor.click("tab", "For everyone")
     yield "file: everyone's lists", visitor.download("As CSV")
     yield "for a newcomer", *visitor.click("tab", "For a newcomer")
-    yield "a newcomer's pick", *visitor.pick("Your items", "dragon")
+    yield "a newcomer's pick", *visitor.pick("Your items", "the")
     yield "for an item", *visitor.click("tab", "For an item")
-    yield "similar", *visitor.type("Search", "kiss")
+    yield "similar", *visitor.type("Search", "of")
 
 
 def inspect(visitor: Visitor) -> Timings:
@@ -116,7 +116,7 @@ def inspect(visitor: Visitor) -> Timings:
     yield "factors of interest", *visitor.click("radio", "What people choose")
     yield "Map", *visitor.click("tab", "Map")
     yield "map: embedding", *visitor.click("radio", "Embedding")
-    yield "map: find", *visitor.type("Find items", "wizard")
+    yield "map: find", *visitor.type("Find items", "the")
     if visitor.page.get_by_role("slider", name="Items drawn").evaluate_all(
         "all => all.some(one => one.value != one.max)"
     ):
@@ -133,12 +133,17 @@ def the_rest(visitor: Visitor) -> Timings:
     yield "file: report", visitor.download("Download the report")
     yield "file: model", visitor.download("Download the model")
     yield "open Compare", visitor.open("Compare")[0]  # it starts the baselines, whose progress keeps the page changing
-    for tab in ("Curves", "Where the errors are", "Tuning"):
-        yield tab, visitor.click("tab", tab)[0]
+    yield "Tuning, beside a job", visitor.click("tab", "Tuning")[0]
+    visitor.find("button", "Stop").evaluate_all("all => all.forEach(one => one.click())")  # unless it has ended
+    visitor.job(None)
+    visitor.page.wait_for_timeout(1500)
+    for tab in ("Curves", "Where the errors are"):
+        yield tab, *visitor.click("tab", tab)
 
 
 def jobs(visitor: Visitor, folder: Path) -> Timings:
-    yield "job: the rest of the baselines", visitor.job(None)
+    if visitor.find("button", "Fit the baselines").count():
+        yield "job: baselines", visitor.job("Fit the baselines")
     visitor.open("Search")
     yield "job: compare indexes", visitor.job("Compare indexes")
     visitor.open("Train")

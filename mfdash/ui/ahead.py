@@ -9,7 +9,7 @@ from mfdash.errors import InputError
 from mfdash.ui import state
 from mfdash.workspace.store import Workspace
 
-VIEWS = ("train.result", "recommend.for_user", "inspect.factors", "inspect.biases", "inspect.trust", "data.summary")
+VIEWS = ("train.form", "recommend.for_user", "inspect.biases", "inspect.trust", "data.summary", "compare.experiments")
 
 
 def start() -> None:

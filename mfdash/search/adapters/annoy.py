@@ -8,6 +8,7 @@ from mfdash.search.adapters.efforts import doubling, widened
 from mfdash.search.forest import Forest
 
 TREES = 32
+HIGHEST_LIMIT = 262_144  # far past the size of most catalogues, since the limit also sets how soon a search gives up
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +20,7 @@ class Annoy:
         return cls(Forest.grow(points, trees))
 
     def efforts(self) -> list[int]:
-        count = len(self.forest.points)
-        return doubling(128, min(len(self.forest.members), max(2 * count, 16_384), 131_072))
+        return doubling(128, min(4 * len(self.forest.members), HIGHEST_LIMIT))
 
     def setting(self, effort: int) -> str:
         return f"limit {effort:,}"

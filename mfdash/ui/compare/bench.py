@@ -17,6 +17,8 @@ from mfdash.ui import jobs, state, text
 from mfdash.ui.train.form import forecast, models_for
 from mfdash.workspace.queue import Job
 
+PAGE_FIRST_SECONDS = 0.5  # the baselines take every core, and the page that starts them has yet to be drawn
+
 
 @dataclass(frozen=True)
 class Bench:
@@ -72,16 +74,14 @@ class Bench:
         job = self.job("baselines")
         if job is None or (not job.active and st.button("Fit the baselines", icon=":material/refresh:")):
             with text.errors():
-                self.start(
-                    "baselines",
-                    "Fitting the baselines",
-                    lambda monitor, arrived: rivals.baselines_for(
-                        compare.exam_for(self.data, self.split), monitor, arrived
-                    ),
-                )
+                self.start("baselines", "Fitting the baselines", self._fit_baselines)
         if job := self.job("baselines"):
             jobs.progress(job, key="baselines")
         return Entries(list(self.arrived("baselines")), [])
+
+    def _fit_baselines(self, monitor: Monitor, arrived: list[Entry]) -> Entries:
+        monitor.stop.wait(PAGE_FIRST_SECONDS)
+        return rivals.baselines_for(compare.exam_for(self.data, self.split), monitor, arrived)
 
     def add_models(self) -> None:
         """A row of presets to tick, and the button that trains them on this split."""

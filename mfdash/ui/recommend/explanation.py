@@ -1,16 +1,18 @@
 """One item's figures for one person, as waterfalls."""
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from mfdash.analysis.explain import explain, explain_by_factor
 from mfdash.analysis.person import Person
-from mfdash.analysis.steps import Steps
+from mfdash.analysis.steps import Steps, condensed
 from mfdash.model.fitted import Model
 from mfdash.ui import charts
 from mfdash.ui.inspect import names
 from mfdash.ui.recommend.waterfall import waterfall
 
+MOST_ROWS = 300  # of a history, for each figure
 MATHS = r"""
 With the items' vectors held fixed, a user's vector is linear in their history, so each figure is a plain sum.
 
@@ -43,7 +45,11 @@ def show(model: Model, person: Person, item: int, key: str) -> None:
             chart = waterfall(steps, *(("Prediction", "Rating") if of == "rating" else ("Score", "Interest")))
             charts.show(chart, f"{key}-{of}", f"The parts that add up to the {of}")
     with st.expander("Every part, and the maths"):
-        shown = rows.drop(columns="item").dropna(axis=1, how="all")
+        shown = (
+            pd.concat(condensed(parts, MOST_ROWS) for parts in figures.values())
+            .drop(columns="item")
+            .dropna(axis=1, how="all")
+        )
         formats = {"contribution": st.column_config.NumberColumn(format="%+.4f")}
         st.dataframe(shown, hide_index=True, column_config=formats, placeholder="", alt="Every part of the explanation")
         st.markdown(MATHS)

@@ -38,6 +38,7 @@ def show(model: Model, person: Person | None, table: pd.DataFrame, before: pd.Da
                 opened(model, person, model.data.items.get_loc(entry["item"]), "entry")
 
 
+@st.fragment
 def why_not(model: Model, person: Person, table: pd.DataFrame, options: dict[str, Any]) -> None:
     with st.card("Why not this one?", icon=":material/help:", caption="Any item's place, and what put it there"):
         if (item := pickers.item(model.data, "why-not", optional=True)) is None:
