@@ -21,6 +21,7 @@ with st.container():
         summary.without_rows(data)
     else:
         summary.headline(data, report)
+        choices.filter_notice()
         with st.container(horizontal=True):
             if st.button("Go on to Train", type="primary", icon=":material/arrow_forward:"):
                 st.switch_page("pages/train.py")

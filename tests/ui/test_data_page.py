@@ -140,3 +140,23 @@ def test_only_the_local_user_may_name_a_path(app, dashboard, tmp_path, monkeypat
     monkeypatch.setenv("MFDASH_HOME", str(tmp_path / "served"))
     visitor = dashboard("data")
     assert visitor.file_uploader and not visitor.text_input
+
+
+@pytest.mark.parametrize("away", [False, True])
+def test_a_filter_keeps_the_original_and_its_report_and_can_be_undone(app, dashboard, workspace, current, away):
+    upload(app, RATINGS.to_csv(index=False) + "1,2,,2020-01-01\n")
+    whole = current()
+    labelled(app.number_input, "Minimum items").set_value(25)
+    click(app, "Apply filters")
+    narrowed, shown = current(), figures(app)
+    assert len(narrowed) == whole.user_counts[whole.user_counts >= 25].sum() < len(whole)
+    if away:
+        host().tidy(lambda session: False)
+        app = dashboard("data")
+    assert "users with at least 25 items" in app.info[0].value
+    click(app, "Apply filters")
+    assert figures(app) == shown
+    click(app, "Undo the filters")
+    click(app, "Apply filters")
+    assert (figures(app)["Rows read"], figures(app)["Skipped"], len(app.info)) == ("1,501", "1", 0)
+    assert workspace.owns(whole.digest)

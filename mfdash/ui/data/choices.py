@@ -22,6 +22,13 @@ ROLES = {
     "weight": ("Weight", "How far to trust each rating."),
 }
 _LAYOUTS = {"long": "A row a pair", "wide": "Matrix by user", "wide-transposed": "Matrix by item"}
+_FILTERS = {
+    "min_user_rows": "users with at least {} items",
+    "min_item_rows": "items with at least {} users",
+    "since": "from {}",
+    "until": "to {}",
+    "drop_items": "without {}",
+}
 _NONE, _WIDTH = "(none)", 175
 
 
@@ -126,9 +133,19 @@ def _with_changes(draft: Draft, shown: dict[str, Any], picked: dict[str, Any]) -
     return draft.changed(**released | changes)
 
 
+def filter_notice() -> None:
+    if filtered := reading.filtered():
+        said = (
+            _FILTERS[name].format(", ".join(value) if isinstance(value, list) else value)
+            for name, value in filtered.options.items()
+        )
+        st.info(f"Filtered: {text.literal('; '.join(said))}. The original is kept.", icon=":material/filter_alt:")
+        st.button("Undo the filters", icon=":material/undo:", on_click=reading.apply_filters, args=[{}])
+
+
 def filters(data: Dataset) -> None:
-    draft = reading.current()
-    said = draft.options if draft else {}
+    draft, filtered = reading.current(), reading.filtered()
+    said = draft.options if draft else filtered.options if filtered else {}
     key = f"filters-{draft.key if draft else data.digest}"
     dropped = pickers.items(data, key, "Items to leave out, such as postage and fees")
     with st.form(key, border=False):
@@ -151,5 +168,5 @@ def filters(data: Dataset) -> None:
             "Thin users and items are dropped in turn until none is left. Test figures then cover only the rest."
         )
         if st.form_submit_button("Apply filters", icon=":material/filter_alt:", disabled=bool(reading.running())):
-            reading.read((draft or reading.from_saved(data)).changed(**picked, drop_items=dropped or None))
+            reading.apply_filters(picked | {"drop_items": dropped or None})
             st.rerun()

@@ -23,6 +23,7 @@ from mfdash.workspace.host import Desk, host
 from mfdash.workspace.queue import Job, explain
 
 KIND = "read"
+NO_FILTERS = {"min_user_rows": 1, "min_item_rows": 1, "since": None, "until": None, "drop_items": None}
 _QUICK_SECONDS = 1.5  # most files are read by then, and need no progress bar
 
 
@@ -33,6 +34,7 @@ class Draft:
     files: dict[str, Source] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     name: str | None = None  # set where the files are DataFrames that stand in for a saved data set
+    original: str | None = None  # the data set that its filters narrow
     key: str = field(default_factory=lambda: uuid.uuid4().hex)  # for widgets, which must start afresh with each draft
 
     def changed(self, files: dict[str, Source | None] | None = None, **options: Any) -> "Draft":
@@ -41,7 +43,15 @@ class Draft:
             {key: one for key, one in merged.items() if one is not None}
             for merged in (self.files | (files or {}), self.options | options)
         ]
-        return Draft(kept[0], kept[1], self.name)
+        return Draft(kept[0], kept[1], self.name, self.original)
+
+
+@dataclass(frozen=True)
+class Filtered:
+    """Saved beside a filtered data set, so that its filters can be shown, changed and undone at any time."""
+
+    original: str
+    options: dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +98,31 @@ def from_saved(data: Dataset) -> Draft:
     files = {"source": data.frame, "items": items if data.titles is None else items.assign(title=data.titles)}
     options = {"kind": data.kind, "unrated": [np.nan], "day_first": data.day_first, "value": "value", "item": "item"}
     return Draft(dict(files, users=users), options, f"{data.name.removesuffix(', filtered')}, filtered")
+
+
+def filtered() -> Filtered | None:
+    """How the current data set was filtered, while its original is still there."""
+    card, workspace = state.visit().data, state.workspace()
+    found = workspace.attached(card.id, "filtered", Filtered) if card else None
+    return found if found and any(one.id == found.original for one in workspace.cards()) else None
+
+
+def apply_filters(options: dict[str, Any]) -> None:
+    """Filter the original again. It is never replaced, and with no filters it becomes current."""
+    before, draft = filtered(), current()
+    original = before.original if before else state.require_data().digest
+    if before and before.options == _filters_in(options):
+        return
+    if not _filters_in(options) and (draft is None or draft.name):
+        state.choose(original)
+        return
+    draft = (draft or from_saved(state.workspace().data(original))).changed(**NO_FILTERS | options)
+    read(replace(draft, original=original if _filters_in(options) else None))
+
+
+def _filters_in(options: dict[str, Any]) -> dict[str, Any]:
+    said = {name: options[name] for name, none in NO_FILTERS.items() if options.get(name, none) != none}
+    return {name: str(value) if name in ("since", "until") else value for name, value in said.items()}
 
 
 def _side(ids: pd.Index, tags: Tags) -> pd.DataFrame:
@@ -152,16 +187,20 @@ def wait(seconds: float) -> None:
 
 
 def _keep(desk: Desk, draft: Draft, data: Dataset, report: Report, replaced: Done | None) -> Done:
-    workspace, data = desk.workspace, replace(data, name=draft.name or data.name)
+    workspace, data = desk.workspace, replace(data, name=draft.name or data.name + ", filtered" * bool(draft.original))
     is_new = not workspace.owns(data.digest)
-    workspace.attach(workspace.add_data(data).id, "report", report)
+    workspace.add_data(data)
+    if is_new or not draft.name:  # reading saved rows again says nothing about their file
+        workspace.attach(data.digest, "report", report)
+    if draft.original not in (None, data.digest):
+        workspace.attach(data.digest, "filtered", Filtered(str(draft.original), _filters_in(draft.options)))
     if replaced and replaced.digest == data.digest:
         is_new = replaced.is_new
-    elif replaced and replaced.is_new:
+    elif replaced and replaced.is_new and replaced.digest != draft.original:
         cards = [card for card in workspace.cards() if card.id.startswith(replaced.digest)]
         if len(cards) == 1 and not any(job.about.startswith(replaced.digest) for job in desk.active_jobs()):
             host().delete(desk, replaced.digest)
-            if is_new:
+            if is_new and draft.original == replaced.draft.original:
                 workspace.rename(data.digest, cards[0].name)
     desk.jobs[KIND].about = data.digest  # so that deleting the data set frees its files too
     return Done(draft, data.digest, is_new)
