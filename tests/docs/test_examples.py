@@ -11,6 +11,7 @@ import pytest
 
 from mfdash.cli import parse
 from mfdash.data.sample import generate
+from tests.needs import require_spark
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,6 +41,8 @@ def run(folder, *arguments):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_python_examples_run(page, folder):
+    if page.name == "spark.md":
+        require_spark()
     (folder / "example.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
     run(folder, "example.py")
 
@@ -62,3 +65,11 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"`[^`]*`", "", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(("required", "outcome"), [("", pytest.skip.Exception), ("spark", pytest.fail.Exception)])
+def test_without_pyspark_its_example_is_skipped_unless_it_is_required(required, outcome, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspark", None)
+    monkeypatch.setenv("TESTS_REQUIRE", required)
+    with pytest.raises(outcome):
+        test_python_examples_run(ROOT / "docs" / "spark.md", None)

@@ -2,7 +2,6 @@
 
 import hashlib
 import ipaddress
-import os
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,15 @@ import pytest
 
 import mfdash
 from mfdash.data.sample import generate
-from mfdash.spark.session import lacking, session
+from mfdash.spark.session import session
+from tests.needs import require_spark
 
 CLUSTER = "local-cluster[2,1,1024]"
 
 
 @pytest.fixture(scope="module")
 def spark():
-    if lack := lacking():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(lack)
+    require_spark()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")  # quicker, on jobs this short
         with session(CLUSTER) as running:

@@ -8,6 +8,7 @@ from streamlit.testing.v1 import AppTest
 
 from mfdash.workspace.host import LOCAL, host
 from tests import serving
+from tests.needs import missing
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def dashboard(workspace, monkeypatch):
 def browser():
     with sync_playwright() as playwright:
         if (chromium := serving.launch(playwright)) is None:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("This test needs Chromium on PATH.")
+            missing("chromium", "This test needs Chromium on PATH.")
         yield chromium
         chromium.close()
 
