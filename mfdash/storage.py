@@ -8,6 +8,7 @@ import io
 import json
 import math
 import os
+import stat
 import time
 import types
 import typing
@@ -15,7 +16,7 @@ import uuid
 import zipfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -39,22 +40,50 @@ _hints = cache(typing.get_type_hints)
 
 @contextmanager
 def replacing(path: Place, make_folder: bool = False) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole and on disk."""
-    target = Path(path)
+    """A file that takes the place of `path` only once it is whole and on disk.
+
+    A symbolic link is followed, and the file that is replaced passes on its permissions and, if it may, its owner.
+    """
+    target = Path(os.path.realpath(path))
     draft = target.parent / f".{uuid.uuid4().hex}.part"
     try:
         if make_folder:
             target.parent.mkdir(0o700, parents=True, exist_ok=True)
-        with draft.open("wb") as file:
+        old = _replaced(target)
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if old else 0o666)) as file:
+            if old:
+                _inherit(draft, old)
             yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
-        raise InputError(f"Could not write {target.name}: {error.strerror}.") from error
+        raise InputError(f"Could not write {Path(path).name}: {error.strerror}.") from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _replaced(target: Path) -> os.stat_result | None:
+    try:
+        old = target.stat()
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(old.st_mode):
+        raise InputError(f"Could not write {target.name}: it exists, and is not an ordinary file.")
+    return old
+
+
+def _inherit(draft: Path, old: os.stat_result) -> None:
+    mode = stat.S_IMODE(old.st_mode)
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(draft, -1, old.st_gid)
+            os.chown(draft, old.st_uid, -1)
+    if draft.stat().st_gid != old.st_gid:  # what one group was allowed must not pass to another
+        mode &= ~stat.S_IRWXG
+    with suppress(PermissionError):  # some file systems have no modes
+        draft.chmod(mode)
 
 
 def sweep(folder: Path) -> None:
