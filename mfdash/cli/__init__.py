@@ -7,7 +7,7 @@ import warnings
 from importlib import import_module
 
 from mfdash.cli import serve
-from mfdash.cli.common import plain
+from mfdash.cli.common import check_outputs, plain
 from mfdash.errors import InputError
 
 COMMANDS = ("train", "predict", "recommend", "explain", "similar", "inspect", "compare", "search", "export")
@@ -35,6 +35,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"mfdash: {plain(message)}", file=sys.stderr)
+            check_outputs(args)
             args.run(args)
         sys.stdout.flush()
     except InputError as error:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from mfdash.data.dataset import Dataset
     from mfdash.training.monitor import Monitor
 
+OUTPUTS = ("out", "save", "report")  # the arguments that name a file to write
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -127,15 +129,39 @@ def write_table(table: "pd.DataFrame", path: str) -> None:
         file.write(as_file(table, path))
 
 
+def check_outputs(args: argparse.Namespace) -> None:
+    """Before any command runs, so that a slip loses neither work nor a file that another argument names."""
+    for name in OUTPUTS:
+        if isinstance(out := getattr(args, name, None), str):
+            others = [value if isinstance(value, list) else [value] for key, value in vars(args).items() if key != name]
+            _check_output(Path(out), [word for words in others for word in words if isinstance(word, str)])
+
+
 def destination(said: str | None, suffix: str, *sources: str | None) -> Path:
-    """Where to write: by default under the first source's name. Checked first, so that a slip loses no work."""
+    """Where to write: by default under the first source's name."""
     out = Path(said or Path(str(sources[0])).name.partition(".")[0] + suffix)
     if not said and out.exists():
         raise InputError(f"{out} exists already. Say where to save with --out, which may replace a file.")
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError(
-            f"Can't save to {out}: " + ("it is a folder." if out.is_dir() else "its folder doesn't exist.")
-        )
-    if any(source and Path(source).resolve() == out.resolve() for source in sources):
-        raise InputError(f"Saving to {out} would replace the data. Give it another name.")
+    _check_output(out, [source for source in sources if source])
     return out
+
+
+def _check_output(out: Path, named: list[str]) -> None:
+    real = Path(os.path.realpath(out))
+    try:
+        if real.is_dir():
+            raise InputError(f"Can't save to {out}: it is a folder.")
+        if not real.parent.is_dir():
+            raise InputError(f"Can't save to {out}: its folder doesn't exist.")
+    except OSError as error:
+        raise InputError(f"Can't save to {out}: {error.strerror}.") from error
+    if any(_is_same_file(word, real) for word in named):
+        raise InputError(f"Saving to {out} would replace the data that this command uses. Give it another name.")
+
+
+def _is_same_file(word: str, real: Path) -> bool:
+    path = os.path.expanduser(word)  # noqa: PTH111  Path raises for a title that starts with ~
+    try:
+        return real.samefile(path)
+    except OSError:  # one of the two is yet to be written, or the word is no path at all
+        return os.path.realpath(path) == str(real)
