@@ -9,7 +9,7 @@ from common import Case, arguments, load, timed
 from scipy import sparse
 
 import mfdash
-from mfdash.data.dataset import DAY
+from mfdash.data.events import DAY
 from mfdash.model.terms import touch_features
 from mfdash.training.warmup import warm_up
 

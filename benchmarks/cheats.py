@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import DAY, Dataset
+from mfdash.data.dataset import Dataset
+from mfdash.data.events import DAY, Events
 
 KINDS = {
     "constant": "one rating for everything",
@@ -54,7 +55,7 @@ def planted(data: Dataset, kind: str, cheats: int, random: np.random.Generator) 
         np.concatenate(parts).astype(parts[0].dtype) for parts in zip(old, *profiles, strict=True)
     )
     users = data.users.append(pd.Index([f"cheat {number}" for number in range(cheats)]))
-    return replace(data, users=users, user=user, item=item, value=value, time=time)
+    return replace(data, users=users, log=Events(user, item, value, time))
 
 
 def _cover(

@@ -1,6 +1,7 @@
 """Dataclasses to and from one zip of JSON and NumPy arrays, without pickle. docs/format.md describes it.
 
-The reader is led by the type that the caller expects, never by names in the file, and takes no size on trust.
+The reader is led by the type that the caller expects, and takes no size on trust. A record is saved under its class's
+`tag`, or else its name. A base class with `of_tag` stands for any of its kinds.
 """
 
 import dataclasses
@@ -23,11 +24,13 @@ from typing import IO, Any, TypeVar
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy import sparse
 
+from mfdash import migration
 from mfdash.errors import InputError
 from mfdash.machine import free_memory
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 LARGEST_MANIFEST = 32 * 2**20
 ELSEWHERE = {"type": "elsewhere"}
@@ -114,13 +117,15 @@ def array_bytes(*parts: Any) -> int:
             total += array_bytes(*(part.values() if isinstance(part, dict) else part))
         elif isinstance(part, np.ndarray):
             total += part.nbytes
+        elif isinstance(part, sparse.csr_array):
+            total += array_bytes(part.data, part.indices, part.indptr)
     return total
 
 
 def write(record: Any, file: IO[bytes], elsewhere: Any = None) -> None:
     """`elsewhere` is a part of the record that is saved in another file, and so is only marked in this one."""
     with zipfile.ZipFile(file, "w") as archive:
-        kind = type(record).__name__
+        kind = _tag(type(record))
         content = _Writer(archive, elsewhere).pack(record, kind)
         manifest = json.dumps({"format": "mfdash", "version": FORMAT_VERSION, "kind": kind, "content": content})
         if len(manifest) > LARGEST_MANIFEST:
@@ -164,13 +169,22 @@ class _Refusal(Exception):
 class _Writer:
     archive: zipfile.ZipFile
     elsewhere: Any
+    _packed: dict[int, tuple[str, dict]] = dataclasses.field(default_factory=dict)
 
     def pack(self, value: Any, name: str) -> Any:
         if dataclasses.is_dataclass(value):
             if value is self.elsewhere:
                 return ELSEWHERE
+            if id(value) in self._packed:  # a part that two others share is saved once
+                first, record = self._packed[id(value)]
+                record["$id"] = first
+                return {"type": record["type"], "$ref": first}
             parts = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
-            return {"type": type(value).__name__} | self.pack(parts, name)
+            record = {"type": _tag(type(value))} | self.pack(parts, name)
+            self._packed[id(value)] = name, record
+            return record
+        if isinstance(value, sparse.csr_array):
+            return self.pack({part: getattr(value, part) for part in ("data", "indices", "indptr", "shape")}, name)
         if isinstance(value, pd.Index):
             text = pa.array(value.to_list(), pa.large_string())
             _, ends, utf8 = text.buffers()
@@ -190,6 +204,7 @@ class _Writer:
 class _Reader:
     def __init__(self, stack: ExitStack, file: IO[bytes], name: str, elsewhere: Any, skip: Collection[str]) -> None:
         self._name, self._elsewhere, self._skip = name, elsewhere, skip
+        self._shared: dict[str, Any] = {}
         self._unread = file.seek(0, os.SEEK_END)
         if self._unread > LARGEST_MANIFEST and self._unread > (free := free_memory()):
             raise _Refusal(f"{name} is too large: it needs {self._unread / 1e9:.1f} GB, and {free / 1e9:.1f} are free.")
@@ -203,9 +218,9 @@ class _Reader:
         _require(manifest["format"] == "mfdash" and manifest["version"] >= 1)
         if (version := int(manifest["version"])) > FORMAT_VERSION:
             raise _Refusal(f"{self._name} was saved by a newer mfdash (format {version}). Upgrade mfdash to open it.")
-        if manifest["kind"] != kind.__name__:
-            raise _Refusal(f"{self._name} does not hold a saved {kind.__name__.lower()}.")
-        return manifest["content"]
+        if manifest["kind"] != _tag(kind):
+            raise _Refusal(f"{self._name} does not hold a saved {_tag(kind).lower()}.")
+        return manifest["content"] if version == FORMAT_VERSION else migration.upgraded(manifest["content"])
 
     def unpack(self, packed: Any, kind: Any) -> Any:
         origin, arguments = typing.get_origin(kind), typing.get_args(kind)
@@ -214,9 +229,12 @@ class _Reader:
         if packed == ELSEWHERE and type(self._elsewhere) is kind:
             return self._elsewhere
         _require(_suits(packed, kind))
-        if isinstance(kind, type) and dataclasses.is_dataclass(kind):
-            names = packed.keys() - {"type", *self._skip}
-            return kind(**{name: self.unpack(packed[name], _hints(kind)[name]) for name in names})
+        if hasattr(kind, "of_tag") or dataclasses.is_dataclass(kind):
+            return self._record(packed, kind)
+        if kind is sparse.csr_array:
+            matrix = kind(tuple(self._array(packed[part]) for part in ("data", "indices", "indptr")), packed["shape"])
+            matrix.check_format(full_check=True)
+            return matrix
         if kind is pd.Index:
             return self._text(self._array(packed["offsets"]), self._array(packed["utf8"]))
         if kind is np.ndarray:
@@ -227,6 +245,18 @@ class _Reader:
             kinds = arguments[:1] * len(packed) if origin is list or arguments[-1] is ... else arguments
             return origin(self.unpack(part, one) for part, one in zip(packed, kinds, strict=True))
         return packed
+
+    def _record(self, packed: dict, expected: Any) -> Any:
+        if "$ref" in packed:
+            record = self._shared[packed["$ref"]]
+        else:
+            kind = expected.of_tag(packed["type"]) if hasattr(expected, "of_tag") else expected
+            names = [name for name in packed if name not in ("type", "$id", *self._skip)]
+            record = kind(**{name: self.unpack(packed[name], _hints(kind)[name]) for name in names})
+            if "$id" in packed:
+                self._shared[packed["$id"]] = record
+        _require(isinstance(record, expected))
+        return record
 
     def _open(self, name: str) -> IO[bytes]:
         """Nothing is compressed or read twice, so all that is read fits in the size of the file."""
@@ -253,14 +283,21 @@ class _Reader:
         return pd.Index(pd.array(text, dtype="str"))
 
 
+def _tag(kind: type) -> str:
+    tag = vars(kind).get("tag")
+    return tag if isinstance(tag, str) else kind.__name__
+
+
 def _suits(packed: Any, kind: Any) -> bool:
     """Whether a value from the manifest has the outward form of this type."""
     origin = typing.get_origin(kind) or kind
     if origin is typing.Literal:
         return packed in typing.get_args(kind)
+    if hasattr(kind, "of_tag"):
+        return isinstance(packed, dict)
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
-        return isinstance(packed, dict) and packed.get("type") == kind.__name__
-    forms = {pd.Index: dict, np.ndarray: str, tuple: list, float: int | float, Any: object}
+        return isinstance(packed, dict) and packed.get("type") == _tag(kind)
+    forms = {pd.Index: dict, sparse.csr_array: dict, np.ndarray: str, tuple: list, float: int | float, Any: object}
     return isinstance(packed, forms.get(origin, origin))
 
 

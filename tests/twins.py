@@ -14,7 +14,7 @@ from mfdash.model.presets import PRESETS
 @cache
 def twins(preset):
     data = generate(1, users=120, items=90, ratings=3000, kind="ratings" if preset == "als" else "events").data
-    data = replace(data, time=None, user_tags=Tags())
+    data = replace(data.with_log(time=None), user_tags=Tags())
     penalty = PRESETS[preset].defaults["regularization"]
     whole = mfdash.fit(data, preset, factors=6, epochs=10, regularization=penalty, ranking="rating")
     liked = data.value > (data.value.mean() if preset == "als" else 0)

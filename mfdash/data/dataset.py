@@ -1,20 +1,22 @@
-"""Who touched what, as arrays."""
+"""A log of events, with the ids, titles and tags that it refers to."""
 
 import hashlib
 from dataclasses import astuple, dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mfdash.data.events import DATES_FROM, Events, EventWord, last_time
 from mfdash.errors import NoHistoriesError
 
+if TYPE_CHECKING:
+    from mfdash.data.interactions import Interactions, Tally
+
 Kind = Literal["ratings", "events"]
-DAY = 86_400
-DATES_FROM = 1e8  # 1973. Smaller times count steps, such as 1, 2, 3
 NO_HISTORIES = (
     "This needs users' histories, and they stayed on the Spark cluster. A model trained there gives predictions, "
     "lists, similar items and users, factors, and a newcomer's list with its reasons. For the rest, train on one "
@@ -38,6 +40,12 @@ class Tags:
         ones = np.ones(len(self.owner), np.float32)
         return sparse.csr_array((ones, (self.owner, self.tag)), shape=(owners, len(self)))
 
+    def of(self, kept: np.ndarray) -> "Tags":
+        """Those of a mask of owners, who are numbered afresh."""
+        own = kept[self.owner]
+        used, tag = np.unique(self.tag[own], return_inverse=True)
+        return Tags(self.names[used], _renumbering(kept)[self.owner[own]], tag.astype(np.int32))
+
 
 @dataclass(frozen=True, eq=False)
 class Totals:
@@ -50,29 +58,36 @@ class Totals:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """One row for each user and item that met, ordered by user and then by time.
+    """The log is what is stored. Solvers learn from `pairs`, whose columns are `user`, `item`, `value` and so on.
 
-    The vocabularies may hold ids without rows: those known only from a side file, or whose rows are held out.
-    With `totals`, the columns are empty: counts still work, and every way to the rows raises NoHistoriesError.
+    The vocabularies may hold ids without events: those known only from a side file, or whose events are held out.
+    With `totals`, the log is empty: counts still work, and every way to the rows raises NoHistoriesError.
     """
 
     kind: Kind
     users: pd.Index
     items: pd.Index
-    user: np.ndarray  # int32 positions in `users`
-    item: np.ndarray  # int32 positions in `items`
-    value: np.ndarray  # float32: a rating, NaN for "seen but not rated", or the positive count of events
-    time: np.ndarray | None = None  # int64 seconds since 1970, UTC
-    weight: np.ndarray | None = None  # float32 confidence in each row
+    log: Events
     titles: pd.Index | None = None  # one for each item; its id where it has no title
     user_tags: Tags = field(default_factory=Tags)
     item_tags: Tags = field(default_factory=Tags)
     name: str = "data"
     day_first: bool | None = None  # how the file wrote dates such as 01/02/2024, so that later ones are read alike
     totals: Totals | None = None
+    orders: pd.Index | None = None
+    words: tuple[EventWord, ...] = ()
+    listed_users: np.ndarray | None = None  # masks of the ids that a side file names, and so need no event
+    listed_items: np.ndarray | None = None
+    clock: int | None = None  # "now", where newer rows have set it
+    merged: bool = False  # saved in format 1, which summed each pair's repeats and kept only their last time
 
     def __len__(self) -> int:
-        return len(self.user) if self.totals is None else int(self.totals.item_counts.sum())
+        """The number of pairs."""
+        return len(self.pairs) if self.totals is None else int(self.totals.item_counts.sum())
+
+    def __repr__(self) -> str:
+        sides = f"{self.active_users:,} users, {self.active_items:,} items"
+        return f"<Dataset {self.name!r}: {len(self.log) or len(self):,} {self.kind}, {sides}>"
 
     @property
     def has_rows(self) -> bool:
@@ -82,36 +97,111 @@ class Dataset:
         if not self.has_rows:
             raise NoHistoriesError(NO_HISTORIES)
 
-    def __repr__(self) -> str:
-        sides = f"{self.active_users:,} users, {self.active_items:,} items"
-        return f"<Dataset {self.name!r}: {len(self):,} {self.kind}, {sides}>"
+    @cached_property
+    def _tally(self) -> "Tally":
+        from mfdash.data.interactions import tally  # numba is slow to import, and the first page does not need it
+
+        return tally(self.log, len(self.users), len(self.items), self.words, self.kind == "ratings")
+
+    @property
+    def evidence(self) -> "Interactions":
+        """Each user's events that say something of their taste, with returns taken off."""
+        return self._tally.evidence
+
+    @property
+    def pairs(self) -> "Interactions":
+        """One entry for each user and item of the evidence: the sum of their events, or the latest rating."""
+        return self._tally.pairs
+
+    @property
+    def rejected(self) -> "Interactions":
+        """What each user returned in full, disliked or hid. It is never offered, and is not among `pairs`."""
+        return self._tally.rejected
+
+    @property
+    def user(self) -> np.ndarray:
+        return self.log.user if len(self.pairs) == len(self.log) else self.pairs.owner
+
+    @property
+    def item(self) -> np.ndarray:
+        return self.pairs.item
+
+    @property
+    def value(self) -> np.ndarray:
+        return self.pairs.value
+
+    @property
+    def time(self) -> np.ndarray | None:
+        return self.pairs.time
+
+    @property
+    def weight(self) -> np.ndarray | None:
+        return self.pairs.weight
+
+    @property
+    def indptr(self) -> np.ndarray:
+        """User u's pairs run from indptr[u] to indptr[u + 1]."""
+        self.require_rows()
+        return self.pairs.indptr
+
+    @property
+    def _summed(self) -> Events:
+        return Events(self.user, self.item, self.value, self.time, self.weight)
+
+    def with_log(self, **columns: Any) -> "Dataset":
+        """The same events, with these columns in place of their own."""
+        return replace(self, log=replace(self.log, **columns))
+
+    def take_events(self, rows: np.ndarray) -> "Dataset":
+        """The events picked by a mask or by rising positions, under the same vocabularies."""
+        self.require_rows()
+        return replace(self, log=self.log.take(rows), clock=None)
 
     def take(self, rows: np.ndarray) -> "Dataset":
-        """The rows picked by a mask or by rising positions, under the same vocabularies."""
+        """Likewise for pairs, each of which becomes one event."""
         self.require_rows()
-        columns: dict[str, Any] = {name: getattr(self, name) for name in ("user", "item", "value", "time", "weight")}
-        return replace(self, **{name: column[rows] for name, column in columns.items() if column is not None})
+        return replace(self, log=self._summed.take(rows), clock=None)
 
     def rated(self) -> "Dataset":
-        """The rows that have a value."""
+        """The pairs that have a value."""
         self.require_rows()
         unrated = np.isnan(self.value)
         return self.take(~unrated) if unrated.any() else self
 
+    def without_unused_ids(self) -> "Dataset":
+        """With just the ids that it would have, had these events been read by themselves."""
+        log = self.log
+        users = np.bincount(log.user + 1, minlength=len(self.users) + 1)[1:] > 0
+        items = np.bincount(log.item, minlength=len(self.items)) > 0
+        users |= False if self.listed_users is None else self.listed_users
+        items |= False if self.listed_items is None else self.listed_items
+        if users.all() and items.all():
+            return self
+        return replace(
+            self,
+            users=self.users[users],
+            items=self.items[items],
+            log=replace(log, user=_renumbering(users)[log.user], item=_renumbering(items)[log.item]),
+            titles=None if self.titles is None else self.titles[items],
+            user_tags=self.user_tags.of(users),
+            item_tags=self.item_tags.of(items),
+            listed_users=None if self.listed_users is None else self.listed_users[users],
+            listed_items=None if self.listed_items is None else self.listed_items[items],
+        )
+
     def counts_of(self, users: np.ndarray) -> np.ndarray:
-        """How many rows each of these users has. UNKNOWN has none."""
+        """How many pairs each of these users has. UNKNOWN has none."""
         return np.where(users < 0, 0, self.user_counts[users])
 
     def rows_of(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The row numbers of these users, one user after another, and where each user's begin."""
-        counts = self.counts_of(users)
-        indptr = np.concatenate([[0], np.cumsum(counts)])
-        return np.repeat(self.indptr[users] - indptr[:-1], counts) + np.arange(indptr[-1]), indptr
+        """The numbers of these users' pairs, one user after another, and where each user's begin."""
+        self.require_rows()
+        return self.pairs.entries_of(users)
 
     def matrix(self, values: np.ndarray | None = None) -> sparse.csr_array:
-        """Users by items, holding one value a row, or ones. It shares our arrays: never sort or change it in place."""
-        values = np.ones(len(self), np.float32) if values is None else values
-        return sparse.csr_array((values, self.item, self.indptr.astype(np.int32)), (len(self.users), len(self.items)))
+        """Users by items, holding one value a pair, or ones. It shares our arrays: never sort or change it in place."""
+        self.require_rows()
+        return self.pairs.matrix(len(self.items), values)
 
     @property
     def labels(self) -> pd.Index:
@@ -119,14 +209,8 @@ class Dataset:
         return self.items if self.titles is None else self.titles
 
     @cached_property
-    def indptr(self) -> np.ndarray:
-        """User u's rows run from indptr[u] to indptr[u + 1]."""
-        self.require_rows()
-        return np.searchsorted(self.user, np.arange(len(self.users) + 1, dtype=np.int32))
-
-    @cached_property
     def user_counts(self) -> np.ndarray:
-        return np.diff(self.indptr) if self.totals is None else self.totals.user_counts
+        return self.pairs.counts if self.totals is None else self.totals.user_counts
 
     @cached_property
     def item_counts(self) -> np.ndarray:
@@ -134,7 +218,7 @@ class Dataset:
 
     @cached_property
     def active_users(self) -> int:
-        """How many have rows."""
+        """How many have pairs."""
         return int(np.count_nonzero(self.user_counts))
 
     @cached_property
@@ -142,51 +226,90 @@ class Dataset:
         return int(np.count_nonzero(self.item_counts))
 
     @cached_property
-    def dates(self) -> tuple[datetime, datetime] | None:
-        """The first and the last, unless there are no times or they only count steps."""
-        if self.time is None or (last := self.time.max()) < DATES_FROM:
+    def now(self) -> int | None:
+        """The log's last time, never the wall clock's. A few dates far beyond all the rest don't move it."""
+        if self.log.time is None or not len(self.log):
             return None
-        return tuple(np.array([self.time.min(), last], "datetime64[s]").tolist())
+        return last_time(self.log.time) if self.clock is None else self.clock
+
+    @property
+    def has_dates(self) -> bool:
+        """Whether there are times, and they are more than a count of steps."""
+        return self.now is not None and self.now >= DATES_FROM
+
+    @cached_property
+    def dates(self) -> tuple[datetime, datetime] | None:
+        """The first, and now."""
+        if self.log.time is None or not self.has_dates:
+            return None
+        return tuple(np.array([self.log.time.min(), self.now], "datetime64[s]").tolist())
 
     @cached_property
     def last_times(self) -> np.ndarray | None:
-        """Each user's last time, then one more for UNKNOWN. Users without rows get the last time of all."""
+        """Each user's last time, then one more for UNKNOWN. Users without pairs get now."""
         if self.time is None:
             return None
-        latest = self.time.max()
-        return np.append(np.where(self.user_counts > 0, self.time[self.indptr[1:] - 1], latest), latest)
-
-    @cached_property
-    def item_last_times(self) -> np.ndarray | None:
-        if self.time is None:
-            return None
-        last = np.full(len(self.items), np.iinfo(np.int64).min)
-        np.maximum.at(last, self.item, self.time)
+        last = np.full(len(self.users) + 1, self.now or 0)
+        active = np.flatnonzero(self.user_counts)
+        last[active] = self.time[self.indptr[active + 1] - 1]
         return last
 
     @cached_property
+    def item_last_times(self) -> np.ndarray | None:
+        """When anyone last took each item, signed in or not."""
+        if self.log.time is None:
+            return None
+        last, taken = np.full(len(self.items), np.iinfo(np.int64).min), self.taken
+        np.maximum.at(last, self.log.item[taken], self.log.time[taken])
+        return last
+
+    @property
+    def taken(self) -> np.ndarray:
+        """A mask of the events in which someone took or rated an item, whatever became of it later."""
+        return np.ones(len(self.log), bool) if self.kind == "ratings" else self.log.value > 0
+
+    @cached_property
     def digest(self) -> str:
-        """A fingerprint of all that a model could learn from or show."""
-        digest = hashlib.sha256(self.kind.encode())
+        """A fingerprint of all that a model could learn from or show. Saved workspaces name their files by it."""
+        digest, log = hashlib.sha256(self.kind.encode()), self.log
         tags = (self.user_tags, self.item_tags)
         for text in (self.users, self.items, self.labels, *(one.names for one in tags)):
             digest.update("\0".join(text.to_list()).encode() + b"\1")
-        rows = (self.user, self.item, self.value, self.time, self.weight)
+        rows: tuple[np.ndarray | None, ...] = (log.user, log.item, log.value, log.time, log.weight)
         rows += () if self.totals is None else astuple(self.totals)
+        rows += tuple(column for column in (log.order, log.price, log.word) if column is not None)
         for array in (*rows, *(one.owner for one in tags), *(one.tag for one in tags)):
             digest.update(b"\1" if array is None else np.ascontiguousarray(array).data)
+        digest.update("".join(f"{word.name}\0{word.effect}" for word in self.words).encode())
         return digest.hexdigest()[:24]
 
     @property
     def frame(self) -> pd.DataFrame:
-        """user, item, value[, time][, weight], with ids as text."""
+        """user, item, value[, time][, weight]: one row for each known user and item, with ids as text."""
         self.require_rows()
-        columns = {"user": self.users[self.user], "item": self.items[self.item], "value": exact(self.value)}
-        if self.time is not None:
-            columns["time"] = self.time.astype("datetime64[s]")
-        if self.weight is not None:
-            columns["weight"] = exact(self.weight)
+        return self._table(self._summed)
+
+    @property
+    def events(self) -> pd.DataFrame:
+        """user, item, value[, time][, weight][, order][, price][, event]. user is missing where nobody signed in."""
+        self.require_rows()
+        return self._table(self.log)
+
+    def _table(self, rows: Events) -> pd.DataFrame:
+        words = pd.Index([word.name for word in self.words], dtype="str")
+        vocabularies = {"user": self.users, "item": self.items, "order": self.orders, "word": words}
+        columns = {}
+        for name, column in rows.columns.items():
+            if (vocabulary := vocabularies.get(name)) is not None:
+                columns["event" if name == "word" else name] = vocabulary.array.take(column, allow_fill=True)
+            else:
+                columns[name] = column.astype("datetime64[s]") if name == "time" else exact(column)
         return pd.DataFrame(columns)
+
+
+def _renumbering(kept: np.ndarray) -> np.ndarray:
+    """Each position's new one among those that are kept. -1 stays -1."""
+    return np.append(np.cumsum(kept, dtype=np.int32) - 1, np.int32(-1))
 
 
 def exact(values: np.ndarray) -> np.ndarray:

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
-from mfdash.data.dataset import DATES_FROM, DAY, Dataset
+from mfdash.data.dataset import Dataset
+from mfdash.data.events import DATES_FROM, DAY
 from mfdash.data.question import Question
 from mfdash.errors import InputError
 

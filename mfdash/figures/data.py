@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mfdash.data.dataset import DAY, Dataset
+from mfdash.data.dataset import Dataset
+from mfdash.data.events import DAY
 from mfdash.data.reading.scales import tally
 from mfdash.figures import style
 

@@ -25,19 +25,19 @@ def check_model(model: Model) -> None:
 
 
 def check_data(data: Dataset) -> None:
-    rows = len(data.user)
+    log, rows = data.log, len(data.log)
     if (totals := data.totals) is not None:
-        _require(rows == 0 and data.time is None)
+        _require(rows == 0 and log.time is None)
         _counts(totals.user_counts, len(data.users))
         _counts(totals.item_counts, len(data.items))
         _counts(totals.item_likes, len(data.items))
-    _require(len(data) > 0 and data.users.is_unique and data.items.is_unique and len(data.labels) == len(data.items))
-    _positions(data.user, rows, len(data.users))
-    _positions(data.item, rows, len(data.items))
-    _require((data.user[1:] >= data.user[:-1]).all())
-    _require(data.value.shape == (rows,) and data.value.dtype == np.float32 and not np.isinf(data.value).any())
-    _table(data.time, rows, types=(np.int64,))
-    _table(data.weight, rows)
+    _require(data.users.is_unique and data.items.is_unique and len(data.labels) == len(data.items))
+    _positions(log.user + 1, rows, 1 + len(data.users))
+    _positions(log.item, rows, len(data.items))
+    _require((log.user[1:] >= log.user[:-1]).all())
+    _require(log.value.shape == (rows,) and log.value.dtype == np.float32 and not np.isinf(log.value).any())
+    _table(log.time, rows, types=(np.int64,))
+    _table(log.weight, rows)
     _tags(data.user_tags, len(data.users))
     _tags(data.item_tags, len(data.items))
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mfdash.data.dataset import DAY, Dataset
+from mfdash.data.dataset import Dataset
+from mfdash.data.events import DAY
 from mfdash.model.presets import PRESETS, SOLVER_TERMS
 
 PERIODS = 30

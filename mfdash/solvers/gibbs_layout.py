@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from mfdash import parallel
-from mfdash.data.dataset import DAY, Dataset, Tags
+from mfdash.data.dataset import Dataset, Tags
+from mfdash.data.events import DAY
 from mfdash.model.settings import Settings
 from mfdash.model.terms import BiasGroup, touch_features
 

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from mfdash import lanes, parallel
-from mfdash.data.dataset import DAY, Dataset
+from mfdash.data.dataset import Dataset
+from mfdash.data.events import DAY
 from mfdash.model.rating import RatingWeights
 from mfdash.model.settings import Settings
 from mfdash.model.terms import BiasGroup, Drift, touch_features

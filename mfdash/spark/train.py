@@ -12,6 +12,7 @@ import pandas as pd
 from pyspark.sql import functions as F
 
 from mfdash.data.dataset import Dataset, Totals
+from mfdash.data.events import Events
 from mfdash.data.reading.files import open_table
 from mfdash.data.reading.side import Side, read_side, tags_of, titles_of
 from mfdash.data.report import Report
@@ -139,9 +140,7 @@ def _outline(rows: Rows, exam: SparkExam, reading: Reading, items: Source | None
         reading.head.kind,
         rows.users,
         rows.items,
-        nobody,
-        nobody,
-        np.empty(0, np.float32),
+        Events(nobody, nobody, np.empty(0, np.float32)),
         titles=titles_of(rows.items, sides),
         item_tags=tags_of(rows.items, "item", sides, report),
         name=reading.head.name,

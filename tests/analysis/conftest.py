@@ -1,4 +1,3 @@
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -30,7 +29,7 @@ def small():
         data = generate(1, users=120, items=90, ratings=3000, kind=kind).data
         random = np.random.default_rng(0)
         value = np.where(random.random(len(data)) < 0.05, np.nan, data.value) if kind == "ratings" else data.value
-        data = replace(data, value=value.astype(np.float32), weight=random.uniform(0.5, 2, len(data)).astype("f"))
+        data = data.with_log(value=value.astype(np.float32), weight=random.uniform(0.5, 2, len(data)).astype("f"))
         data = data.take((data.user != 5) & (data.item != 5))  # ids that are known only from a side file
         defaults = PRESETS[preset].defaults
         numbers = {"factors": 8, "epochs": 10, "regularization": defaults.get("regularization")}

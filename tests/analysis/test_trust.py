@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,7 +16,7 @@ def flagged(data):
 @pytest.mark.parametrize("dated", [True, False])
 def test_planted_cheats_are_found_and_honest_raters_are_not(seed, dated):
     sample = generate(seed)
-    found = flagged(sample.data if dated else replace(sample.data, time=None))
+    found = flagged(sample.data if dated else sample.data.with_log(time=None))
     assert found[sample.truth.cheats != ""].mean() >= (0.9 if dated else 0.75)
     assert found[sample.truth.cheats == ""].mean() < 0.01
 
@@ -37,12 +35,12 @@ def test_the_evidence_names_what_was_done(planted):
 
 
 def test_the_scale_of_the_ratings_does_not_matter(planted):
-    np.testing.assert_array_equal(flagged(planted.data), flagged(replace(planted.data, value=planted.data.value * 20)))
+    np.testing.assert_array_equal(flagged(planted.data), flagged(planted.data.with_log(value=planted.data.value * 20)))
 
 
 def test_likes_and_dislikes_do_not_make_everyone_a_suspect():
     data = generate(cheats=0).data
-    assert flagged(replace(data, value=(data.value > 2.5).astype(np.float32))).mean() < 0.01
+    assert flagged(data.with_log(value=(data.value > 2.5).astype(np.float32))).mean() < 0.01
 
 
 def test_tiny_data_has_no_suspects():

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -41,7 +40,7 @@ def once(preset):
 
 @cache
 def tuned(preset, scale=1):
-    return mfdash.fit(replace(TRAIN, value=TRAIN.value * np.float32(scale)), preset, holdout="random")
+    return mfdash.fit(TRAIN.with_log(value=TRAIN.value * np.float32(scale)), preset, holdout="random")
 
 
 def predictions(model, rows=TEST):
@@ -168,7 +167,7 @@ def test_scaling_the_ratings_keeps_the_lists_and_scales_the_error(preset, scale)
 
 @every_rating_preset
 def test_lists_are_ranked_before_clipping(preset):
-    model = mfdash.fit(replace(TRAIN, value=TRAIN.value.clip(max=3)), preset, **spelled_out(preset, ranking="rating"))
+    model = mfdash.fit(TRAIN.with_log(value=TRAIN.value.clip(max=3)), preset, **spelled_out(preset, ranking="rating"))
     lists = model.recommend(n=2, predictions=True)
     assert lists["prediction"].max() == 3 < lists["score"].max()
     assert (lists.groupby("user")["score"].diff().dropna() <= 0).all()

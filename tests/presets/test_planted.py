@@ -91,7 +91,7 @@ def test_biases_are_recovered(preset):
 
 @pytest.mark.parametrize("preset", taking("implicit"))
 def test_touches_without_ratings_reveal_tastes(preset):
-    unrated = replace(DATA, value=np.where(NEWCOMERS[DATA.user], np.nan, DATA.value)).take(~HELD)
+    unrated = DATA.with_log(value=np.where(NEWCOMERS[DATA.user], np.nan, DATA.value)).take(~HELD)
     weights, users = fitted(preset, "biases", "implicit", data=unrated), np.flatnonzero(NEWCOMERS)
     assert correlation(interaction(learned(weights, users)), interaction(planted(users))) > 0.4
     assert rmse(weights, NEWCOMERS_TEST) < 0.97 * rmse(fitted(preset, "biases"), NEWCOMERS_TEST)
@@ -125,7 +125,7 @@ def test_a_weight_column_discounts_unreliable_ratings(preset):
     rng = np.random.default_rng(0)
     garbled = rng.random(len(TRAIN)) < 0.25
     value, weight = np.where(garbled, rng.permutation(TRAIN.value), TRAIN.value), np.where(garbled, 0.05, 1)
-    data = replace(TRAIN, value=value, weight=weight.astype(np.float32))
+    data = TRAIN.with_log(value=value, weight=weight.astype(np.float32))
     assert rmse(fitted(preset, "biases", "confidence", data=data)) < 0.97 * rmse(fitted(preset, "biases", data=data))
 
 

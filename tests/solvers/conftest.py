@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from mfdash.data.dataset import Dataset, Tags
+from mfdash.data.events import Events
 
 
 @pytest.fixture
@@ -18,11 +19,13 @@ def toy():
         "ratings",
         pd.Index([f"u{number}" for number in range(13)]),
         pd.Index([f"i{number}" for number in range(10)]),
-        user[order].astype(np.int32),
-        item[order].astype(np.int32),
-        value.astype(np.float32),
-        time[order],
-        rng.uniform(0.5, 3, len(user)).astype(np.float32),
+        Events(
+            user[order].astype(np.int32),
+            item[order].astype(np.int32),
+            value.astype(np.float32),
+            time[order],
+            rng.uniform(0.5, 3, len(user)).astype(np.float32),
+        ),
         user_tags=Tags(pd.Index(["a", "b", "c"]), owner.astype(np.int32), tag.astype(np.int32)),
     )
 

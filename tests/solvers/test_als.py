@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -85,7 +83,7 @@ class RatingLoss:
 @pytest.mark.parametrize(("seed", "penalty"), [(0, 0), (1, 0.003), (2, 0.05), (3, 2)])
 def test_a_sweep_never_raises_the_loss(seed, penalty, terms):
     data = generate(seed, users=80, items=60, ratings=1500).data
-    data = replace(data, weight=np.random.default_rng(seed).uniform(0.1, 5, len(data)).astype(np.float32))
+    data = data.with_log(weight=np.random.default_rng(seed).uniform(0.1, 5, len(data)).astype(np.float32))
     settings = Settings(factors=5, epochs=12, regularization=penalty, seed=seed, **dict.fromkeys(terms, True))
     losses = [RatingLoss(data, settings, epoch.weights())() for epoch in als.solve(data, settings)]
     assert np.diff(losses).max() <= 1e-5 * losses[-1]

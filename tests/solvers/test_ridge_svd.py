@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -39,7 +37,7 @@ def test_the_randomised_decomposition_agrees_with_the_exact_one(monkeypatch):
 def test_a_row_without_weight_teaches_nobody():
     data = generate(users=60, items=40, ratings=800, kind="events").data
     others = data.user > 0
-    muted = replace(data, weight=others.astype(np.float32))
+    muted = data.with_log(weight=others.astype(np.float32))
     recipe = Recipe(rank=5)
     change = np.abs(scores(muted, recipe) - scores(data.take(others), recipe))[1:].max()
     assert change < 1e-3 < np.abs(scores(data, recipe) - scores(data.take(others), recipe))[1:].max()

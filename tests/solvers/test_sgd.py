@@ -143,7 +143,7 @@ def test_one_huge_weight_does_not_make_steps_overshoot():
     weight = np.ones(len(data), np.float32)
     weight[7] = 1e6
     settings = Settings(factors=4, epochs=10, regularization=0.05, learning_rate=0.05, decay=0.9, biases=True)
-    errors = [epoch.error for epoch in solve(replace(data, weight=weight), replace(settings, confidence=True))]
+    errors = [epoch.error for epoch in solve(data.with_log(weight=weight), replace(settings, confidence=True))]
     assert max(errors) < 1.05 * data.value.std()
 
 

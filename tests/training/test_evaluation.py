@@ -25,7 +25,7 @@ def test_latest_rows_are_each_users_last_and_everyone_keeps_one():
 
 
 def test_a_basket_is_held_out_whole_or_not_at_all():
-    baskets = replace(DATA, kind="events", time=DATA.time // (90 * 86_400))
+    baskets = replace(DATA, kind="events").with_log(time=DATA.time // (90 * 86_400))
     rows = baskets.frame.assign(held=held_out(baskets, "latest", 0.2, seed=0))
     assert rows.groupby(["user", "time"])["held"].nunique().max() == 1
     assert not rows.groupby("user")["held"].first().any()
@@ -33,7 +33,7 @@ def test_a_basket_is_held_out_whole_or_not_at_all():
 
 
 def test_times_that_order_nobodys_rows_leave_the_holdout_random():
-    one_visit_each = replace(DATA, time=DATA.last_times[DATA.user])
+    one_visit_each = DATA.with_log(time=DATA.last_times[DATA.user])
     assert mfdash.train(one_visit_each, factors=4, epochs=5).run.split.holdout == "random"
     assert mfdash.train(DATA, factors=4, epochs=5).run.split.holdout == "latest"
 
@@ -75,7 +75,7 @@ def test_test_ratings_change_neither_the_judged_model_nor_its_settings(preset, m
         mfdash.training.exam.Exam, "judge", lambda exam, model: judged.append(model) or judge(exam, model)
     )
     test = held_out(DATA, "latest", 0.2, seed=0)
-    flipped = replace(DATA, value=np.where(test, 6 - DATA.value, DATA.value).astype(np.float32))
+    flipped = DATA.with_log(value=np.where(test, 6 - DATA.value, DATA.value).astype(np.float32))
     runs = [mfdash.train(data, preset).run for data in (DATA, flipped)]
     one, other = (mfdash.Recommender(model) for model in judged if model.settings.model == preset)
     assert runs[0].model.settings == runs[1].model.settings

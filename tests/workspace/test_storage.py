@@ -52,7 +52,7 @@ def with_manifest(raw, change):
 def test_every_preset_gives_the_same_lists_after_saving(name, bare, small, tmp_path):
     data = small if PRESETS[name].predicts_ratings else generate(users=50, items=60, ratings=900, kind="events").data
     if bare:
-        data = replace(data, time=None, titles=None, user_tags=Tags(), item_tags=Tags())
+        data = replace(data.with_log(time=None), titles=None, user_tags=Tags(), item_tags=Tags())
     model = mfdash.fit(data, name, factors=3, epochs=3, regularization=PRESETS[name].defaults.get("regularization"))
     model.save(tmp_path / "model.mfdash")
     pd.testing.assert_frame_equal(mfdash.load(tmp_path / "model.mfdash").recommend(n=3), model.recommend(n=3))

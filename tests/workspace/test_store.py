@@ -24,7 +24,7 @@ def names(workspace):
 def changed(data, row=0):
     value = data.value.copy()
     value[row] += 0.5
-    return replace(data, value=value)
+    return data.with_log(value=value)
 
 
 def test_work_and_the_choice_of_it_survive_a_restart(workspace, small_run):

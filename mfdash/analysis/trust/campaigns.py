@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse, special
 
 from mfdash.analysis.trust.consensus import Consensus, Sign
-from mfdash.data.dataset import DAY
+from mfdash.data.events import DAY
 
 LEAST_GANG = 3
 WINDOWS = (DAY, 4 * DAY, 16 * DAY, 64 * DAY)

@@ -1,6 +1,5 @@
 """The evidence put together, and what follows from acting on it."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -59,7 +58,7 @@ def distrusting(data: Dataset, users: np.ndarray) -> Dataset:
     """The same rows, with far less confidence in these users'."""
     factor = np.ones(len(data.users), np.float32)
     factor[users] = LOWERED
-    return replace(data, weight=factor[data.user] * (np.float32(1) if data.weight is None else data.weight))
+    return data.with_log(weight=factor[data.log.user] * (np.float32(1) if data.log.weight is None else data.log.weight))
 
 
 class Moved(NamedTuple):

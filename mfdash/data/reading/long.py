@@ -145,7 +145,6 @@ def _events(rows: Rows, blank: np.ndarray, event: str | None, options: Options, 
     reasons |= {
         "no count": blank & np.isnan(value),
         "the count is not a number": np.isnan(value),
-        "a return or other negative count": value < 0,
         "a count of 0": value == 0,
     }
     return replace(rows, value=value).without(report, reasons)

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from mfdash.data import times
 from mfdash.data.dataset import Dataset, Kind
-from mfdash.data.ids import named_items
+from mfdash.data.events import Events
+from mfdash.data.ids import among, named_items
 from mfdash.data.question import Question
 from mfdash.data.reading import merge
 from mfdash.data.reading.files import open_source, open_table
@@ -67,7 +68,7 @@ def read_all(
         dropped = named_items(rows.items, rows.items if titles is None else titles, options.drop_items, "drop")
         rows = rows.without(report, {"an item that you left out": dropped[rows.item]})
         _require_rows(rows, report)
-    rows = merge.dense_core(merge.merged(rows, kind, report), options, report)
+    rows = merge.dense_core(merge.ordered(rows), options, report)
     _require_rows(rows, report)
     if any(given.values()) or options.drop_items is not None or max(options.min_user_rows, options.min_item_rows) > 1:
         rows = merge.renumbered(rows, *(side.ids if side else None for side in given.values()))
@@ -78,16 +79,14 @@ def read_all(
         kind,
         rows.users,
         rows.items,
-        rows.user,
-        rows.item,
-        rows.value,
-        rows.time,
-        rows.weight,
+        Events(rows.user, rows.item, rows.value, rows.time, rows.weight),
         titles_of(rows.items, sides["item"]),
         tags_of(rows.users, "user", sides["user"], report),
         tags_of(rows.items, "item", sides["item"], report),
         name,
         day_first,
+        listed_users=among(rows.users, given["user"].ids) if given["user"] else None,
+        listed_items=among(rows.items, given["item"].ids) if given["item"] else None,
     )
 
 

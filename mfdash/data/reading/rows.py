@@ -37,10 +37,6 @@ class Rows:
     def take(self, picked: np.ndarray) -> "Rows":
         return replace(self, **{name: column[picked] for name, column in self.columns.items()})
 
-    def blank(self) -> "Rows":
-        """Room for as many rows."""
-        return replace(self, **{name: np.empty_like(column) for name, column in self.columns.items()})
-
     def tell(self, report: Report, action: str, reason: str, picked: np.ndarray) -> None:
         origin = np.sort(self.origin[picked])
         for table in self.tables:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mfdash.data.dataset import DAY
+from mfdash.data.events import DAY
 from mfdash.data.sample.world import GENRES, STYLES, World
 
 FIRST, LAST = 1_514_764_800, 1_735_689_600  # 2018 to 2024

@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import DAY, Dataset, Kind
+from mfdash.data.dataset import Dataset, Kind
+from mfdash.data.events import DAY, Events
 from mfdash.data.sample.choices import FIRST, LAST, history_lengths, moments, watched
 from mfdash.data.sample.world import PERIODS, Truth, World, invent
 from mfdash.data.tags import describe
@@ -53,10 +54,7 @@ def generate(
         kind,
         pd.Index(world.people["user"].array),
         pd.Index(world.films["item"].array),
-        np.arange(users, dtype=np.int32).repeat(lengths),
-        item,
-        value,
-        time,
+        Events(np.arange(users, dtype=np.int32).repeat(lengths), item, value, time),
         titles=pd.Index(world.films["title"].array),
         user_tags=describe(world.people.drop(columns="user"), np.arange(users))[0],
         item_tags=describe(world.films[["genres"]], np.arange(items))[0],

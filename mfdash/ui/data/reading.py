@@ -95,7 +95,7 @@ def amends(draft: Draft) -> bool:
 def from_saved(data: Dataset) -> Draft:
     """A data set whose files are gone can still be filtered, by reading its own rows again."""
     items, users = _side(data.items, data.item_tags), _side(data.users, data.user_tags)
-    files = {"source": data.frame, "items": items if data.titles is None else items.assign(title=data.titles)}
+    files = {"source": data.events, "items": items if data.titles is None else items.assign(title=data.titles)}
     options = {"kind": data.kind, "unrated": [np.nan], "day_first": data.day_first, "value": "value", "item": "item"}
     return Draft(dict(files, users=users), options, f"{data.name.removesuffix(', filtered')}, filtered")
 
