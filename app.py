@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from mfdash.ui import server
+from mfdash.server import app as server
+from mfdash.ui import text
+from mfdash.workspace.queue import explain
 
 
 def main() -> None:
@@ -11,7 +13,12 @@ def main() -> None:
     frame.draw()
 
 
-app = st.App(main, **server.options())
+def show_error(error: Exception) -> bool:
+    text.error(explain(error))
+    return True
+
+
+app = st.App(main, on_script_error=show_error, **server.options("mfdash.ui.frame"))
 
 if __name__ == "__main__":  # Streamlit's AppTest runs this file as a plain script
     main()

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from mfdash.ui import live_chart
+from mfdash.server import app as server
 
 COUNT = "_arrivals"
 
@@ -18,7 +18,7 @@ def _component() -> Any:
 
 
 def watch(page: str) -> None:
-    if live_chart.served:
+    if server.running.is_set():
         _component()(key="arrival", data={"token": f"{page}/{st.session_state.get(COUNT, 0)}"})
 
 

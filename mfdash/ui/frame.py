@@ -6,7 +6,8 @@ from pathlib import Path
 import streamlit as st
 
 from mfdash.errors import InputError
-from mfdash.ui import ahead, arrival, jobs, server, state, text
+from mfdash.server import app as server
+from mfdash.ui import ahead, arrival, jobs, state, text
 from mfdash.workspace.cards import Card
 from mfdash.workspace.host import host
 from mfdash.workspace.queue import Job
@@ -35,7 +36,7 @@ def draw() -> None:
     st.html(ASSETS / "frame.css")
     try:
         state.refresh()
-        under_way = state.desk().active_jobs()
+        under_way = state.opened().active_jobs()
         visit = state.refresh()  # again, so that each job is either watched or has its result on this page
     except InputError as problem:
         st.navigation([st.Page("pages/home.py")], position="hidden")

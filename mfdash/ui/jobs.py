@@ -33,19 +33,19 @@ def start(kind: str, title: str, work: Callable[[Monitor], Any], about: str = ""
                 return None
         return work(monitor)
 
-    return host().start(state.desk(), kind, title, once_compiled, about, light=not compiled)
+    return host().start(state.opened(), kind, title, once_compiled, about, light=not compiled)
 
 
 def latest(kind: str, about: str | None = None) -> Job | None:
     """The last job of this kind, running or not, unless it was about something else."""
-    job = state.desk().jobs.get(kind)
+    job = state.opened().jobs.get(kind)
     return job if job and about in (None, job.about) else None
 
 
 def forget(kind: str) -> None:
     """Drop a finished job, with its result or its message."""
     if (job := latest(kind)) and not job.active:
-        state.desk().jobs.pop(kind, None)
+        state.opened().jobs.pop(kind, None)
 
 
 def train(settings: Settings, split: Split | None = None, data: Dataset | None = None, name: str | None = None) -> Job:

@@ -1,20 +1,14 @@
 """A chart that changes in place. `st.plotly_chart` remounts on every update, and so flickers."""
 
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import plotly
 import plotly.graph_objects as go
 import streamlit as st
 
+from mfdash.server import app as server
 from mfdash.ui import charts
-
-LIBRARY = f"plotly-{version('plotly')}.min.js"
-LIBRARY_FILE = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
-
-served = False  # set once our server offers LIBRARY; under AppTest there is no server
 
 
 @cache
@@ -29,13 +23,16 @@ def _component() -> Any:
 
 def show(chart: go.Figure, key: str, alt: str = "") -> None:
     """Draw a chart. Keep its key and its place on the page the same from one update to the next."""
-    if served:
-        _component()(key=key, data={"library": LIBRARY, "figure": chart.to_json(), "config": charts.CONFIG, "alt": alt})
+    if server.running.is_set():
+        _component()(
+            key=key,
+            data={"library": server.CHART_LIBRARY, "figure": chart.to_json(), "config": charts.CONFIG, "alt": alt},
+        )
     else:
         charts.show(chart, key, alt or None)
 
 
 def preload() -> None:
     """Have the browser fetch the library now, so that the first point is drawn without a wait."""
-    if served:
-        _component()(key="preload", data={"library": LIBRARY})
+    if server.running.is_set():
+        _component()(key="preload", data={"library": server.CHART_LIBRARY})

@@ -15,7 +15,7 @@ from mfdash.errors import InputError
 from mfdash.model.fitted import Model
 from mfdash.training.run import Run
 from mfdash.workspace.cards import Card
-from mfdash.workspace.host import Desk, host
+from mfdash.workspace.host import OpenWorkspace, host
 from mfdash.workspace.hosting import Limits
 from mfdash.workspace.keys import COOKIE, KEY, new_key
 from mfdash.workspace.shares import Share
@@ -52,7 +52,7 @@ def refresh() -> Visit:
             st.query_params["share"] = token
         if (share := host().shares.find(token)) is None:
             raise InputError(DEAD_LINK)
-    chosen = _desk(name, share).workspace.chosen()
+    chosen = _open(name, share).workspace.chosen()
     st.session_state["_visit"] = Visit(name, lasting or host().hosting.local, share, *chosen)
     return st.session_state["_visit"]
 
@@ -66,23 +66,23 @@ def leave_share() -> None:
     st.query_params.pop("share", None)
 
 
-def _desk(name: str, share: Share | None) -> Desk:
+def _open(name: str, share: Share | None) -> OpenWorkspace:
     context = get_script_run_ctx()
     session = context.session_id if context else ""
     if share is None:
-        return host().desk(name, session)
+        return host().open(name, session)
     if host().shares.find(share.token) is None:
         raise InputError(DEAD_LINK)
-    return host().shared_desk(share, session)
+    return host().open_shared(share, session)
 
 
-def desk() -> Desk:
-    return _desk(visit().name, visit().share)
+def opened() -> OpenWorkspace:
+    return _open(visit().name, visit().share)
 
 
 def workspace() -> Workspace:
     """Unlike the rest of this module, it may be used inside a job: fetch it before the job starts."""
-    return desk().workspace
+    return opened().workspace
 
 
 def read_only() -> bool:

@@ -5,26 +5,26 @@ from pathlib import Path
 
 from mfdash.model import files
 from mfdash.model.settings import Settings
-from mfdash.workspace.store import Loan, Workspace
+from mfdash.workspace.store import LinkedRun, Workspace
 
 
-def from_file(folder: Path, path: str) -> Loan:
+def from_file(folder: Path, path: str) -> LinkedRun:
     model = files.load(Path(path).expanduser())
     shutil.rmtree(folder, ignore_errors=True)
     workspace = Workspace(folder)
-    return Loan(workspace, workspace.add_model(model, f"{model.settings.model} (demo)").id)
+    return LinkedRun(workspace, workspace.add_model(model, f"{model.settings.model} (demo)").id)
 
 
-def kept_sample(folder: Path) -> Loan | None:
+def kept_sample(folder: Path) -> LinkedRun | None:
     """The sample's run, if an earlier start has trained it."""
     workspace = Workspace(folder)
     run = workspace.chosen()[1]
-    return Loan(workspace, run.id) if run else None
+    return LinkedRun(workspace, run.id) if run else None
 
 
-def train_sample(folder: Path) -> Loan:
+def train_sample(folder: Path) -> LinkedRun:
     from mfdash.data.sample import generate
     from mfdash.training.evaluate import train
 
     run, workspace = train(generate().data, Settings()), Workspace(folder)
-    return Loan(workspace, workspace.add_run(run, f"{run.model.settings.model} (demo)").id)
+    return LinkedRun(workspace, workspace.add_run(run, f"{run.model.settings.model} (demo)").id)

@@ -17,7 +17,7 @@ from mfdash.workspace import demo
 from mfdash.workspace.hosting import SAMPLE, Hosting
 from mfdash.workspace.queue import Job, Queue
 from mfdash.workspace.shares import Share, Shares
-from mfdash.workspace.store import Loan, Workspace
+from mfdash.workspace.store import LinkedRun, Workspace
 
 LOCAL = "local"
 IDLE_SECONDS = 900  # after which even a tab that is still open gives up its memory
@@ -25,7 +25,7 @@ VISIT_SECONDS = 3600  # how long the folder of a visitor without a cookie outlas
 
 
 @dataclass(eq=False)
-class Desk:
+class OpenWorkspace:
     """A workspace in use, with the latest job of each kind."""
 
     name: str
@@ -43,9 +43,9 @@ class Host:
         self.hosting = hosting
         self.queue = Queue(hosting.limits.max_running)
         self.shares = Shares(hosting.home / "shares")
-        self.demo: Loan | None = None
+        self.demo: LinkedRun | None = None
         self._lock = threading.RLock()
-        self._desks: dict[str, Desk] = {}
+        self._opened: dict[str, OpenWorkspace] = {}
         if hosting.demo == SAMPLE:
             self.demo = demo.kept_sample(hosting.home / "demo" / "sample")
         elif hosting.demo:
@@ -65,66 +65,72 @@ class Host:
             return LOCAL
         return f"{'visitors' if lasting else 'visits'}/{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
-    def desk(self, name: str, session: str) -> Desk:
+    def open(self, name: str, session: str) -> OpenWorkspace:
         with self._lock:
-            desk = self._desk(name, session)
-            desk.workspace.loan = self.demo
+            opened = self._open(name, session)
+            opened.workspace.linked = self.demo
             self._touch(name)
-            return desk
+            return opened
 
-    def shared_desk(self, share: Share, session: str) -> Desk:
+    def open_shared(self, share: Share, session: str) -> OpenWorkspace:
         """A read-only workspace that holds the shared run and nothing else."""
         with self._lock:
             name = f"shares/{share.token}"
-            if name not in self._desks:
-                loan = Loan(Workspace(self.hosting.home / share.workspace), share.run)
-                self._desks[name] = Desk(name, Workspace(None, loan=loan))
-            return self._desk(name, session)
+            if name not in self._opened:
+                linked = LinkedRun(Workspace(self.hosting.home / share.workspace), share.run)
+                self._opened[name] = OpenWorkspace(name, Workspace(None, linked=linked))
+            return self._open(name, session)
 
     def start(
-        self, desk: Desk, kind: str, title: str, work: Callable[[Monitor], Any], about: str = "", light: bool = False
+        self,
+        opened: OpenWorkspace,
+        kind: str,
+        title: str,
+        work: Callable[[Monitor], Any],
+        about: str = "",
+        light: bool = False,
     ) -> Job:
         """Queue a job, unless the same one is already under way."""
-        if desk.workspace.folder is None:
+        if opened.workspace.folder is None:
             raise InputError("This link is read-only.")
         with self._lock:
-            if (job := desk.jobs.get(kind)) and job.active:
+            if (job := opened.jobs.get(kind)) and job.active:
                 if job.about != about:
                     raise InputError(f"“{job.title}” is still under way. Let it finish, or stop it first.")
                 return job
-            if len(desk.active_jobs()) >= (most := self.hosting.limits.max_jobs):
+            if len(opened.active_jobs()) >= (most := self.hosting.limits.max_jobs):
                 raise InputError(f"This server allows {most:.0f} at a time of your jobs. Let one finish, or stop it.")
-            job = desk.jobs[kind] = Job(desk.name, title, work, about, light)
+            job = opened.jobs[kind] = Job(opened.name, title, work, about, light)
             self.queue.submit(job)
             return job
 
-    def delete(self, desk: Desk, id: str) -> None:
+    def delete(self, opened: OpenWorkspace, id: str) -> None:
         """Remove a data set or run, with its links and jobs."""
-        for kind, job in list(desk.jobs.items()):
+        for kind, job in list(opened.jobs.items()):
             if job.about.startswith(id):
                 if job.active:
                     raise InputError(f"“{job.title}” is still working on it. Stop that first.")
-                del desk.jobs[kind]
-        self.shares.revoke(desk.name, id)
-        desk.workspace.delete(id)
+                del opened.jobs[kind]
+        self.shares.revoke(opened.name, id)
+        opened.workspace.delete(id)
 
     def tidy(self, connected: Callable[[str], bool]) -> bool:
         """Forget visitors who have left and delete what has expired. Says whether any memory was let go."""
         freed, now = False, time.time()
         with self._lock:
-            for name, desk in list(self._desks.items()):
-                desk.sessions = set(filter(connected, desk.sessions))
-                if desk.active_jobs():
-                    desk.seen = now
-                elif not desk.sessions:
-                    self._desks.pop(name).workspace.release()
-                    desk.jobs.clear()
+            for name, opened in list(self._opened.items()):
+                opened.sessions = set(filter(connected, opened.sessions))
+                if opened.active_jobs():
+                    opened.seen = now
+                elif not opened.sessions:
+                    self._opened.pop(name).workspace.release()
+                    opened.jobs.clear()
                     freed = True
-                elif now - desk.seen > IDLE_SECONDS:
-                    desk.workspace.release()
+                elif now - opened.seen > IDLE_SECONDS:
+                    opened.workspace.release()
                     if not self.hosting.local:
-                        desk.jobs.clear()  # their results may hold an upload
-                    desk.seen, freed = now, True
+                        opened.jobs.clear()  # their results may hold an upload
+                    opened.seen, freed = now, True
             self._expire("visits", VISIT_SECONDS)
             if self.hosting.expire_hours:
                 self._expire("visitors", self.hosting.expire_hours * 3600)
@@ -132,15 +138,17 @@ class Host:
 
     def sessions(self) -> set[str]:
         with self._lock:
-            return {session for desk in self._desks.values() for session in desk.sessions}
+            return {session for opened in self._opened.values() for session in opened.sessions}
 
-    def _desk(self, name: str, session: str) -> Desk:
-        if name not in self._desks:
-            self._desks[name] = Desk(name, Workspace(self.hosting.home / name, self.hosting.limits.max_disk_mb * 1e6))
-        desk = self._desks[name]
-        desk.sessions.add(session)
-        desk.seen = time.time()
-        return desk
+    def _open(self, name: str, session: str) -> OpenWorkspace:
+        if name not in self._opened:
+            self._opened[name] = OpenWorkspace(
+                name, Workspace(self.hosting.home / name, self.hosting.limits.max_disk_mb * 1e6)
+            )
+        opened = self._opened[name]
+        opened.sessions.add(session)
+        opened.seen = time.time()
+        return opened
 
     def _touch(self, name: str) -> None:
         with suppress(OSError):  # there is no folder until something is saved
@@ -149,7 +157,7 @@ class Host:
     def _expire(self, group: str, seconds: float) -> None:
         for folder in (self.hosting.home / group).glob("*/"):
             name = f"{group}/{folder.name}"
-            if name in self._desks:
+            if name in self._opened:
                 self._touch(name)
             elif time.time() - folder.stat().st_mtime > seconds:
                 self.shares.revoke(name)

@@ -28,10 +28,10 @@ _BODY = re.compile(r"([0-9a-f]{24}(-[0-9a-f]{8})?)\.mfdash")
 
 
 @dataclass(frozen=True)
-class Loan:
+class LinkedRun:
     """One run of another workspace, with its data set, which this one may read: the demo, or a shared run."""
 
-    lender: "Workspace"
+    owner: "Workspace"
     run: str
 
     def covers(self, id: str) -> bool:
@@ -39,12 +39,12 @@ class Loan:
 
 
 class Workspace:
-    """Safe to use from several threads. Without a folder it is read-only, and holds nothing but its loan."""
+    """Safe to use from several threads. Without a folder it is read-only, and holds nothing but its link."""
 
-    def __init__(self, folder: Path | None, quota: float = float("inf"), loan: Loan | None = None) -> None:
+    def __init__(self, folder: Path | None, quota: float = float("inf"), linked: LinkedRun | None = None) -> None:
         self.folder = folder
         self.quota = quota
-        self.loan = loan
+        self.linked = linked
         self._writing = threading.RLock()
         self._choice: Choice | None = None
         self._small = Memo(1024)
@@ -58,8 +58,8 @@ class Workspace:
         """Every data set and run, the newest first."""
         ids = [match[1] for file in self._files() if (match := _BODY.fullmatch(file.name))]
         cards = [self._card(id) for id in ids]
-        if self.loan:
-            cards += [card for card in self.loan.lender.cards() if self.loan.covers(card.id) and card.id not in ids]
+        if self.linked:
+            cards += [card for card in self.linked.owner.cards() if self.linked.covers(card.id) and card.id not in ids]
         return sorted(cards, key=lambda card: (self.owns(card.id), card.created), reverse=True)
 
     def owns(self, id: str) -> bool:
@@ -96,22 +96,22 @@ class Workspace:
             self._write(self._choice, "chosen", counted=False)
 
     def data(self, id: str) -> Dataset:
-        if lender := self._lender(id):
-            return lender.data(id)
+        if owner := self._owner(id):
+            return owner.data(id)
         name = self._card(id).name
         return self._data.get((id, name), lambda: replace(self._load(id, Dataset, check=files.check_data), name=name))
 
     def run(self, id: str) -> Run:
-        if lender := self._lender(id):
-            return lender.run(id)
+        if owner := self._owner(id):
+            return owner.run(id)
         return self._runs.get(
             id, lambda: self._load(id, Run, check=_check_run, elsewhere=self.data(id.partition("-")[0]))
         )
 
     def outline(self, id: str) -> Run:
         """A run without its model's weights: all that comparing needs, at a fraction of the memory."""
-        if lender := self._lender(id):
-            return lender.outline(id)
+        if owner := self._owner(id):
+            return owner.outline(id)
         data_id = id.partition("-")[0]
         outlines = self.derived(data_id, "outlines", lambda: Memo(256))
         return outlines.get(id, lambda: self._load(id, Run, elsewhere=self.data(data_id), skip=("rating", "interest")))
@@ -153,7 +153,7 @@ class Workspace:
 
     def attached(self, id: str, label: str, kind: type[Record]) -> Record | None:
         own = self._read(f"{id}.{label}", kind)
-        return lender.attached(id, label, kind) if own is None and (lender := self._lender(id)) else own
+        return owner.attached(id, label, kind) if own is None and (owner := self._owner(id)) else own
 
     def rename(self, id: str, name: str) -> None:
         if not (name := " ".join(name.split())[:LONGEST_NAME]):
@@ -184,8 +184,8 @@ class Workspace:
             raise InputError("This link is read-only.")
         return self.folder / f"{name}.mfdash"
 
-    def _lender(self, id: str) -> "Workspace | None":
-        return self.loan.lender if self.loan and self.loan.covers(id) and not self.owns(id) else None
+    def _owner(self, id: str) -> "Workspace | None":
+        return self.linked.owner if self.linked and self.linked.covers(id) and not self.owns(id) else None
 
     def _card(self, id: str) -> Card:
         card = self._read(f"{id}.card", Card)

@@ -18,11 +18,11 @@ def workspace(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("MFDASH_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("MFDASH_LOCAL", "1")
-    desk = host().desk(LOCAL, "test")
-    yield desk.workspace
-    for job in desk.active_jobs():
+    opened = host().open(LOCAL, "test")
+    yield opened.workspace
+    for job in opened.active_jobs():
         job.monitor.stop.set()
-    desk.workspace.release()
+    opened.workspace.release()
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ RATINGS, ITEMS, _ = generate(users=60, items=80, ratings=1500).frames()
 
 def finish(app):
     app.run()
-    while host().desk(LOCAL, "test").active_jobs():
+    while host().open(LOCAL, "test").active_jobs():
         time.sleep(0.02)
     app.run()
     assert not app.exception

@@ -28,7 +28,7 @@ def button(app, label):
 
 
 def finished_job():
-    job, deadline = host().desk(LOCAL, "test").jobs[jobs.TRAIN], time.monotonic() + 240
+    job, deadline = host().open(LOCAL, "test").jobs[jobs.TRAIN], time.monotonic() + 240
     while job.active and time.monotonic() < deadline:
         time.sleep(0.02)
     return job

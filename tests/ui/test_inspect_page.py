@@ -38,7 +38,7 @@ def lacking(app):
 
 
 def finish_jobs():
-    while host().desk(LOCAL, "test").active_jobs():
+    while host().open(LOCAL, "test").active_jobs():
         time.sleep(0.05)
 
 

@@ -24,7 +24,7 @@ def press(app, label):
 
 
 def finished(app):
-    while host().desk(LOCAL, "test").active_jobs():
+    while host().open(LOCAL, "test").active_jobs():
         time.sleep(0.05)
     assert not app.run().exception
     return app

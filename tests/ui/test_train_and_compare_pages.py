@@ -14,7 +14,7 @@ def click(app, label):
 
 
 def settled(app):
-    while host().desk(LOCAL, "test").active_jobs():
+    while host().open(LOCAL, "test").active_jobs():
         time.sleep(0.05)
     app.run()
     assert not app.exception
@@ -76,7 +76,7 @@ def test_a_run_that_finds_no_room_can_be_saved_once_there_is(workspace, dashboar
     workspace.quota = workspace.used() + 20_000
     app = dashboard("train")
     next(button for button in app.button if button.label == "Train").click().run()
-    while host().desk(LOCAL, "test").active_jobs():
+    while host().open(LOCAL, "test").active_jobs():
         time.sleep(0.05)
     assert "limit" in app.run().error[0].value
     assert workspace.chosen()[1] is None

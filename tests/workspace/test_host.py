@@ -22,7 +22,7 @@ def until_stopped(monitor):
 
 
 def desk_of(host, key, lasting=True):
-    return host.desk(host.name_for(key, lasting), session=key)
+    return host.open(host.name_for(key, lasting), session=key)
 
 
 def test_visitors_take_turns_and_see_their_place(tmp_path):
@@ -43,15 +43,15 @@ def test_visitors_take_turns_and_see_their_place(tmp_path):
 
 def test_a_second_click_starts_no_second_job_and_too_many_are_refused(tmp_path):
     host = Host(Hosting(tmp_path, limits=Limits(max_jobs=1)))
-    desk = desk_of(host, "ann")
-    job = host.start(desk, "train", "Training", until_stopped, about="one")
-    assert host.start(desk, "train", "Training", until_stopped, about="one") is job
+    opened = desk_of(host, "ann")
+    job = host.start(opened, "train", "Training", until_stopped, about="one")
+    assert host.start(opened, "train", "Training", until_stopped, about="one") is job
     with pytest.raises(InputError, match="still under way"):
-        host.start(desk, "train", "Training", until_stopped, about="two")
+        host.start(opened, "train", "Training", until_stopped, about="two")
     with pytest.raises(InputError, match="allows 1"):
-        host.start(desk, "search", "Searching", until_stopped)
+        host.start(opened, "search", "Searching", until_stopped)
     with pytest.raises(InputError, match="Stop that first"):
-        host.delete(desk, "one")
+        host.delete(opened, "one")
     host.queue.stop(job)
 
 
@@ -64,8 +64,8 @@ def test_a_failure_becomes_a_message_and_the_queue_goes_on(tmp_path, error, mess
         raise error
 
     host = Host(Hosting(tmp_path, limits=Limits(max_running=1)))
-    desk = desk_of(host, "ann")
-    failed, after = host.start(desk, "a", "a", fail), host.start(desk, "b", "b", lambda _: 7)
+    opened = desk_of(host, "ann")
+    failed, after = host.start(opened, "a", "a", fail), host.start(opened, "b", "b", lambda _: 7)
     wait_for(after, "done")
     assert (failed.status, after.result) == ("failed", 7)
     assert failed.error.startswith(message)
@@ -91,16 +91,16 @@ def test_limits_bind_visitors_only(monkeypatch):
 @pytest.mark.parametrize("hours", [None, 2])
 def test_only_idle_workspaces_expire_and_only_where_that_is_set(tmp_path, small_run, hours):
     host = Host(Hosting(tmp_path, expire_hours=hours))
-    desks = {key: desk_of(host, key, key != "no cookie") for key in ("away", "recent", "here", "busy", "no cookie")}
-    runs = {key: desk.workspace.add_run(small_run) for key, desk in desks.items()}
-    link = host.shares.make(desks["away"].name, runs["away"].id, shows_users=False)
+    visitors = {key: desk_of(host, key, key != "no cookie") for key in ("away", "recent", "here", "busy", "no cookie")}
+    runs = {key: opened.workspace.add_run(small_run) for key, opened in visitors.items()}
+    link = host.shares.make(visitors["away"].name, runs["away"].id, shows_users=False)
     finish = threading.Event()
-    host.start(desks["busy"], "train", "Training", lambda _: finish.wait(30))
-    for key in desks.keys() - {"recent"}:
-        os.utime(desks[key].workspace.folder, (0, 0))
+    host.start(visitors["busy"], "train", "Training", lambda _: finish.wait(30))
+    for key in visitors.keys() - {"recent"}:
+        os.utime(visitors[key].workspace.folder, (0, 0))
     assert host.tidy(connected=lambda session: session == "here")
     finish.set()
-    left = {key for key, desk in desks.items() if desk.workspace.folder.exists()}
+    left = {key for key, opened in visitors.items() if opened.workspace.folder.exists()}
     assert left == {"recent", "here", "busy"} | ({"away"} if hours is None else set())
     assert (host.shares.find(link.token) is None) == (hours is not None)
 
@@ -114,7 +114,7 @@ def test_a_link_ends_when_it_is_revoked_or_its_data_deleted(tmp_path, small_run)
     host.delete(bob, run.data_id)
     assert Host(host.hosting).shares.find(link.token) == link
     with pytest.raises(InputError, match="read-only"):
-        host.start(host.shared_desk(link, "guest"), "train", "Training", until_stopped)
+        host.start(host.open_shared(link, "guest"), "train", "Training", until_stopped)
     again = host.shares.make(ann.name, run.id, shows_users=True)
     assert host.shares.find(link.token) is None
     host.delete(ann, run.data_id)

@@ -9,7 +9,7 @@ import pytest
 from mfdash import InputError
 from mfdash.data.sample import generate
 from mfdash.workspace.cards import Choice
-from mfdash.workspace.store import Loan, Workspace
+from mfdash.workspace.store import LinkedRun, Workspace
 
 
 @pytest.fixture
@@ -135,7 +135,7 @@ def test_the_quota_refuses_more_and_keeps_what_was_there(workspace, small, small
 
 def test_a_loan_shows_one_run_and_can_change_nothing(workspace, small, small_run):
     lent, private = workspace.add_run(small_run, "lent"), workspace.add_run(small_run, "private")
-    view = Workspace(None, loan=Loan(workspace, lent.id))
+    view = Workspace(None, linked=LinkedRun(workspace, lent.id))
     assert {card.id for card in view.cards()} == {lent.id, lent.data_id}
     assert view.run(lent.id).log == small_run.log
     for forbidden in (

@@ -19,7 +19,7 @@ from mfdash.data.source import Source
 from mfdash.errors import InputError
 from mfdash.training.monitor import Monitor
 from mfdash.ui import jobs, state
-from mfdash.workspace.host import Desk, host
+from mfdash.workspace.host import OpenWorkspace, host
 from mfdash.workspace.queue import Job, explain
 
 KIND = "read"
@@ -155,7 +155,7 @@ def dismiss() -> None:
 def _start(title: str, make: Callable[[Monitor], Draft], replaces: bool) -> None:
     if running():
         raise InputError("A file is still being read. Let it finish, or stop it first.")
-    desk, before, limits = state.desk(), outcome().done, state.file_limits()
+    opened, before, limits = state.opened(), outcome().done, state.file_limits()
 
     def work(monitor: Monitor) -> Outcome:
         draft, report = None, Report()
@@ -169,7 +169,7 @@ def _start(title: str, make: Callable[[Monitor], Draft], replaces: bool) -> None
             data = read_all(draft.files["source"], items, users, implicit, options, report)
             _heed_stop(monitor)
             monitor.stage = "Saving"
-            return Outcome(_keep(desk, draft, data, report, before if replaces else None))
+            return Outcome(_keep(opened, draft, data, report, before if replaces else None))
         except Question as question:
             return Outcome(before, draft, report, question=Question(*question.args))  # without its frames' memory
         except Exception as error:
@@ -186,8 +186,11 @@ def wait(seconds: float) -> None:
     state.refresh()
 
 
-def _keep(desk: Desk, draft: Draft, data: Dataset, report: Report, replaced: Done | None) -> Done:
-    workspace, data = desk.workspace, replace(data, name=draft.name or data.name + ", filtered" * bool(draft.original))
+def _keep(opened: OpenWorkspace, draft: Draft, data: Dataset, report: Report, replaced: Done | None) -> Done:
+    workspace, data = (
+        opened.workspace,
+        replace(data, name=draft.name or data.name + ", filtered" * bool(draft.original)),
+    )
     is_new = not workspace.owns(data.digest)
     workspace.add_data(data)
     if is_new or not draft.name:  # reading saved rows again says nothing about their file
@@ -198,11 +201,11 @@ def _keep(desk: Desk, draft: Draft, data: Dataset, report: Report, replaced: Don
         is_new = replaced.is_new
     elif replaced and replaced.is_new and replaced.digest != draft.original:
         cards = [card for card in workspace.cards() if card.id.startswith(replaced.digest)]
-        if len(cards) == 1 and not any(job.about.startswith(replaced.digest) for job in desk.active_jobs()):
-            host().delete(desk, replaced.digest)
+        if len(cards) == 1 and not any(job.about.startswith(replaced.digest) for job in opened.active_jobs()):
+            host().delete(opened, replaced.digest)
             if is_new and draft.original == replaced.draft.original:
                 workspace.rename(data.digest, cards[0].name)
-    desk.jobs[KIND].about = data.digest  # so that deleting the data set frees its files too
+    opened.jobs[KIND].about = data.digest  # so that deleting the data set frees its files too
     return Done(draft, data.digest, is_new)
 
 

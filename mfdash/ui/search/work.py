@@ -20,7 +20,7 @@ def comparing(question: str) -> str:
 
 
 def button(label: str, icon: str = ":material/play_arrow:", primary: bool = False) -> bool:
-    busy = any(job.active for kind, job in list(state.desk().jobs.items()) if kind.startswith(KINDS))
+    busy = any(job.active for kind, job in list(state.opened().jobs.items()) if kind.startswith(KINDS))
     return not state.read_only() and st.button(
         label, type="primary" if primary else "secondary", icon=icon, disabled=busy
     )

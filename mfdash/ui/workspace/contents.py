@@ -74,7 +74,7 @@ def _delete(card: Card) -> None:
     with st.container(horizontal=True):
         if st.button("Delete for good", type="primary", icon=":material/delete:"):
             with text.errors():
-                host().delete(state.desk(), card.id)
+                host().delete(state.opened(), card.id)
                 st.rerun()
         if st.button("Keep it"):
             st.rerun()

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import streamlit as st
 
-from mfdash.ui import memory
+from mfdash.server import memory
 from mfdash.workspace.host import host
 
 EVERY_SECONDS = 2

@@ -6,7 +6,10 @@ import threading
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib import import_module
+from importlib.metadata import version
+from importlib.resources import files
 from typing import Any
 
 import streamlit as st
@@ -15,34 +18,35 @@ from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
 
-from mfdash.ui import live_chart, memory, text
-from mfdash.ui.guard import Guard
+from mfdash.server import memory
+from mfdash.server.guard import Guard
 from mfdash.workspace.hosting import check_environment
-from mfdash.workspace.queue import explain
 
 CLOSING_SECONDS = 5  # for trainings to stop and save their best model so far
 
+CHART_LIBRARY = f"plotly-{version('plotly')}.min.js"
+
+running = threading.Event()  # never set where app.py runs as a plain script, which has none of these routes
 first_page = threading.Event()
 
 
-def options() -> dict[str, Any]:
-    """For `st.App`."""
+def options(pages: str) -> dict[str, Any]:
+    """For `st.App`. `pages` names the module that draws them, which is imported once the server listens."""
     return {
-        "lifespan": _lifespan,
+        "lifespan": partial(_lifespan, pages),
         "middleware": [Middleware(Guard)],
-        "routes": [Route(f"/{{base:path}}{live_chart.LIBRARY}", _chart_library)],
-        "on_script_error": _show_error,
+        "routes": [Route(f"/{{base:path}}{CHART_LIBRARY}", _chart_library)],
     }
 
 
 @asynccontextmanager
-async def _lifespan(_: st.App) -> AsyncIterator[None]:
+async def _lifespan(pages: str, _: st.App) -> AsyncIterator[None]:
     memory.use_one_heap()
     check_environment()
-    live_chart.served = True
+    running.set()
     # A job needs the GIL after every kernel. At the usual 5 ms a turn, busy pages would slow it many times over.
     sys.setswitchinterval(0.0005)
-    threading.Thread(target=_prepare, args=[asyncio.get_running_loop()], daemon=True).start()
+    threading.Thread(target=_prepare, args=[pages, asyncio.get_running_loop()], daemon=True).start()
     print(f"mfdash is running at {_url()}  (Ctrl-C stops it)", flush=True)
     if not st.get_option("server.headless"):
         threading.Thread(target=webbrowser.open, args=[_url()], daemon=True).start()
@@ -59,9 +63,9 @@ def _url() -> str:
     return f"{scheme}://{f'[{name}]' if ':' in name else name}:{port}/{path}"
 
 
-def _prepare(loop: asyncio.AbstractEventLoop) -> None:
-    import_module("mfdash.ui.frame")
-    from mfdash.ui import upkeep
+def _prepare(pages: str, loop: asyncio.AbstractEventLoop) -> None:
+    import_module(pages)
+    from mfdash.server import upkeep
     from mfdash.workspace import kernels
     from mfdash.workspace.host import host
 
@@ -73,9 +77,6 @@ def _prepare(loop: asyncio.AbstractEventLoop) -> None:
 
 async def _chart_library(_: Request) -> FileResponse:
     headers = {"Cache-Control": "public, max-age=31536000, immutable"}
-    return FileResponse(live_chart.LIBRARY_FILE, media_type="text/javascript", headers=headers)
-
-
-def _show_error(error: Exception) -> bool:
-    text.error(explain(error))
-    return True
+    return FileResponse(
+        str(files("plotly") / "package_data" / "plotly.min.js"), media_type="text/javascript", headers=headers
+    )

@@ -1,0 +1,1 @@
+"""The dashboard's HTTP side: who may connect, cookies, downloads and upkeep."""
