@@ -13,6 +13,14 @@ from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[1]
 MFDASH = [sys.executable, "-c", "from mfdash.cli import main; raise SystemExit(main())"]
+# As a host that knows nothing of `st.App` would run it: with none of our routes, and no cookie.
+PLAIN_SCRIPT = [
+    sys.executable,
+    "-c",
+    "import sys; from streamlit.web import bootstrap\n"
+    "options = {'server_port': int(sys.argv[2]), 'server_address': '127.0.0.1', 'server_headless': True}\n"
+    "bootstrap.load_config_options(options); bootstrap.run('app.py', False, [], options)",
+]
 PATIENCE = 300_000  # milliseconds: enough to compile the kernels on a slow machine
 
 expect.set_options(timeout=60_000)
@@ -99,3 +107,10 @@ def upload(page, *files, place=0):
 def idle(page):
     """Wait until no job is under way."""
     expect(page.get_by_role("button").filter(has_text="Stop")).to_have_count(0, timeout=PATIENCE)
+
+
+def download(page, name):
+    """Click a download button, and return the path of the file."""
+    with page.expect_download() as started:
+        page.get_by_role("button", name=name).click()
+    return started.value.path()

@@ -18,7 +18,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
 
-from mfdash.server import memory
+from mfdash.server import downloads, memory
 from mfdash.server.guard import Guard
 from mfdash.workspace.hosting import check_environment
 
@@ -35,7 +35,10 @@ def options(pages: str) -> dict[str, Any]:
     return {
         "lifespan": partial(_lifespan, pages),
         "middleware": [Middleware(Guard)],
-        "routes": [Route(f"/{{base:path}}{CHART_LIBRARY}", _chart_library)],
+        "routes": [
+            Route(f"/{{base:path}}{CHART_LIBRARY}", _chart_library),
+            Route(f"/{{base:path}}{downloads.PATH}/{{token}}", downloads.respond),
+        ],
     }
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import streamlit as st
 
-from mfdash.server import memory
+from mfdash.server import downloads, memory
 from mfdash.workspace.host import host
 
 EVERY_SECONDS = 2
@@ -30,5 +30,6 @@ def run(loop: asyncio.AbstractEventLoop) -> None:
             freed = host().tidy(present)
             for session in last_connected.keys() - host().sessions():
                 del last_connected[session]
+                downloads.withdraw(session)
                 loop.call_soon_threadsafe(runtime.close_session, session)
                 freed = True

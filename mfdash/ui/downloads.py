@@ -1,18 +1,47 @@
-"""Download buttons. Each file is made only on a click."""
+"""Download buttons. Each file is made only on a click, and only if the visitor may still have it."""
 
 import io
 from collections.abc import Callable
-from typing import IO, Any
+from functools import cache
+from pathlib import Path
+from typing import IO, Any, Literal
 
 import pandas as pd
 import streamlit as st
 
 from mfdash import storage
 from mfdash.data.export import as_file
+from mfdash.server import app as server
+from mfdash.server.downloads import Download, offer
+from mfdash.ui import state
 
 
-def button(label: str, name: str, content: Callable[[], bytes | str], **options: Any) -> None:
-    st.download_button(label, content, name, icon=":material/download:", on_click="ignore", **options)
+@cache
+def _component() -> Any:
+    assets = Path(__file__).parent / "assets"
+    parts: Any = {part: (assets / f"download.{part}").read_text(encoding="utf-8") for part in ("html", "css", "js")}
+    return st.components.v2.component("download", **parts)
+
+
+def button(
+    label: str,
+    name: str,
+    content: Callable[[], bytes | str],
+    key: str | None = None,
+    type: Literal["primary", "secondary", "tertiary"] = "secondary",
+    help: str | None = None,
+    disabled: bool = False,
+    width: Literal["content", "stretch"] = "content",
+) -> None:
+    """`content` runs outside the page, so it must make no `st` or `state` call. The label is plain text."""
+    download = Download(name, content, state.access())
+    looks: dict[str, Any] = {"type": type, "help": help, "disabled": disabled}
+    if server.running.is_set():
+        url = "" if disabled else offer(state.session(), (label, name, key), download)
+        _component()(key=key, data={"label": label, "name": name, "url": url, **looks}, width=width)
+    else:
+        looks |= {"icon": ":material/download:", "width": width}
+        st.download_button(label, download.content, name, key=key, on_click="ignore", **looks)  # noqa: TID251
 
 
 def table(label: str, name: str, make: Callable[[], pd.DataFrame], **options: Any) -> None:
@@ -24,9 +53,9 @@ def record(label: str, name: str, saved: object, **options: Any) -> None:
     button(label, name, lambda: storage.as_bytes(saved), **options)
 
 
-def written(label: str, name: str, write: Callable[[IO[bytes]], None]) -> None:
+def written(label: str, name: str, write: Callable[[IO[bytes]], None], **options: Any) -> None:
     def content() -> bytes:
         write(file := io.BytesIO())
         return file.getvalue()
 
-    button(label, name, content)
+    button(label, name, content, **options)

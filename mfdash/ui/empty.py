@@ -5,7 +5,7 @@ from typing import Literal
 import streamlit as st
 
 from mfdash.model.settings import Settings
-from mfdash.ui import jobs, state, text
+from mfdash.ui import fragments, jobs, state, text
 from mfdash.workspace.host import host
 
 Kind = Literal["primary", "secondary", "tertiary"]
@@ -28,7 +28,7 @@ def upload_button(kind: Kind = "secondary") -> None:
 
 
 def awaited_demo() -> None:
-    st.fragment(_demo_notice, run_every=1)()
+    fragments.fragment(_demo_notice, run_every=1)()
 
 
 def _demo_notice() -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from mfdash.errors import InputError
 from mfdash.server import app as server
+from mfdash.server import downloads
 from mfdash.ui import ahead, arrival, jobs, state, text
 from mfdash.workspace.cards import Card
 from mfdash.workspace.host import host
@@ -50,6 +51,7 @@ def draw() -> None:
     if st.session_state.setdefault("_page", page.title) != page.title:
         st.session_state["_page"] = page.title
         state.discard()
+        downloads.withdraw(state.session())
     arrival.watch(page.title)
     with st.sidebar:
         _sidebar(visit, page, under_way)

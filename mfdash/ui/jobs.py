@@ -9,7 +9,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.model.settings import Settings
 from mfdash.training.monitor import Monitor
 from mfdash.training.run import Split
-from mfdash.ui import downloads, state, text
+from mfdash.ui import downloads, fragments, state, text
 from mfdash.workspace import kernels
 from mfdash.workspace.host import host
 from mfdash.workspace.queue import Job
@@ -127,7 +127,6 @@ def overview(under_way: list[Job]) -> None:
 def _keep_fresh(draw: Callable[[], None], under_way: list[Job], every: float) -> None:
     drawn = False
 
-    @st.fragment(run_every=every if under_way else None)
     def watch() -> None:
         nonlocal drawn
         if drawn and not all(job.active for job in under_way):  # a rerun in mid-page would swallow a click
@@ -135,4 +134,4 @@ def _keep_fresh(draw: Callable[[], None], under_way: list[Job], every: float) ->
         drawn = True
         draw()
 
-    watch()
+    fragments.fragment(watch, run_every=every if under_way else None)()

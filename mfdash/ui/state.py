@@ -11,9 +11,9 @@ from streamlit.typing import UploadedFile
 from mfdash.data import source
 from mfdash.data.dataset import Dataset
 from mfdash.data.report import Report
-from mfdash.errors import InputError
 from mfdash.model.fitted import Model
 from mfdash.training.run import Run
+from mfdash.workspace.access import DEAD_LINK, Access, AccessError
 from mfdash.workspace.cards import Card
 from mfdash.workspace.host import OpenWorkspace, host
 from mfdash.workspace.hosting import Limits
@@ -26,8 +26,6 @@ if TYPE_CHECKING:  # the first page does not wait for it
 
 Value = TypeVar("Value")
 
-DEAD_LINK = "This link does not work. It may have been revoked, or its run deleted."
-
 
 @dataclass(frozen=True)
 class Visit:
@@ -36,6 +34,7 @@ class Visit:
     name: str
     lasting: bool
     share: Share | None
+    access: Access
     data: Card | None = None
     run: Card | None = None
 
@@ -51,9 +50,12 @@ def refresh() -> Visit:
         if st.query_params.get("share") != token:  # a page switch clears it, and a reload needs it
             st.query_params["share"] = token
         if (share := host().shares.find(token)) is None:
-            raise InputError(DEAD_LINK)
-    chosen = _open(name, share).workspace.chosen()
-    st.session_state["_visit"] = Visit(name, lasting or host().hosting.local, share, *chosen)
+            raise AccessError(DEAD_LINK)
+    workspace = _open(name, share).workspace
+    chosen = workspace.chosen()
+    ids = tuple(card.id for card in chosen if card)
+    access = Access(workspace, ids, host().shares, share, key if lasting and not host().hosting.local else None)
+    st.session_state["_visit"] = Visit(name, lasting or host().hosting.local, share, access, *chosen)
     return st.session_state["_visit"]
 
 
@@ -66,14 +68,22 @@ def leave_share() -> None:
     st.query_params.pop("share", None)
 
 
-def _open(name: str, share: Share | None) -> OpenWorkspace:
+def access() -> Access:
+    return visit().access
+
+
+def session() -> str:
+    """The id of this browser tab."""
     context = get_script_run_ctx()
-    session = context.session_id if context else ""
+    return context.session_id if context else ""
+
+
+def _open(name: str, share: Share | None) -> OpenWorkspace:
     if share is None:
-        return host().open(name, session)
+        return host().open(name, session())
     if host().shares.find(share.token) is None:
-        raise InputError(DEAD_LINK)
-    return host().open_shared(share, session)
+        raise AccessError(DEAD_LINK)
+    return host().open_shared(share, session())
 
 
 def opened() -> OpenWorkspace:

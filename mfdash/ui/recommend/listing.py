@@ -9,11 +9,11 @@ from mfdash.analysis.filters import Filters
 from mfdash.analysis.lists import standing
 from mfdash.analysis.person import Person
 from mfdash.model.fitted import Model
-from mfdash.ui import pickers, text
+from mfdash.ui import fragments, pickers, text
 from mfdash.ui.recommend import explanation, rows
 
 
-@st.fragment  # so that Why? does not wait for the rest of the page
+@fragments.fragment  # so that Why? does not wait for the rest of the page
 def show(model: Model, person: Person | None, table: pd.DataFrame, before: pd.DataFrame | None = None) -> None:
     """With `before`, each entry says how it has moved since that list. Without a person, none is explained."""
     rows.style()
@@ -34,11 +34,11 @@ def show(model: Model, person: Person | None, table: pd.DataFrame, before: pd.Da
             )
             line.html(rows.row(entry["rank"], entry["title"], details, entry.get("reason", ""), figure, badge))
             if person and line.button("Why?", key=f"why-{entry['rank']}", size="small"):
-                opened = st.dialog(text.literal(entry["title"]), width="large")(explanation.show)
+                opened = fragments.dialog(text.literal(entry["title"]), width="large")(explanation.show)
                 opened(model, person, model.data.items.get_loc(entry["item"]), "entry")
 
 
-@st.fragment
+@fragments.fragment
 def why_not(model: Model, person: Person, table: pd.DataFrame, options: dict[str, Any]) -> None:
     with st.card("Why not this one?", icon=":material/help:", caption="Any item's place, and what put it there"):
         if (item := pickers.item(model.data, "why-not", optional=True)) is None:

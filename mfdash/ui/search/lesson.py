@@ -7,7 +7,7 @@ import streamlit as st
 from mfdash.search.lesson import LEAF_SIZE, TREES, Lesson
 from mfdash.search.names import INDEXES
 from mfdash.search.recall import K
-from mfdash.ui import charts
+from mfdash.ui import charts, fragments
 
 START = {"search-x": 0.1, "search-y": -0.2}
 STEP = 0.05
@@ -24,7 +24,7 @@ def show() -> None:
             st.markdown(f"**{name}**: {summary}")
 
 
-@st.fragment
+@fragments.fragment
 def _tree(lesson: Lesson) -> None:
     st.subheader("1. A tree splits the points", anchor=False)
     words, picture = st.columns([2, 3], gap="large")
@@ -48,7 +48,7 @@ def _tree(lesson: Lesson) -> None:
         charts.show(chart.update_traces(hoverinfo="skip"), "search-tree", f"A cloud of points after {count} splits")
 
 
-@st.fragment
+@fragments.fragment
 def _query(lesson: Lesson) -> None:
     st.subheader("2. More trees, fewer misses", anchor=False)
     words, picture = st.columns([2, 3], gap="large")

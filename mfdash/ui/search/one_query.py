@@ -7,13 +7,13 @@ import streamlit as st
 from mfdash.search.advice import Advice
 from mfdash.search.comparison import Comparison
 from mfdash.search.names import FOR_USER, SIMILAR_ITEMS, SIMILAR_USERS
-from mfdash.ui import charts
+from mfdash.ui import charts, fragments
 
 MARKS = {"found": "✓", "missed": "missed", "tied": "tie"}
 ADVISED, LOWEST = "For your recall", "Lowest"
 
 
-@st.fragment
+@fragments.fragment
 def show(comparison: Comparison, advice: Advice) -> None:
     st.subheader("One query, side by side", anchor=False)
     problem, truth = comparison.problem, comparison.truth

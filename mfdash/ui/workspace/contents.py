@@ -4,7 +4,7 @@ import time
 
 import streamlit as st
 
-from mfdash.ui import state, text
+from mfdash.ui import fragments, state, text
 from mfdash.workspace.cards import Card
 from mfdash.workspace.host import host
 from mfdash.workspace.store import LONGEST_NAME
@@ -55,7 +55,7 @@ def _row(card: Card, current: bool, shared: bool) -> None:
             _delete(card)
 
 
-@st.dialog("Rename")
+@fragments.dialog("Rename")
 def _rename(card: Card) -> None:
     with st.form("rename", border=False):
         name = st.text_input("New name", card.name, max_chars=LONGEST_NAME)
@@ -65,7 +65,7 @@ def _rename(card: Card) -> None:
                 st.rerun()
 
 
-@st.dialog("Delete for good?")
+@fragments.dialog("Delete for good?")
 def _delete(card: Card) -> None:
     workspace = state.workspace()
     runs = sum(one.is_run and one.data_id == card.id and workspace.owns(one.id) for one in workspace.cards())
