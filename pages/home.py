@@ -19,7 +19,7 @@ with words:
         st.caption("The sample is 50,000 generated film ratings. Your own file needs only a user and an item column.")
         if host().demo_pending:
             empty.awaited_demo()
-    if not state.read_only():
+    if not state.shared():
         frame.lifetime()
 with picture:
     home.picture()

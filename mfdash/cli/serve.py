@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         const="sample",
         help="greet visitors with this saved model, or with one trained on the built-in sample",
     )
+    parser.add_argument("--demo-users", action="store_true", help="show visitors the demo's users and their histories")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
 
 
@@ -30,6 +31,8 @@ def run(args: argparse.Namespace) -> None:
     os.environ["MFDASH_LOCAL"] = "0" if args.host else "1"
     if args.demo:
         os.environ["MFDASH_DEMO"] = args.demo
+    if args.demo_users:
+        os.environ["MFDASH_DEMO_USERS"] = "1"
     options = {"server.address": args.host or "127.0.0.1", "browser.gatherUsageStats": "false"}
     if args.port:
         options["server.port"] = args.port

@@ -24,11 +24,10 @@ PAGES = {
     "search": "radar",
     "workspace": "folder_open",
 }
-SHARED_PAGES = ("home", "train", "recommend", "inspect")
 
 
 def pages() -> Collection[str]:
-    return SHARED_PAGES if state.read_only() else PAGES
+    return state.SHARED_PAGES if state.shared() else PAGES
 
 
 def draw() -> None:
@@ -38,7 +37,6 @@ def draw() -> None:
     try:
         state.refresh()
         under_way = state.opened().active_jobs()
-        visit = state.refresh()  # again, so that each job is either watched or has its result on this page
     except InputError as problem:
         st.navigation([st.Page("pages/home.py")], position="hidden")
         text.error(problem)
@@ -48,10 +46,11 @@ def draw() -> None:
         [st.Page(f"pages/{name}.py", title=name.title(), icon=f":material/{PAGES[name]}:") for name in pages()]
     )
     st.set_page_config(page_title=f"{page.title} · mfdash")
-    if st.session_state.setdefault("_page", page.title) != page.title:
-        st.session_state["_page"] = page.title
+    if st.session_state.setdefault(state.PAGE, name := page.url_path or "home") != name:
+        st.session_state[state.PAGE] = name
         state.discard()
         downloads.withdraw(state.session())
+    visit = state.refresh()  # again, so that each job is either watched or has its result on this page
     arrival.watch(page.title)
     with st.sidebar:
         _sidebar(visit, page, under_way)
@@ -68,10 +67,13 @@ def _sidebar(visit: state.Visit, page: st.Page, under_way: list[Job]) -> None:
         st.info("You are looking at a shared run. It is read-only.", icon=":material/link:")
         st.button("Go to my own workspace", on_click=state.leave_share, width="stretch")
         return
-    if visit.data:
-        _chooser("Data set", [card for card in state.workspace().cards() if not card.is_run], visit.data)
+    workspace = state.workspace()
+    if data := visit.data or workspace.chosen()[0]:
+        _chooser("Data set", [card for card in workspace.cards() if not card.is_run], data)
     if visit.run:
         _chooser("Model", state.runs()[::-1], visit.run)
+    if data and not workspace.shows_users(data.id):
+        st.caption(":material/lock: This demo's users are private. To train, compare or search, bring your own data.")
     jobs.overview(under_way)
     if page.url_path not in ("", "workspace"):  # these two say it themselves, as a phone hides the sidebar
         lifetime()

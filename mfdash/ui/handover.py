@@ -61,6 +61,9 @@ def files(card: Card) -> None:
 
 def code(card: Card) -> None:
     run = state.require_run()
+    if state.read_only():
+        st.write("The rows behind this model are private. Train a model of your own to get its code.")
+        return
     if not run.model.data.has_rows:
         st.write("This model was trained with `mfdash train PATH --spark MASTER`, and its rows stayed on the cluster.")
         return

@@ -24,15 +24,15 @@ def current_model() -> None:
     assert data is not None and run is not None
     own = state.workspace().owns(run.id)
     with st.container(border=True):
-        st.caption("Shared with you" if state.read_only() else "Where you left off" if own else "Ready to explore")
+        st.caption("Shared with you" if state.shared() else "Where you left off" if own else "Ready to explore")
         st.markdown(f"**{text.literal(run.name)}**, trained on **{text.literal(data.name)}**")
         st.caption(text.literal(f"{data.summary} · {run.summary}"))
         with st.container(horizontal=True):
             if st.button("See recommendations", type="primary", icon=":material/recommend:"):
                 st.switch_page("pages/recommend.py")
-            if not state.read_only():
+            if not state.shared():
                 empty.upload_button()
-    if not state.read_only():
+    if not state.shared():
         empty.sample_button(kind="tertiary")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from mfdash.data.dataset import Dataset
+from mfdash.errors import InputError
 from mfdash.model.settings import Settings
 from mfdash.training.monitor import Monitor
 from mfdash.training.run import Split
@@ -25,6 +26,8 @@ def start(kind: str, title: str, work: Callable[[Monitor], Any], about: str = ""
     One job of a kind runs at a time. `about` is the id of the data set or run that it works on. A job that needs no
     kernels, such as a download, says `compiled=False` and waits neither for them nor for others' training.
     """
+    if state.read_only():
+        raise InputError("This run is read-only.")
 
     def once_compiled(monitor: Monitor) -> Any:
         while compiled and kernels.compiling.is_set():

@@ -26,6 +26,9 @@ if TYPE_CHECKING:  # the first page does not wait for it
 
 Value = TypeVar("Value")
 
+PAGE = "_page"  # in the session's state: the name of the page on screen
+SHARED_PAGES = ("home", "train", "recommend", "inspect")  # these can show a run without its users
+
 
 @dataclass(frozen=True)
 class Visit:
@@ -35,6 +38,7 @@ class Visit:
     lasting: bool
     share: Share | None
     access: Access
+    shows_users: bool
     data: Card | None = None
     run: Card | None = None
 
@@ -53,9 +57,12 @@ def refresh() -> Visit:
             raise AccessError(DEAD_LINK)
     workspace = _open(name, share).workspace
     chosen = workspace.chosen()
+    shows_users = chosen[0] is None or workspace.shows_users(chosen[0].id)
+    if not (shows_users or share or st.session_state.get(PAGE) in (*SHARED_PAGES, "workspace")):
+        chosen, shows_users = (None, None), True  # to the other pages, a private demo does not exist
     ids = tuple(card.id for card in chosen if card)
     access = Access(workspace, ids, host().shares, share, key if lasting and not host().hosting.local else None)
-    st.session_state["_visit"] = Visit(name, lasting or host().hosting.local, share, access, *chosen)
+    st.session_state["_visit"] = Visit(name, lasting or host().hosting.local, share, access, shows_users, *chosen)
     return st.session_state["_visit"]
 
 
@@ -95,20 +102,24 @@ def workspace() -> Workspace:
     return opened().workspace
 
 
-def read_only() -> bool:
-    """True on a shared link, where nothing can be saved and no job started."""
+def shared() -> bool:
+    """True for a visitor who came by a shared link."""
     return visit().share is not None
 
 
+def read_only() -> bool:
+    """True on a shared link and on a private demo, where nothing can be saved and no job started."""
+    return shared() or not shows_users()
+
+
 def shows_users() -> bool:
-    """False on a shared link that must not reveal any user's id or history."""
-    share = visit().share
-    return share is None or share.shows_users
+    """False on a shared link or a demo that must not reveal any user's id or history."""
+    return visit().shows_users
 
 
 def local() -> bool:
     """True if the visitor is the person who runs the server, and so may name its paths."""
-    return host().hosting.local and not read_only()
+    return host().hosting.local and not shared()
 
 
 def limits() -> Limits:

@@ -1,4 +1,4 @@
-"""The trained model that greets visitors. It is kept once, and lent to every workspace."""
+"""The trained model that greets visitors. It is kept once, and linked from every workspace."""
 
 import shutil
 from pathlib import Path
@@ -8,18 +8,18 @@ from mfdash.model.settings import Settings
 from mfdash.workspace.store import LinkedRun, Workspace
 
 
-def from_file(folder: Path, path: str) -> LinkedRun:
+def from_file(folder: Path, path: str, shows_users: bool) -> LinkedRun:
     model = files.load(Path(path).expanduser())
     shutil.rmtree(folder, ignore_errors=True)
     workspace = Workspace(folder)
-    return LinkedRun(workspace, workspace.add_model(model, f"{model.settings.model} (demo)").id)
+    return LinkedRun(workspace, workspace.add_model(model, f"{model.settings.model} (demo)").id, shows_users)
 
 
 def kept_sample(folder: Path) -> LinkedRun | None:
     """The sample's run, if an earlier start has trained it."""
     workspace = Workspace(folder)
     run = workspace.chosen()[1]
-    return LinkedRun(workspace, run.id) if run else None
+    return LinkedRun(workspace, run.id, shows_users=True) if run else None
 
 
 def train_sample(folder: Path) -> LinkedRun:
@@ -27,4 +27,4 @@ def train_sample(folder: Path) -> LinkedRun:
     from mfdash.training.evaluate import train
 
     run, workspace = train(generate().data, Settings()), Workspace(folder)
-    return LinkedRun(workspace, workspace.add_run(run, f"{run.model.settings.model} (demo)").id)
+    return LinkedRun(workspace, workspace.add_run(run, f"{run.model.settings.model} (demo)").id, shows_users=True)

@@ -49,7 +49,7 @@ class Host:
         if hosting.demo == SAMPLE:
             self.demo = demo.kept_sample(hosting.home / "demo" / "sample")
         elif hosting.demo:
-            self.demo = demo.from_file(hosting.home / "demo" / "model", hosting.demo)
+            self.demo = demo.from_file(hosting.home / "demo" / "model", hosting.demo, hosting.demo_users)
 
     @property
     def demo_pending(self) -> bool:
@@ -77,7 +77,7 @@ class Host:
         with self._lock:
             name = f"shares/{share.token}"
             if name not in self._opened:
-                linked = LinkedRun(Workspace(self.hosting.home / share.workspace), share.run)
+                linked = LinkedRun(Workspace(self.hosting.home / share.workspace), share.run, share.shows_users)
                 self._opened[name] = OpenWorkspace(name, Workspace(None, linked=linked))
             return self._open(name, session)
 

@@ -36,6 +36,7 @@ class Hosting:
     home: Path
     local: bool = False
     demo: str | None = None  # a model's path, or SAMPLE
+    demo_users: bool = False  # whether visitors see the ids and histories of that model's users
     expire_hours: float | None = None
     limits: Limits = Limits()
 
@@ -47,6 +48,7 @@ class Hosting:
             home=Path(os.environ.get("MFDASH_HOME") or platformdirs.user_data_dir("mfdash", appauthor=False)),
             local=local,
             demo=os.environ.get("MFDASH_DEMO") or None,
+            demo_users=os.environ.get("MFDASH_DEMO_USERS") == "1",
             expire_hours=None if local else _number("expire_hours"),
             limits=UNLIMITED if local else Limits(**limits),
         )

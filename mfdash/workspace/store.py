@@ -33,6 +33,7 @@ class LinkedRun:
 
     owner: "Workspace"
     run: str
+    shows_users: bool
 
     def covers(self, id: str) -> bool:
         return id in (self.run, self.run.partition("-")[0])
@@ -64,6 +65,10 @@ class Workspace:
 
     def owns(self, id: str) -> bool:
         return self.folder is not None and self._path(id).exists()
+
+    def shows_users(self, data_id: str) -> bool:
+        """False for a linked data set whose users' ids and histories are private."""
+        return self.linked is None or self.linked.shows_users or self._owner(data_id) is None
 
     def used(self) -> int:
         """Bytes on disk."""

@@ -12,7 +12,7 @@ from mfdash import storage
 from mfdash.data.sample import generate
 from mfdash.model.settings import Settings
 from mfdash.training.evaluate import train
-from mfdash.ui import jobs, pickers
+from mfdash.ui import frame, jobs, pickers, state
 from mfdash.workspace import kernels
 from mfdash.workspace.host import LOCAL, host
 
@@ -102,10 +102,10 @@ def test_a_damaged_run_is_a_message_and_can_still_be_deleted(dashboard, workspac
     assert not dashboard("workspace").button(f"delete-{card.id}").disabled
 
 
-def every_view(dashboard, token):
-    """All that a shared link's pages send to the browser, with each tab opened in turn."""
-    for name in ("home", "train", "recommend", "inspect"):
-        app = dashboard(name, share=token)
+def every_view(dashboard, names=state.SHARED_PAGES, **query):
+    """All that these pages send to the browser, with each tab opened in turn."""
+    for name in names:
+        app = dashboard(name, **query)
         for label in [tab.label for tab in app.tabs] if name in ("recommend", "inspect") else [None]:
             app.session_state[f"{name}-view"] = label
             app.run()
@@ -118,10 +118,22 @@ def every_view(dashboard, token):
 def test_a_shared_link_reveals_users_only_where_asked(dashboard, workspace, run, shows_users):
     token = host().shares.make(LOCAL, workspace.add_run(run).id, shows_users).token
     files = {file: file.read_bytes() for file in workspace.folder.iterdir()}
-    views = list(every_view(dashboard, token))
+    views = list(every_view(dashboard, share=token))
     assert len(views) > 8
     assert any(b"secret-" in view for view in views) == shows_users
     assert files == {file: file.read_bytes() for file in workspace.folder.iterdir()}
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_demo_reveals_users_only_where_the_host_asks(dashboard, run, asked, tmp_path, monkeypatch):
+    storage.save(run.model, tmp_path / "films.mfdash")
+    monkeypatch.delenv("MFDASH_LOCAL")
+    monkeypatch.setenv("MFDASH_DEMO", str(tmp_path / "films.mfdash"))
+    monkeypatch.setenv("MFDASH_DEMO_USERS", "1" * asked)
+    views = b"".join(every_view(dashboard, frame.PAGES))
+    for sign in (b"secret-", b"Download the model", b"Download the bundle", b"Train another", b"Apply filters"):
+        assert (sign in views) == asked
+    assert b"For a newcomer" in views and b"Upload your data" in views
 
 
 def test_matches_put_the_exact_id_first_then_beginnings_then_the_popular():

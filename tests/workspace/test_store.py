@@ -133,9 +133,9 @@ def test_the_quota_refuses_more_and_keeps_what_was_there(workspace, small, small
     assert not list(workspace.folder.glob(".*"))
 
 
-def test_a_loan_shows_one_run_and_can_change_nothing(workspace, small, small_run):
+def test_a_link_shows_one_run_and_can_change_nothing(workspace, small, small_run):
     lent, private = workspace.add_run(small_run, "lent"), workspace.add_run(small_run, "private")
-    view = Workspace(None, linked=LinkedRun(workspace, lent.id))
+    view = Workspace(None, linked=LinkedRun(workspace, lent.id, shows_users=False))
     assert {card.id for card in view.cards()} == {lent.id, lent.data_id}
     assert view.run(lent.id).log == small_run.log
     for forbidden in (

@@ -23,7 +23,7 @@ from mfdash.workspace.host import OpenWorkspace, host
 from mfdash.workspace.queue import Job, explain
 
 KIND = "read"
-NO_FILTERS = {"min_user_rows": 1, "min_item_rows": 1, "since": None, "until": None, "drop_items": None}
+NO_FILTERS: dict[str, Any] = {"min_user_rows": 1, "min_item_rows": 1, "since": None, "until": None, "drop_items": None}
 _QUICK_SECONDS = 1.5  # most files are read by then, and need no progress bar
 
 
