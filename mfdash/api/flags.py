@@ -21,7 +21,7 @@ READ_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "implicit": ("--touches", {"metavar": "FILE", "help": "a second file, of views or purchases"}),
     **{
         role: (f"--{role}-column", {"metavar": "NAME", "type": _column, "help": f"the {role} column, or none"})
-        for role in ("user", "item", "value", "time", "weight", "event", "title")
+        for role in ("user", "item", "value", "time", "weight", "event", "title", "order", "price")
     },
     "kind": ("--kind", {"choices": ("ratings", "events"), "help": "what the values are"}),
     "layout": ("--layout", {"choices": ("long", "wide", "wide-transposed"), "help": "a row a pair, a user or an item"}),

@@ -7,10 +7,9 @@ import pandas as pd
 import pyarrow as pa
 
 from mfdash.data import times
-from mfdash.data.reading.names import rank
 from mfdash.data.reading.numbers import as_numbers, is_blank
 from mfdash.data.reading.table import Table, once
-from mfdash.data.reading.words import verbal_ratings
+from mfdash.data.reading.vocabulary import rank, verbal_scale
 
 _CANDIDATES = 8
 _ITEM_LIKE = r"(?i:(item|i|movie|m|film|product|prod|p|sku|book|song|tt)[ _-]?\d+)|B[0-9A-Z]{9}|\d{9}X|.+\(\d{4}\)"
@@ -31,14 +30,14 @@ def numbers(table: Table, name: str) -> np.ndarray | None:
 
 
 def has_values(table: Table, name: str) -> bool:
-    return numbers(table, name) is not None or verbal_ratings(filled(table, name)) is not None
+    return numbers(table, name) is not None or verbal_scale(filled(table, name)) is not None
 
 
 def is_scale(table: Table, name: str) -> bool:
     """Few small numbers, or numbers with decimals: more like ratings than ids."""
     found = numbers(table, name)
     if found is None:
-        return verbal_ratings(filled(table, name)) is not None
+        return verbal_scale(filled(table, name)) is not None
     return bool((found % 1).any()) or (len(np.unique(found)) <= 21 and np.abs(found).max() <= 20)
 
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from mfdash.data.reading.names import fits
 from mfdash.data.reading.numbers import BLANKS
+from mfdash.data.reading.vocabulary import fits
 
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d(e[+-]?\d+)?|\d{1,4}[./-]\d\d?[./-]\d{1,4}([ T].*)?", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")

@@ -10,13 +10,12 @@ import pyarrow.compute as pc
 
 from mfdash.data import times
 from mfdash.data.dataset import Kind
-from mfdash.data.reading import contents, scales
-from mfdash.data.reading.names import fits
+from mfdash.data.reading import contents, event_words, scales
 from mfdash.data.reading.numbers import as_numbers, is_blank
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.rows import Rows, read_ids
 from mfdash.data.reading.table import Table, as_strings, distinct
-from mfdash.data.reading.words import event_weight, verbal_ratings
+from mfdash.data.reading.vocabulary import fits, spelled_rating, verbal_scale
 from mfdash.data.report import Report
 from mfdash.errors import InputError
 
@@ -33,13 +32,12 @@ def read_long(table: Table, roles: dict[str, str], options: Options, report: Rep
     if ((user < 0) & (item < 0)).any():
         rows = rows.take(~_empty_rows(table, (user < 0) & (item < 0)))
     header = [_position(ids, table.written(roles[role])) for role, ids in (("user", users), ("item", items))]
-    needed = max(table.places[name] for role, name in roles.items() if role != "title")
+    needed = max(table.places[name] for role, name in roles.items() if role not in ("title", "order", "price"))
     short = np.zeros(len(table), bool)
     short[[row for row, width in table.short.items() if width <= needed]] = True
     reasons = {
         "too few fields": short[rows.origin],
         "the header again": (rows.user == header[0]) & (rows.item == header[1]),
-        "no user": rows.user < 0,
         "no item": rows.item < 0,
     }
     rows = rows.without(report, reasons)
@@ -56,6 +54,7 @@ def read_long(table: Table, roles: dict[str, str], options: Options, report: Rep
     if kind == "ratings":
         if not name:
             raise InputError(f"{table.name} has no column of ratings. Name one with value=, or read it as events.")
+        rows = rows.without(report, {"no user": rows.user < 0})
         rows = _ratings(rows, blank[rows.origin], "event" in roles, options, report)
     else:
         if fits(name, "rating") and not options.kind:
@@ -63,6 +62,12 @@ def read_long(table: Table, roles: dict[str, str], options: Options, report: Rep
                 f"The values of {name!r} are all alike or look like counts, so they are read as events."
             )
         rows = _events(rows, blank[rows.origin], roles.get("event"), options, report)
+        rows.tell(report, "kept", "no user, so anonymous", rows.user < 0)
+        if "order" in roles:
+            order, orders = read_ids(table[roles["order"]])
+            rows = replace(rows, order=order[rows.origin], orders=orders)
+        if "price" in roles:
+            rows = replace(rows, price=_numbers(table, roles["price"], options)[0][rows.origin])
     return _weighted(rows, report), kind, day_first
 
 
@@ -98,8 +103,8 @@ def _numbers(table: Table, name: str | None, options: Options) -> tuple[np.ndarr
         numbers = table[name].to_numpy()
         return np.where(np.abs(numbers) < 1e30, numbers, np.nan).astype(np.float32), np.isnan(numbers)
     places, text = distinct(table[name])
-    if contents.numbers(table, name) is None and (verbal := verbal_ratings(contents.filled(table, name))) is not None:
-        numbers = text.map(dict(zip(contents.filled(table, name), verbal, strict=True))).to_numpy(np.float32)
+    if contents.numbers(table, name) is None and (verbal := verbal_scale(contents.filled(table, name))) is not None:
+        numbers = spelled_rating(text).map(verbal).to_numpy(np.float32)
     else:
         numbers = as_numbers(text, options.decimal, counts=fits(name, "count")).astype(np.float32)
     return numbers[places], is_blank(text)[places]
@@ -128,18 +133,14 @@ def _events(rows: Rows, blank: np.ndarray, event: str | None, options: Options, 
     value, reasons = rows.value, {}
     if event:
         places, spellings = distinct(rows.tables[0][event])
-        spellings, places = spellings.str.lower(), places[rows.origin]
-        found = sorted(set(spellings[np.bincount(places, minlength=len(spellings)) > 0]))
-        if len(found) > 100:
-            raise InputError(f"The column {event!r} holds {len(found):,} different words: too many for kinds of event.")
-        said = {str(word).strip().lower(): float(weight) for word, weight in (options.event_weights or {}).items()}
-        for word in said.keys() - set(found):
-            raise InputError(f"event_weights names {word!r}, but the events are: {', '.join(found)}.")
-        usual = {word: event_weight(word) for word in found}
-        report.event_weights = {word: 1.0 if weight is None else weight for word, weight in usual.items()} | said
-        weights = spellings.map(report.event_weights).to_numpy(np.float32)[places]
-        reasons["an event of weight 0"] = weights == 0
-        value = np.where(blank, np.float32(1), value) * weights
+        places = places[rows.origin]
+        counts = pd.Series(np.bincount(places, minlength=len(spellings)), spellings)
+        words, _ = event_words.weigh(counts[counts > 0], options.event_weights or {})
+        report.event_weights = {word.name: word.weight for word in words}
+        word = pd.Index(list(report.event_weights)).get_indexer(spellings.str.lower()).astype(np.int16)[places]
+        weights = np.float32([*report.event_weights.values(), 1])[word]
+        value = np.where(blank, np.float32(1), np.where(weights < 0, np.abs(value), value)) * weights
+        rows = replace(rows, word=word, words=tuple(words))
     elif options.event_weights:
         raise InputError("event_weights needs a column of words such as view or purchase. Name it with event=.")
     reasons |= {

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from mfdash.data.question import Question
-from mfdash.data.reading.names import words
 from mfdash.data.reading.table import Table
+from mfdash.data.reading.vocabulary import words
 from mfdash.errors import InputError
 
 _NAMES = {

@@ -26,13 +26,18 @@ def joined(rows: Rows, more: Rows) -> Rows:
     return Rows(
         users,
         items,
-        both(rows.user, users.get_indexer(more.users)[more.user]),
+        both(rows.user, np.append(users.get_indexer(more.users), -1)[more.user]),
         both(rows.item, items.get_indexer(more.items)[more.item]),
         both(rows.value, more.value),
         both(rows.time, more.time, times.MISSING),
         both(rows.weight, None, 1),
         both(rows.origin, more.origin + len(rows.tables[0])),
         rows.tables + more.tables,
+        rows.orders,
+        both(rows.order, None, -1),
+        both(rows.price, None, np.nan),
+        both(rows.word, None, -1),
+        rows.words,
     )
 
 
@@ -45,7 +50,7 @@ def dated(rows: Rows, options: Options, report: Report) -> Rows:
     time, missing = rows.time, rows.time == times.MISSING
     if missing.any() and not missing.all():
         rows.tell(report, "kept", "no readable time, so given the user's first", missing)
-        first = np.full(len(rows.users), np.iinfo(np.int64).max)
+        first = np.full(len(rows.users) + 1, np.iinfo(np.int64).max)
         np.minimum.at(first, rows.user[~missing], time[~missing])
         first[first == np.iinfo(np.int64).max] = time[~missing].min()
         time = np.where(missing, first[rows.user], time)
@@ -63,15 +68,18 @@ def dated(rows: Rows, options: Options, report: Report) -> Rows:
 def renumbered(rows: Rows, more_users: pd.Index | None = None, more_items: pd.Index | None = None) -> Rows:
     """Keep only the ids that have rows or are given here, in an order that does not depend on the file's."""
     changes: dict[str, Any] = {}
-    for side, more in (("user", more_users), ("item", more_items)):
+    for side, more in (("user", more_users), ("item", more_items), ("order", None)):
+        if getattr(rows, side) is None:
+            continue
         ids, places = getattr(rows, f"{side}s"), getattr(rows, side)
-        used = np.zeros(len(ids), bool)
+        used = np.zeros(len(ids) + 1, bool)
         used[places] = True
+        used = used[:-1]
         kept = ids[used] if more is None else ids[used].append(more).unique()
         kept = kept.sort_values()
         digits = np.where(kept.str.isdigit(), kept.str.len(), np.iinfo(np.int32).max)
         kept = kept[np.argsort(digits, kind="stable")]  # 2 before 10, and numbers before words
-        changes |= {f"{side}s": kept, side: kept.get_indexer(ids).astype(np.int32)[places]}
+        changes |= {f"{side}s": kept, side: np.append(kept.get_indexer(ids), -1).astype(np.int32)[places]}
     return replace(rows, **changes)
 
 
@@ -85,6 +93,7 @@ def dense_core(rows: Rows, options: Options, report: Report) -> Rows:
         return rows
     _, left, pair = np.unique(rows.user.astype(np.int64) * len(rows.items) + rows.item, True, True)
     thin_user, thin_item, first = *np.zeros((2, len(rows)), bool), left[pair]
+    left = left[rows.user[left] >= 0]
     while True:
         user, item = rows.user[left], rows.item[left]
         by_user, by_item = (

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from mfdash.data.question import Question
+from mfdash.data.reading.vocabulary import BLANKS
 
-BLANKS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", "\\n", "-", "--", "?", "."]
 _PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _WITH_UNIT = r"^[$€£¥]? ?([+-]?\d[\d.,' ]*?)(?: ?/ ?\d+| out of \d+.*| ?[%$€£★星分]| [^\d\s]{1,12}| ?stars?)$"
 _THOUSANDS = r"[+-]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+"

@@ -11,6 +11,7 @@ import numpy as np
 
 from mfdash.data.dataset import Kind
 from mfdash.data.ids import as_text
+from mfdash.data.reading.event_words import EFFECTS
 from mfdash.data.source import LIMITS, Limits, Source, Upload
 from mfdash.errors import InputError
 
@@ -27,13 +28,15 @@ class Options:
     weight: Column = None
     event: Column = None
     title: Column = None
+    order: Column = None
+    price: Column = None
     kind: Kind | None = None
     layout: str | None = None
     member: str | None = None
     day_first: bool | None = None
     decimal: str | None = None
     unrated: float | Sequence[float] | None = None
-    event_weights: Mapping[str, float] | None = None
+    event_weights: Mapping[str, float | str] | None = None
     min_user_rows: int = 1
     min_item_rows: int = 1
     drop_items: Sequence[Any] | None = None
@@ -57,8 +60,8 @@ class Options:
             if not isinstance(getattr(self, name), Integral) or getattr(self, name) < 0:
                 raise InputError(f"{name} must be a whole number, not {getattr(self, name)!r}.")
         for word, weight in (self.event_weights or {}).items():
-            if not isinstance(weight, Real) or not 0 <= float(weight) < 1e9:
-                raise InputError(f"The weight of {word!r} must be a number from 0 up, not {weight!r}.")
+            if not (abs(float(weight)) < 1e9 if isinstance(weight, Real) else str(weight) in EFFECTS):
+                raise InputError(f"The weight of {word!r} must be a number or one of {list(EFFECTS)}, not {weight!r}.")
         if not all(isinstance(mark, Real) and not isinstance(mark, bool) for mark in self.marks or ()):
             raise InputError(f"unrated must be a number or a list of numbers, not {self.unrated!r}.")
 

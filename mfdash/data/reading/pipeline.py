@@ -17,12 +17,12 @@ from mfdash.data.reading import merge
 from mfdash.data.reading.files import open_source, open_table
 from mfdash.data.reading.long import read_long
 from mfdash.data.reading.members import Member, choose, named
-from mfdash.data.reading.names import rank
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.roles import Roles
 from mfdash.data.reading.rows import Rows
 from mfdash.data.reading.side import Side, inline_side, read_side, tags_of, titles_of
 from mfdash.data.reading.table import ABOVE, Table, stripped
+from mfdash.data.reading.vocabulary import rank
 from mfdash.data.reading.wide import find_layout, read_wide
 from mfdash.data.report import Report
 from mfdash.data.source import Source
@@ -79,12 +79,14 @@ def read_all(
         kind,
         rows.users,
         rows.items,
-        Events(rows.user, rows.item, rows.value, rows.time, rows.weight),
+        Events(rows.user, rows.item, rows.value, rows.time, rows.weight, rows.order, rows.price, rows.word),
         titles_of(rows.items, sides["item"]),
         tags_of(rows.users, "user", sides["user"], report),
         tags_of(rows.items, "item", sides["item"], report),
         name,
         day_first,
+        orders=rows.orders,
+        words=rows.words,
         listed_users=among(rows.users, given["user"].ids) if given["user"] else None,
         listed_items=among(rows.items, given["item"].ids) if given["item"] else None,
     )
@@ -152,7 +154,9 @@ def _side(
 
 
 def pairs_of(table: Table, like: Dataset | None, options: Options) -> pd.DataFrame:
-    roles = Roles(table, replace(options, value=False, event=False, weight=False, title=False)).taken
+    roles = Roles(
+        table, replace(options, value=False, event=False, weight=False, title=False, order=False, price=False)
+    ).taken
     columns = {role: name for role, name in roles.items() if role in ("user", "item", "time")}
     frame = table.whole_frame()
     frame = frame[(frame[columns["user"]] != columns["user"]) | (frame[columns["item"]] != columns["item"])]

@@ -5,13 +5,12 @@ from numbers import Integral
 
 from mfdash.data.question import Question
 from mfdash.data.reading import contents
-from mfdash.data.reading.names import fits, rank, ranked, words
 from mfdash.data.reading.options import Column, Options
 from mfdash.data.reading.table import Table
-from mfdash.data.reading.words import are_events
+from mfdash.data.reading.vocabulary import are_events, fits, rank, ranked, words
 from mfdash.errors import InputError
 
-ROLES = ("user", "item", "value", "event", "time", "weight", "title")
+ROLES = ("user", "item", "value", "event", "time", "weight", "title", "order", "price")
 _MOST_JUDGED = 60
 
 
@@ -48,7 +47,7 @@ class Roles:
             found = [names[int(said)]]
         if not found:
             raise InputError(f"{self.table.name} has no column {said!r} for {role}=. It has: {', '.join(names[:30])}.")
-        if found[0] in self.taken.values() and role != "title":
+        if found[0] in self.taken.values() and role not in ("title", "order"):
             raise InputError(f"The column {found[0]!r} cannot have two roles. Choose another for {role}=.")
         self.taken[role] = found[0]
 
@@ -66,7 +65,16 @@ class Roles:
         self._take("item", ranked(self.free, "title")[:1] if "user" in self.taken else [], has_ids)
         if "item" in self.taken:
             self._take("user", [name for name in self.free if words(name) == "name"], self._is_not_title, guess=True)
-            self._take("user", ranked(self.free, "basket"), has_ids, guess=True)
+            self._take("user", ranked(self.free, "order"), has_ids, guess=True)
+            if "user" in self.guessed:
+                self._take("order", ranked([self.taken["user"]], "order"), has_ids)
+        if "user" in self.taken:
+            self._take(
+                "order",
+                ranked(self.free, "order"),
+                lambda table, name: contents.follows(table, self.taken["user"], name),
+            )
+        self._take("price", ranked(self.free, "price"), contents.has_values)
         self._take("time", ranked(self.free, "time"), lambda table, name: contents.is_time(table, name, by_name=True))
         if options.kind != "events":
             self._take_rating()
@@ -122,7 +130,7 @@ class Roles:
         def spare() -> list[str]:
             names = unknown()
             enough = len(names) > len({"user", "item"} - self.taken.keys())
-            return [name for name in names if not fits(table.written(name), "other", "time")] if enough else []
+            return [name for name in names if not fits(table.written(name), "figure", "id", "time")] if enough else []
 
         self._take("time", spare()[::-1], lambda table, name: contents.is_time(table, name, by_name=False), guess=True)
         self._take("event", spare(), lambda table, name: are_events(table.sample(name)) and self._is_word(name), True)

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mfdash.data.events import EventWord
 from mfdash.data.ids import as_text
 from mfdash.data.reading.table import Table, distinct
 from mfdash.data.report import Report
 
-_ARRAYS = ("user", "item", "value", "time", "weight", "origin")
+_ARRAYS = ("user", "item", "value", "time", "weight", "origin", "order", "price", "word")
 _NOBODY = ["na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-", "guest", "anonymous", "unknown"]
 
 
@@ -26,6 +27,11 @@ class Rows:
     weight: np.ndarray | None
     origin: np.ndarray  # a row of `tables`, counting through one after another
     tables: tuple[Table, ...]
+    orders: pd.Index | None = None
+    order: np.ndarray | None = None
+    price: np.ndarray | None = None
+    word: np.ndarray | None = None
+    words: tuple[EventWord, ...] = ()
 
     def __len__(self) -> int:
         return len(self.user)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from mfdash.data.dataset import Kind
 from mfdash.data.question import Question
-from mfdash.data.reading.names import fits
+from mfdash.data.reading.vocabulary import fits
 
 _PLACEHOLDERS = (-9999, -999, -99, -9, 99, 999, 9999)
 

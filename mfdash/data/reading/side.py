@@ -8,9 +8,9 @@ import pandas as pd
 from mfdash.data.dataset import Tags
 from mfdash.data.ids import among, as_text
 from mfdash.data.reading import contents
-from mfdash.data.reading.names import fits, ranked, words
 from mfdash.data.reading.rows import Rows
 from mfdash.data.reading.table import Table, distinct, stripped
+from mfdash.data.reading.vocabulary import fits, ranked, words
 from mfdash.data.report import Report
 from mfdash.data.tags import describe
 from mfdash.errors import InputError
@@ -104,7 +104,7 @@ def _find_title(table: Table, names: list[str]) -> str | None:
         text = contents.filled(table, name)
         is_text = len(text) and text.str.contains(r"\pL").mean() > 0.5 and text.str.match("http").mean() < 0.5
         if is_text and text.nunique() > 0.6 * len(text) and text.str.contains("|", regex=False).mean() < 0.2:
-            return None if fits(name, "genres", "other") else name
+            return None if fits(name, "genres", "figure", "id") else name
     return None
 
 
@@ -145,7 +145,7 @@ def inline_side(rows: Rows, role: str, roles: dict[str, str]) -> Side | None:
 
     def commonest(name: str) -> pd.Series:
         codes, text = distinct(table[name])
-        own = rows.origin < len(table)
+        own = (rows.origin < len(table)) & (places >= 0)
         found = pd.Series(places[own].astype(np.int64) * len(text) + codes[rows.origin[own]]).value_counts(sort=False)
         owner, code = np.divmod(found.index.to_numpy(), len(text))
         votes = pd.DataFrame({"owner": owner, "text": text.array.take(code), "rows": found.to_numpy()})

@@ -7,11 +7,11 @@ import pyarrow as pa
 from mfdash.data.dataset import Kind
 from mfdash.data.question import Question
 from mfdash.data.reading import contents, scales
-from mfdash.data.reading.names import fits, words
 from mfdash.data.reading.numbers import as_numbers, is_blank
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.rows import Rows, read_ids
 from mfdash.data.reading.table import Table, as_strings, distinct, stripped
+from mfdash.data.reading.vocabulary import fits, words
 from mfdash.data.report import Report
 from mfdash.errors import InputError
 
