@@ -65,7 +65,7 @@ def test_the_latest_rating_stands_and_events_add_up(name, value, rows, upload):
     data, report = read_with_report(upload(f"user,item,{name},time\n{rows}"))
     assert data.value.tolist() == [value]
     assert data.frame["time"].dt.month.tolist() == [2]
-    assert (report.rows_read, report.rows_merged) == (2, 1)
+    assert report.rows_kept == len(data.events) == 2
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_a_quote_that_never_closes_swallows_no_rows(upload):
     assert list(data.items) == ['"x', "y", "z, z"]
 
 
-def test_order_lines_lose_returns_and_blank_customers_and_keep_their_titles(upload, triples):
+def test_order_lines_keep_returns_anonymous_lines_orders_prices_and_titles(upload, triples):
     text = """InvoiceNo,StockCode,Description,Quantity,UnitPrice,CustomerID
         1,85A,LANTERN,6,2.55,17850.0
         1,22,MUG,1,1.25,17850.0
@@ -134,9 +134,11 @@ def test_order_lines_lose_returns_and_blank_customers_and_keep_their_titles(uplo
         4,22,MUG,3,1.25,
     """
     data, report = read_with_report(upload(text))
-    assert triples(data) == {("17850", "85A"): 10, ("17850", "22"): 1}
+    assert triples(data) == {("17850", "85A"): 8, ("17850", "22"): 1}
     assert list(data.labels) == ["MUG", "LANTERN"]
-    assert (report.rows_kept, report.rows_merged, report.rows_skipped) == (2, 1, 2)
+    assert (report.rows_kept, report.rows_skipped) == (5, 0)
+    lines = data.events.fillna({"user": ""})[["order", "user", "value", "price"]].to_numpy().tolist()
+    assert lines[0] == ["4", "", 3, 1.25] and lines[-1] == ["C3", "17850", -2, 2.55]
 
 
 def test_titles_that_look_like_markup_stay_as_written(upload):

@@ -207,7 +207,8 @@ def test_columns_get_their_roles(layout, ratings, upload):
     columns = dict(column.split(":") for column in layout.split(","))
     text = pd.DataFrame({name: contents[letter] for name, letter in columns.items()}).to_csv(index=False)
     data, report = read_with_report(upload(text))
-    assert [name.replace(" ", "_") for name in report.roles.values()] == LAYOUTS[layout].split()
+    found = [name for role, name in report.roles.items() if role not in ("order", "price")]
+    assert [name.replace(" ", "_") for name in found] == LAYOUTS[layout].split()
     assert data.kind == ("ratings" if "r" in columns.values() else "events")
     assert len(data) == len(table)
 

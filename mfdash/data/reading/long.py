@@ -146,7 +146,7 @@ def _events(rows: Rows, blank: np.ndarray, event: str | None, options: Options, 
     reasons |= {
         "no count": blank & np.isnan(value),
         "the count is not a number": np.isnan(value),
-        "a count of 0": value == 0,
+        "a count of 0": (value == 0) & (not event),
     }
     return replace(rows, value=value).without(report, reasons)
 
