@@ -1,7 +1,8 @@
 """A few lists for the report, each with its first pick taken apart."""
 
+from typing import Any
+
 import numpy as np
-import pandas as pd
 
 from mfdash.analysis import factors
 from mfdash.analysis.explain import explain
@@ -9,7 +10,6 @@ from mfdash.analysis.person import Person
 from mfdash.analysis.steps import Steps
 from mfdash.api import given
 from mfdash.api.recommender import NEWCOMER, Recommender
-from mfdash.handover.markup import Html, tag
 from mfdash.model.fitted import Model
 
 ACTIVITY = (0.4, 0.6, 0.8)  # the example users stand at these quantiles by their number of rows
@@ -18,7 +18,7 @@ LISTED = 5
 TOTALS = {"interest": "Score, which orders the list", "rating": "Predicted rating"}
 
 
-def examples(model: Model, users: bool) -> list[Html]:
+def examples(model: Model, users: bool) -> list[dict[str, Any]]:
     people = _users(model) if users and model.data.has_rows else _newcomers(model)
     return [_example(model, heading, person) for heading, person in people.items()]
 
@@ -45,34 +45,23 @@ def _newcomers(model: Model) -> dict[str, Person]:
     return people
 
 
-def _example(model: Model, heading: str, person: Person) -> Html:
+def _example(model: Model, heading: str, person: Person) -> dict[str, Any]:
     table = Recommender(model).list_for(NEWCOMER, person, LISTED, predictions=True, reasons=True)
     if table.empty:
-        return tag("article.card", tag("h3", heading), *(tag("p", why) for why in table.attrs["empty"].values()))
+        return {"heading": heading, "picks": [], "why_empty": " ".join(table.attrs["empty"].values())}
     rows = explain(model, person, model.data.items.get_loc(table["item"].iloc[0]))
     sums = [_waterfall(Steps.of(model, parts), TOTALS[str(of)]) for of, parts in rows.groupby("of", sort=True)]
-    return tag(
-        "article.card",
-        tag("h3", heading),
-        tag("ol.list", *(_entry(entry) for _, entry in table.iterrows())),
-        tag("h4", f"Why {table['title'].iloc[0]} comes first"),
-        tag("div.pair", *sums),
-    )
+    return {"heading": heading, "picks": table.to_dict("records"), "sums": sums}
 
 
-def _entry(entry: pd.Series) -> Html:
-    figure = f"{entry['prediction']:.1f} ({entry['low']:.1f} to {entry['high']:.1f})" if "prediction" in entry else ""
-    return tag("li", tag("div", tag("b", entry["title"]), tag("small", entry["reason"])), tag("span.figure", figure))
-
-
-def _waterfall(steps: Steps, total: str) -> Html:
+def _waterfall(steps: Steps, total: str) -> list[dict[str, str]]:
+    """A row for each step, then one for the total."""
     (low, width), last = steps.scale, steps.ends[-1]
 
-    def row(label: str, start: float, end: float, figure: str) -> Html:
-        span = f"left:{(min(start, end) - low) / width:.1%};width:{abs(end - start) / width:.1%}"
-        bar = tag("i.up" if end > start else "i.down" if end < start else "i", style=span)
-        return tag("tr", tag("th", label, scope="row"), tag("td.track", bar), tag("td", figure))
+    def row(label: str, start: float, end: float, figure: str) -> dict[str, str]:
+        span = {"left": f"{(min(start, end) - low) / width:.1%}", "width": f"{abs(end - start) / width:.1%}"}
+        direction = "up" if end > start else "down" if end < start else "level"
+        return {"label": label, "figure": figure, "direction": direction, **span}
 
     figures = [steps.spelled(amount, "+" * (place >= steps.from_mean)) for place, amount in enumerate(steps.amounts)]
-    body = map(row, steps.labels, steps.starts, steps.ends, figures)
-    return tag("table.steps", tag("tbody", *body), tag("tfoot", row(total, last, last, steps.spelled(last))))
+    return [*map(row, steps.labels, steps.starts, steps.ends, figures), row(total, last, last, steps.spelled(last))]

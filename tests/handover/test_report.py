@@ -4,6 +4,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import mfdash
 from mfdash.cli import main
@@ -43,7 +44,7 @@ def test_the_report_has_the_verdict_data_curves_factors_and_explanations(result,
 
 
 def test_each_explanation_in_the_report_adds_up(markup):
-    tables = re.findall(r'<table class="steps">(.*?)</table>', markup)
+    tables = re.findall(r'<table class="steps">(.*?)</table>', markup, re.DOTALL)
     assert len(tables) == 6
     for table in tables:
         figures = re.findall(r"<td>([^<]+)</td>", table)
@@ -55,8 +56,9 @@ def test_the_report_is_small_and_fetches_nothing(markup):
     page = Page(markup)
     assert len(markup) < 150_000
     assert not {"script", "link", "img", "a", "iframe"} & {tag for tag, _ in page.tags}
-    assert not any({"src", "href"} & attributes.keys() for _, attributes in page.tags)
-    assert "url(" not in markup and "@import" not in markup
+    links = [value for _, found in page.tags for name, value in found.items() if name.endswith(("src", "href"))]
+    assert all(link.startswith("#") for link in links)
+    assert not re.search(r"url\((?!#)", markup) and "@import" not in markup
 
 
 def test_titles_are_shown_as_plain_text(markup, awkward):
@@ -91,9 +93,9 @@ def test_a_model_of_three_rows_has_a_report(values):
 def test_a_line_is_drawn_where_its_axes_say():
     chart = style.figure("x", "y", xaxis_range=[0, 10], yaxis_range=[0, 2], yaxis_type="log")
     chart.add_scatter(x=[0, 5, None, 10], y=[1, 10, None, 100], mode="lines", name="line")
-    (path,) = (found["d"] for _, found in Page(svg.drawn(chart, "")).tags if found.get("fill") == "none")
-    middle = np.mean([[svg.LEFT, svg.BOTTOM], [svg.RIGHT, svg.TOP]], axis=0)
-    assert path == f"M{svg.LEFT} {svg.BOTTOM}L{middle[0]:g} {middle[1]:g}M{svg.RIGHT} {svg.TOP}"
+    svg.plot(chart, axes := Figure().subplots())
+    places = (axes.transData + axes.transAxes.inverted()).transform(axes.lines[0].get_xydata())
+    np.testing.assert_allclose(places, [[0, 0], [0.5, 0.5], [np.nan, np.nan], [1, 1]], atol=1e-9)
 
 
 def test_the_command_writes_a_report_and_replaces_nothing_unasked(result, tmp_path, monkeypatch, capsys):
