@@ -1,7 +1,11 @@
 """The decorator for every numba kernel, and the few primitives that kernels in different files share."""
 
+import os
+import stat
+import tempfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +20,34 @@ _STAMP = f"{zlib.crc32(b''.join(file.read_bytes() for file in _SHARED)):08x}"
 _FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
 
+def _can_cache() -> bool:
+    try:
+        numba.njit(cache=True)(_can_cache)
+    except RuntimeError:
+        return False
+    return True
+
+
+def _ensure_cache() -> bool:
+    """In a read-only install without a home folder, cache among the temporary files. Child processes follow suit."""
+    if not _can_cache() and os.name == "posix":
+        with suppress(OSError):
+            folder = Path(tempfile.gettempdir(), f"mfdash-kernels-{os.getuid()}")
+            folder.mkdir(0o700, exist_ok=True)
+            found = folder.lstat()
+            if (found.st_uid, found.st_mode & ~stat.S_ISGID) != (os.getuid(), stat.S_IFDIR | 0o700):
+                folder = Path(tempfile.mkdtemp())  # a cache holds code, so nobody else may be able to write to it
+            os.environ["NUMBA_CACHE_DIR"] = numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
+    return _can_cache()
+
+
+_CACHE = _ensure_cache()
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a serial function that releases the GIL. `mfdash.parallel` spreads it over the cores."""
     function.__qualname__ += _STAMP
-    return numba.njit(nogil=True, cache=True, fastmath=_FASTMATH, error_model="numpy")(function)
+    return numba.njit(nogil=True, cache=_CACHE, fastmath=_FASTMATH, error_model="numpy")(function)
 
 
 @kernel

@@ -12,15 +12,16 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from mfdash import machine
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
 def threads() -> int:
     """The cores that this process may use, or NUMBA_NUM_THREADS where that is set."""
-    import numba
-
-    return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    asked = os.environ.get("NUMBA_NUM_THREADS", "")
+    return max(int(asked), 1) if asked.isdecimal() else machine.cores()
 
 
 @cache
