@@ -41,6 +41,17 @@ _blas_limit = ExitStack()
 _blas_holders = 0
 
 
+def _after_fork() -> None:
+    """The child has none of the pool's threads, and one of them may have held the lock."""
+    global _blas_lock
+    _pool.cache_clear()
+    _blas_lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
+
+
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread, so that sums keep one order on any machine. The last job to leave restores it."""

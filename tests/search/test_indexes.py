@@ -162,3 +162,21 @@ print(list(ThreadPoolExecutor(2).map(visit, range(2))), numba.threading_layer())
     layer = {"NUMBA_THREADING_LAYER": "workqueue", "NUMBA_NUM_THREADS": "2"}
     done = subprocess.run([sys.executable, "-c", script], env=os.environ | layer, capture_output=True, text=True)
     assert (done.returncode, done.stdout.strip()) == (0, f"{2 * [4 * [10]]} workqueue"), done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Servers fork their workers on Linux.")
+def test_an_index_answers_in_a_child_that_was_forked_after_its_use():
+    script = """
+import multiprocessing, numpy
+from mfdash.api.search import build_index
+vectors = numpy.random.default_rng(0).normal(size=(2000, 16))
+indexes = [build_index(vectors, name, effort=64) for name in ("hnsw", "opq", "lsh", "annoy")]
+def answers():
+    return [index.search(vectors[:count])[0].tolist() for index in indexes for count in (100, 600)]
+before = answers()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(answers).get(20) == before)
+"""
+    environment = os.environ | {"OMP_NUM_THREADS": "2"}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    assert done.stdout.strip() == "True", done.stderr

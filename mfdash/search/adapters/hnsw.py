@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mfdash.search.adapters.efforts import beams
+from mfdash.search.adapters.native import load_faiss
 
 LINKS = 32
 BUILD_BEAM = 128
@@ -18,8 +19,7 @@ class Hnsw:
 
     @classmethod
     def build(cls, points: np.ndarray, examples: np.ndarray | None) -> "Hnsw":
-        import faiss
-
+        faiss = load_faiss()
         index = faiss.IndexHNSWFlat(points.shape[1], LINKS, faiss.METRIC_INNER_PRODUCT)
         index.hnsw.efConstruction = BUILD_BEAM
         index.add(points)
@@ -27,9 +27,7 @@ class Hnsw:
 
     @cached_property
     def _index(self) -> Any:
-        import faiss
-
-        return faiss.deserialize_index(self.serialised)
+        return load_faiss().deserialize_index(self.serialised)
 
     def efforts(self) -> list[int]:
         return beams(self._index.ntotal)
@@ -38,8 +36,7 @@ class Hnsw:
         return f"beam {effort:,}"
 
     def candidates(self, queries: np.ndarray, k: int, effort: int) -> np.ndarray:
-        import faiss
-
+        faiss = load_faiss()
         parameters = faiss.SearchParametersHNSW()
         parameters.efSearch = min(max(effort, k), self._index.ntotal)
         return self._index.search(queries, k, params=parameters)[1]

@@ -7,6 +7,7 @@ import numpy as np
 
 from mfdash.analysis.norms import lengths
 from mfdash.search.adapters.efforts import shortlists, widened
+from mfdash.search.adapters.native import load_faiss
 
 BITS = 512
 BANDS = 6  # the norms in each are half those of the one before
@@ -39,8 +40,7 @@ class Lsh:
         return f"shortlist {effort:,}"
 
     def candidates(self, queries: np.ndarray, k: int, effort: int) -> np.ndarray:
-        import faiss
-
+        faiss = load_faiss()
         hashes, width = _hash(queries, self.planes), min(widened(effort, k), len(self.ids))
         places, guesses = [], []
         for start, stop in pairwise(self.bands):

@@ -9,6 +9,7 @@ import numpy as np
 from mfdash.analysis.norms import lengths
 from mfdash.errors import InputError
 from mfdash.search.adapters.efforts import shortlists, widened
+from mfdash.search.adapters.native import load_faiss
 
 BITS = 4
 MOST_PIECES = 128  # of two dimensions each; the rotation drops the dimensions beyond
@@ -23,8 +24,7 @@ class Opq:
 
     @classmethod
     def build(cls, points: np.ndarray, examples: np.ndarray | None) -> "Opq":
-        import faiss
-
+        faiss = load_faiss()
         count, dimensions = points.shape
         if count < 2**BITS:
             raise InputError(f"opq needs at least {2**BITS} vectors to learn its codes from, and there are {count}.")
@@ -43,9 +43,7 @@ class Opq:
 
     @cached_property
     def _index(self) -> Any:
-        import faiss
-
-        return faiss.deserialize_index(self.serialised)
+        return load_faiss().deserialize_index(self.serialised)
 
     def efforts(self) -> list[int]:
         return shortlists(self._index.ntotal)
