@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `add_arguments` and `run`, and imports the engine only in `run`."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -31,6 +32,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):  # Windows would write a file or a pipe in its own narrow code page
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     args = parse(sys.argv[1:] if arguments is None else arguments)
     try:
         with warnings.catch_warnings():
@@ -44,5 +48,18 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # the reader, such as `head`, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _settle_output()
+    except (OSError, MemoryError) as error:
+        _settle_output()
+        cause = "There is not enough memory" if isinstance(error, MemoryError) else error.strerror or error
+        print(f"mfdash: Could not finish. {plain(cause)}.", file=sys.stderr)
+        return 2
     return 0
+
+
+def _settle_output() -> None:
+    """Drop what can't be written, or Python would try again as it exits, and print a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

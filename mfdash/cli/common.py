@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -153,6 +154,9 @@ def _check_output(out: Path, named: list[str]) -> None:
             raise InputError(f"Can't save to {out}: it is a folder.")
         if not real.parent.is_dir():
             raise InputError(f"Can't save to {out}: its folder doesn't exist.")
+        if real.exists() and not real.is_file():
+            raise InputError(f"Can't save to {out}: it is not an ordinary file.")
+        tempfile.TemporaryFile(dir=real.parent).close()
     except OSError as error:
         raise InputError(f"Can't save to {out}: {error.strerror}.") from error
     if any(_is_same_file(word, real) for word in named):

@@ -28,10 +28,19 @@ def as_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
 
 def as_excel(frame: pd.DataFrame) -> bytes:
     """A workbook, in which ids keep their leading zeros and all their digits."""
-    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     if not fits_excel(*frame.shape):
         raise InputError(f"An Excel sheet can't hold {len(frame):,} rows of {frame.shape[1]:,} columns. Use CSV.")
+    try:
+        return _workbook(frame)
+    except (OSError, FileCreateError) as error:
+        raise InputError(f"Could not write the workbook's temporary files: {error}.") from error
+
+
+def _workbook(frame: pd.DataFrame) -> bytes:
+    from xlsxwriter import Workbook
+
     with Workbook(file := io.BytesIO(), {"constant_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)

@@ -2,12 +2,17 @@
 
 import os
 import shutil
+import subprocess
+import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+import mfdash
 from mfdash.cli import main
 
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="This needs /proc or /dev/full.")
 MODEL = Path(__file__).parents[1] / "fixtures" / "format-1" / "bayes.mfdash"
 
 
@@ -50,3 +55,39 @@ def test_no_command_writes_over_a_file_that_it_uses(command, folder, capsys):
 def test_an_earlier_output_is_replaced(folder):
     assert main(["recommend", "x.mfdash", "--out", "ids.csv"]) == 0
     assert "rank" in Path("ids.csv").read_text()
+
+
+def run(*arguments, **options):
+    command = [sys.executable, "-m", "mfdash", *arguments]
+    environment = os.environ | {"PYTHONPATH": str(Path(mfdash.__file__).parents[1]), "PYTHONIOENCODING": "cp1252"}
+    return subprocess.run(command, env=environment, **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options)
+
+
+@linux_only
+def test_a_folder_that_cannot_be_written_is_found_before_the_data_is_read(folder, capsys):
+    assert main(["train", "ids.csv", "--out", "/proc/model.mfdash"]) == 2
+    assert capsys.readouterr().err.startswith("mfdash: Can't save to /proc/model.mfdash")
+
+
+@linux_only
+def test_a_full_disk_under_standard_output_is_one_line(folder):
+    with Path("/dev/full").open("wb") as full:
+        done = run("recommend", "x.mfdash", stdout=full)
+    assert (done.returncode, done.stderr) == (2, b"mfdash: Could not finish. No space left on device.\n")
+
+
+@linux_only
+@pytest.mark.parametrize("users", [[], ["1"]], ids=["among the rows", "on closing"])
+def test_a_full_disk_under_a_workbook_is_one_line(folder, users):
+    import resource
+
+    assert main(["recommend", "x.mfdash", *users]) == 0  # so that no kernel has to be cached on the full disk
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (5000, 5000))
+    done = run("recommend", "x.mfdash", *users, "--out", "lists.xlsx", preexec_fn=limit)
+    assert done.returncode == 2 and len(done.stderr.splitlines()) == 1, done.stderr
+    assert b"File too large" in done.stderr and not Path("lists.xlsx").exists()
+
+
+def test_redirected_output_is_utf8_whatever_the_code_page(folder):
+    done = run("recommend", "x.mfdash", "Tōkyō")
+    assert done.returncode == 0 and "Tōkyō" in done.stdout.decode()
