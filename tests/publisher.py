@@ -1,6 +1,7 @@
 """A stand-in for MovieLens's publisher, on loopback."""
 
 import io
+import ssl
 import threading
 import zipfile
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from mfdash.data.sample import generate
 
 
 @contextmanager
-def publisher(monkeypatch):
+def publisher(monkeypatch, certificate=None):
     """ml-latest-small arrives whole, ml-100k breaks off, and ml-1m is not found. Afterwards, nothing answers."""
     sink = io.BytesIO()
     with zipfile.ZipFile(sink, "w") as archive:
@@ -31,7 +32,12 @@ def publisher(monkeypatch):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(movielens, "PUBLISHER", f"http://127.0.0.1:{server.server_port}")
+        if certificate:
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(*certificate)
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        scheme = "https" if certificate else "http"
+        monkeypatch.setattr(movielens, "PUBLISHER", f"{scheme}://127.0.0.1:{server.server_port}")
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from http.client import HTTPException
-from urllib.error import HTTPError
+from ssl import SSLCertVerificationError, SSLError
+from urllib.error import HTTPError, URLError
 from urllib.request import urlopen
 
 from mfdash.data.source import Upload
@@ -46,7 +47,16 @@ def download(name: str, progress: Callable[[float], None] = lambda share: None) 
     except HTTPError as error:
         raise InputError(f"GroupLens answered with error {error.code}. {by_hand}") from error
     except (OSError, HTTPException) as error:
-        raise InputError(f"Could not reach GroupLens: this computer may be offline. {by_hand}") from error
+        raise InputError(f"Could not reach GroupLens: {_cause(error)}. {by_hand}") from error
     if len(content) > _MOST_BYTES or len(content) < size or not content.startswith(b"PK"):
         raise InputError(f"The download broke off, or what arrived is not MovieLens. {by_hand}")
     return Upload(f"{name}.zip", bytes(content))
+
+
+def _cause(error: Exception) -> str:
+    reason = error.reason if isinstance(error, URLError) else error
+    if isinstance(reason, SSLCertVerificationError):
+        return f"its certificate was not accepted ({reason.verify_message})"
+    if isinstance(reason, SSLError):
+        return f"the secure connection failed ({reason.reason})"
+    return "it did not answer in time" if isinstance(reason, TimeoutError) else "this computer may be offline"

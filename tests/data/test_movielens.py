@@ -3,6 +3,7 @@ import pytest
 from mfdash import InputError
 from mfdash.data.movielens import download
 from mfdash.data.read import read
+from tests.needs import self_signed
 from tests.publisher import publisher
 
 
@@ -22,3 +23,8 @@ def test_each_failure_says_what_happened(monkeypatch):
                 download(name)
     with pytest.raises(InputError, match="offline"):
         download("ml-1m")
+
+
+def test_a_bad_certificate_is_not_taken_for_being_offline(monkeypatch, tmp_path):
+    with publisher(monkeypatch, self_signed(tmp_path)), pytest.raises(InputError, match=r"certificate.*self.signed"):
+        download("ml-latest-small")

@@ -239,3 +239,18 @@ def test_a_local_server_answers_its_own_machine_only_and_no_server_answers_other
     assert ("mfdash_workspace" in server.get("/", Accept="text/html").getheader("Set-Cookie", "")) == hosted
     assert server.get("/_stcore/health", Origin=server.url).status == 200
     assert server.get("/_stcore/health", Origin="http://localhost:1").status == 403
+
+
+def test_a_proxy_may_drop_the_port_an_allowed_origin_may_end_in_a_slash_and_refusals_are_logged(serve):
+    server = serve("--host", "127.0.0.1", STREAMLIT_SERVER_CORS_ALLOWED_ORIGINS="https://shop.example.invalid/")
+    stream = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+    stream["Sec-WebSocket-Key"] = "A" * 22 + "=="
+
+    def status(host, origin):
+        return server.get("/_stcore/stream", Host=host, Origin=origin, **stream).status
+
+    assert status("dash.example.invalid", "https://dash.example.invalid:8443") == 101
+    assert status(f"127.0.0.1:{server.port}", "https://shop.example.invalid") == 101
+    assert status("dash.example.invalid:8501", "https://dash.example.invalid:8443") == 403
+    assert status("dash.example.invalid", "https://other.example.invalid:8443") == 403
+    assert re.search("Refused.*other.example.invalid.*CORS_ALLOWED_ORIGINS", server.log.read_text())
