@@ -1,18 +1,22 @@
 """An object in a child process, on one thread.
 
 There a library can compile, hang or crash without touching the dashboard, no two OpenMP runtimes meet, and Stop is
-immediate. `multiprocessing` would not do: it runs the caller's main script again.
+immediate.
 """
 
+import multiprocessing
 import os
-import pickle
-import queue
-import subprocess
+import signal
 import sys
 import threading
 import time
-from contextlib import suppress
-from typing import IO, Any
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, wait
+from contextlib import contextmanager
+from importlib import import_module
+from multiprocessing.synchronize import Semaphore
+from types import ModuleType
+from typing import Any
 
 from mfdash.errors import InputError
 
@@ -23,7 +27,11 @@ ONE_THREAD = (
     "MKL_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
-_ENDED = object()
+POLL_SECONDS = 0.05
+DIED = "Its process ended abruptly, perhaps for lack of memory."
+
+_starting = threading.Lock()
+_child: dict[str, Any] = {}
 
 
 class Stopped(Exception):
@@ -35,18 +43,16 @@ class Failed(InputError):
 
 
 class Worker:
+    """Takes one call at a time."""
+
     def __init__(self, kind: type, stop: threading.Event) -> None:
-        self._stop = stop
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | dict.fromkeys(ONE_THREAD, "1") | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        )
-        self._replies: queue.SimpleQueue = queue.SimpleQueue()
-        threading.Thread(target=_relay, args=[self._process.stdout, self._replies], daemon=True).start()
-        self._write(kind)
+        context = multiprocessing.get_context("spawn")
+        self._stop, self._computing = stop, context.Semaphore(0)
+        # The class goes by name, so that NumPy is not imported before its threads are limited.
+        self._pool = ProcessPoolExecutor(1, context, _set_up, (kind.__module__, kind.__name__, self._computing))
+        with _main_script_hidden():
+            self._pid = self._pool.submit(os.getpid)
+        self._reply: Future[Any] = self._pid
 
     def __enter__(self) -> "Worker":
         return self
@@ -56,75 +62,72 @@ class Worker:
 
     def send(self, method: str, *arguments: Any) -> None:
         """Start a call, whose result `receive` waits for."""
-        self._write((method, arguments))
+        try:
+            self._reply = self._pool.submit(_call, method, *arguments)
+        except BrokenExecutor:
+            raise Failed(DIED) from None
 
     def answers_within(self, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
-        while self._replies.empty() and time.monotonic() < deadline and not self._stop.wait(0.05):
-            pass
-        return not self._replies.empty()
+        while not (self._reply.done() or self._stop.is_set()) and time.monotonic() < deadline:
+            wait([self._reply], POLL_SECONDS)
+        return self._reply.done()
 
     def receive(self) -> Any:
-        while not self._stop.is_set():
-            with suppress(queue.Empty):
-                reply = self._replies.get(timeout=0.05)
-                if reply is _ENDED:
-                    self._replies.put(_ENDED)
-                    raise Failed(f"Its process ended with code {self._process.wait()}, perhaps for lack of memory.")
-                if isinstance(reply, Failed):
-                    raise reply
-                return reply
-        raise Stopped
+        self.answers_within(float("inf"))
+        if self._stop.is_set():
+            raise Stopped
+        try:
+            return self._reply.result()
+        except BrokenExecutor:
+            raise Failed(DIED) from None
+        except Exception as error:
+            raise Failed(str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}") from error
 
     def call(self, method: str, *arguments: Any) -> Any:
         self.send(method, *arguments)
         return self.receive()
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        assert self._process.stdin is not None
-        with suppress(OSError):
-            self._process.stdin.close()
-
-    def _write(self, message: Any) -> None:
-        assert self._process.stdin is not None
-        with suppress(OSError):  # `receive` reports a child that has died
-            _post(message, self._process.stdin)
+        """Kill the child while it computes or idles. In the middle of a message, that would hang the pool."""
+        while not (self._reply.done() or self._computing.acquire(timeout=POLL_SECONDS)):
+            pass
+        if not self._pid.exception():
+            for process in multiprocessing.active_children():
+                if process.pid == self._pid.result():
+                    process.kill()
+        self._pool.shutdown()
 
 
-def _post(message: Any, pipe: IO[bytes]) -> None:
-    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
-    pipe.flush()
-
-
-def _relay(pipe: IO[bytes], messages: queue.SimpleQueue) -> None:
-    try:
-        with pipe, suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                messages.put(pickle.load(pipe))  # only ever from our own parent or child
-    finally:
-        messages.put(_ENDED)
-
-
-def serve() -> None:
-    """The child's side. It ends as soon as its parent does, even in the middle of a call."""
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # what a library prints must not get among the replies
-    calls: queue.SimpleQueue = queue.SimpleQueue()
-
-    def listen() -> None:
+@contextmanager
+def _main_script_hidden() -> Iterator[None]:
+    """A spawned child runs its parent's main script again, and few scripts guard against that."""
+    with _starting:
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:
-            _relay(sys.stdin.buffer, calls)
+            yield
         finally:
-            os._exit(1)
+            sys.modules["__main__"] = main
 
-    threading.Thread(target=listen, daemon=True).start()
-    host = calls.get()()
-    while True:
-        method, arguments = calls.get()
-        try:
-            reply = getattr(host, method)(*arguments)
-        except Exception as error:
-            reply = Failed(str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}")
-        _post(reply, replies)
+
+def _set_up(module: str, name: str, computing: Semaphore) -> None:
+    os.environ.update(dict.fromkeys(ONE_THREAD, "1"))
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    for stream in (1, 2):  # what a library prints must not get into the parent's JSON
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    _child.update(object=getattr(import_module(module), name)(), computing=computing)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _call(method: str, *arguments: Any) -> Any:
+    _child["computing"].release()
+    try:
+        return getattr(_child["object"], method)(*arguments)
+    finally:
+        _child["computing"].acquire()

@@ -1,5 +1,6 @@
 import io
 import json
+import multiprocessing
 import runpy
 from dataclasses import replace
 from types import SimpleNamespace
@@ -76,7 +77,7 @@ def test_an_index_that_refuses_or_crashes_does_not_spoil_the_rest(skewed, monkey
     class Crashing(Worker):
         def send(self, method, *arguments):
             if method == "build" and arguments[1] == "annoy":
-                self._process.kill()
+                psutil.Process(self._pid.result()).kill()
             super().send(method, *arguments)
 
     monkeypatch.setattr(comparing, "Worker", Crashing)
@@ -86,11 +87,10 @@ def test_an_index_that_refuses_or_crashes_does_not_spoil_the_rest(skewed, monkey
 
 
 def test_stop_keeps_the_results_so_far_and_leaves_no_process(skewed):
-    before = set(psutil.Process().children())
     monitor = Monitor(lambda monitor: monitor.stage == "Building annoy" and monitor.stop.set())
     comparison = search.compare_indexes(skewed, monitor=monitor)
     assert list(comparison.table["setting"]) == ["pruned", "brute force"] and not comparison.failures
-    assert set(psutil.Process().children()) <= before
+    assert not multiprocessing.active_children()
 
 
 def test_no_index_learns_from_the_queries_that_measure_it(film_model):
