@@ -48,6 +48,8 @@ def read_vectors(source: Source, limits: Limits = LIMITS) -> np.ndarray:
     cells = table.whole_frame()
     numbers = pd.DataFrame({name: _numbers(cells[name]) for name in cells}, cells.index)
     numbers = numbers.loc[:, numbers.notna().mean() > 0.5]
+    if not table.header and _starts_with_names(numbers, cells):
+        numbers = numbers.iloc[1:]
     while numbers.shape[1] > 1 and _holds_ids(numbers):
         numbers = numbers.iloc[:, 1:]
     if numbers.empty:
@@ -73,6 +75,15 @@ def _numbers(text: pd.Series) -> np.ndarray:
         return text.astype("float64[pyarrow]").to_numpy(np.float64)
     except ValueError:  # decimal commas, gaps or words
         return as_numbers(text)
+
+
+def _starts_with_names(numbers: pd.DataFrame, cells: pd.DataFrame) -> bool:
+    """Whether the first row numbers the columns, as pandas does, above rows that are unlike it."""
+    if len(numbers) < 2 or len(first := numbers.iloc[0].dropna()) < 2:
+        return False
+    counts = first.iloc[0] in (0, 1) and (first.diff().iloc[1:] == 1).all()
+    has_fractions = (numbers.iloc[1:] % 1).any(axis=None)
+    return bool(counts and (has_fractions or any(fits(name, "title", "item", "user") for name in cells.iloc[0])))
 
 
 def _holds_ids(numbers: pd.DataFrame) -> bool:

@@ -33,8 +33,11 @@ def npy(array):
         NAMED.to_csv(header=False, sep="\t"),
         NUMBERED.to_csv(),
         NUMBERED.to_csv(header=False),
+        pd.DataFrame(VECTORS).assign(name=NAMED.index).to_csv(index=False),
+        pd.DataFrame(VECTORS, NAMED.index).to_csv(),
+        pd.DataFrame(VECTORS, columns=range(1, 6)).assign(word=NAMED.index).to_csv(index=False),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_table_gives_its_vectors_without_header_or_ids(text):
     np.testing.assert_allclose(read_vectors(Upload("v.csv", text.encode())), VECTORS, 1e-6)
