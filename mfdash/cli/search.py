@@ -23,6 +23,7 @@ COLUMNS = {
     "queries_per_second": ("batch/s", "{:,.0f}"),
     "single_queries_per_second": ("single/s", "{:,.0f}"),
     "lists_per_second": ("lists/s", "{:,.0f}"),
+    "single_lists_per_second": ("single lists/s", "{:,.0f}"),
     "median_ms": ("median ms", "{:.3f}"),
     "p99_ms": ("p99 ms", "{:.3f}"),
     "build_seconds": ("build s", "{:.2f}"),

@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator
 from plotly.colors import unlabel_rgb
 
@@ -23,7 +24,7 @@ STYLE: Any = {
     "text.parse_math": False,
     "font.size": 9,
     "axes.axisbelow": True,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "legend.frameon": False,
 }
 

@@ -15,22 +15,27 @@ class Advice:
     ranking: list[Result]  # of each index that reaches the need, its fastest setting that does; the fastest first
     short: list[Result]  # of each other index, its most accurate setting
     rejected: list[Result]  # faster than the choice and good enough at first, but not on fresh queries
+    lists: bool  # whether it goes by the speed of whole lists, or of bare queries
 
     @classmethod
-    def of(cls, results: Sequence[Result], need: float = USUAL_NEED, single: bool = False) -> "Advice":
-        ordered = sorted(results, key=lambda result: -result.speed(single))
+    def of(
+        cls, results: Sequence[Result], need: float = USUAL_NEED, single: bool = False, bare: bool = False
+    ) -> "Advice":
+        """Where whole lists were timed, they decide, since lists are what the user will ask for."""
+        lists = not bare and all(result.speed(single, lists=True) > 0 for result in results)
+        ordered = sorted(results, key=lambda result: -result.speed(single, lists))
         best: dict[str, Result] = {}
         rejected = []
         for result in ordered:
             if result.reaches(checked_recall(need)):
                 best.setdefault(result.index, result)
-            elif result.full_recall >= need and not best:
+            elif result.full_recall >= need > result.fresh_recall and not best:
                 rejected.append(result)
         if "exact" not in best:
             raise InputError("There is no advice to give, since exact search has not been measured.")
         by_recall = sorted(results, key=lambda result: result.full_recall)
         short = {result.index: result for result in by_recall if result.index not in best}
-        return cls(need, single, list(best.values()), list(short.values()), rejected)
+        return cls(need, single, list(best.values()), list(short.values()), rejected, lists)
 
     @property
     def best(self) -> list[Result]:
@@ -49,41 +54,42 @@ class Advice:
     def exact_wins(self) -> bool:
         return self.choice is self.exact
 
-    @property
-    def headline(self) -> str:
-        if self.exact_wins:
-            return f"Use exact search: no index is faster at a recall of {self.need:g}."
-        gain = self.choice.speed(self.single) / self.exact.speed(self.single)
-        name = f"{self.choice.index} ({self.choice.setting})"
-        if self._gain_on_lists < 1 and not self.single:
-            return f"For lists, stay with exact search. For bare queries, {name} is {gain:.1f} times as fast."
-        return f"Use {name}: it is {gain:.1f} times as fast as exact search."
+    def speed(self, result: Result) -> float:
+        return result.speed(self.single, self.lists)
 
     @property
-    def _gain_on_lists(self) -> float:
-        """NaN where the question is not for lists."""
-        return self.choice.lists_per_second / self.exact.lists_per_second
+    def headline(self) -> str:
+        does = "makes lists" if self.lists else "is"
+        if self.exact_wins:
+            return f"Use exact search: no index {does} faster at a recall of {self.need:g}."
+        gain = self.speed(self.choice) / self.speed(self.exact)
+        return f"Use {_named(self.choice)}: it {does} {gain:.1f} times as fast as exact search."
 
     @property
     def reasons(self) -> str:
         choice, manner = self.choice, "one at a time" if self.single else "in batches"
-        said = [f"The bare search answers {choice.speed(self.single):,.0f} queries a second {manner}, on one thread."]
+        work = "It ranks {:,.0f} users' lists" if self.lists else "The bare search answers {:,.0f} queries"
+        said = [f"{work.format(self.speed(choice))} a second {manner}, on one thread."]
         if not self.exact_wins:
             said.append(
                 f"Its recall is {_recall(choice.full_recall)}, and {_recall(choice.fresh_recall)} on fresh queries."
             )
-            if self._gain_on_lists > 0:
-                said.append(
-                    f"A whole list needs more than 10 candidates: it keeps {choice.list_recall:.1%} of the model's "
-                    f"real top 10, at {self._gain_on_lists:.1f} times exact search's speed in batches."
-                )
+            if self.lists:
+                said.append(f"It keeps {choice.list_recall:.1%} of the model's real top 10.")
         elif len(self.ranking) > 1:
             second = self.ranking[1]
-            said.append(f"Next is {second.index} ({second.setting}), with {second.speed(self.single):,.0f}.")
+            said.append(f"Next is {_named(second)}, with {self.speed(second):,.0f}.")
+            bare = max(self.ranking, key=lambda result: result.speed(self.single))
+            if bare is not choice:
+                gain = bare.speed(self.single) / choice.speed(self.single)
+                said.append(
+                    f"On bare queries for 10 neighbours, {_named(bare)} is {gain:.1f} times as fast, but a list needs "
+                    "more candidates than that."
+                )
         if self.rejected:
             first = self.rejected[0]
             fresh = _recall(first.fresh_recall)
-            said.append(f"{first.index} ({first.setting}) was faster, but fell to {fresh} on fresh queries.")
+            said.append(f"On fresh queries, the faster {_named(first)} fell to {fresh}.")
         return " ".join(said)
 
     def dimensions(self, comparison: Comparison) -> int | None:
@@ -118,11 +124,16 @@ class Advice:
             f"index = build_index(model, {', '.join(options)})\n\n"
             "# With ids, titles and filters. Making the table adds about a millisecond to each call.\n"
             f"print(model.{call}({asker!r}{'' if self.exact_wins else ', index=index'}))\n\n"
-            "# The bare search, as it was timed.\n"
+            "# The bare search.\n"
             f"query = query_for(model, {asker!r}, index.question)\n"
             "rows, scores = index.search(query, k=10)\n"
             f"print(model.model.data.{'users' if problem.question == SIMILAR_USERS else 'items'}[rows[0]])\n"
         )
+
+
+def _named(result: Result) -> str:
+    whose = "mfdash's own forest, not the package of that name; " * (result.index == "annoy")
+    return f"{result.index} ({whose}{result.setting})"
 
 
 def _recall(share: float) -> str:
@@ -130,10 +141,10 @@ def _recall(share: float) -> str:
     return f"{min(share, 0.999):.3f}" if share < 1 else "1"
 
 
-def best_trade_offs(results: Sequence[Result], single: bool = False) -> list[Result]:
+def best_trade_offs(results: Sequence[Result], single: bool = False, lists: bool = False) -> list[Result]:
     """The results that no other beats in both recall and speed, the fastest first."""
     front: list[Result] = []
-    for result in sorted(results, key=lambda result: (-result.speed(single), -result.full_recall)):
+    for result in sorted(results, key=lambda result: (-result.speed(single, lists), -result.full_recall)):
         if not front or result.full_recall > front[-1].full_recall:
             front.append(result)
     return front

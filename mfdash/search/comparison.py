@@ -55,11 +55,14 @@ class Result:
     megabytes: float
     found: np.ndarray = field(repr=False)  # for each measured query
     lists_per_second: float = np.nan  # whole lists for users, in a batch
+    single_lists_per_second: float = np.nan
 
     def reaches(self, recall: float) -> bool:
-        return min(self.full_recall, self.fresh_recall) >= recall
+        return min(self.full_recall, self.fresh_recall, self.list_recall) >= recall
 
-    def speed(self, single: bool) -> float:
+    def speed(self, single: bool, lists: bool = False) -> float:
+        if lists:
+            return self.single_lists_per_second if single else self.lists_per_second
         return self.single_queries_per_second if single else self.queries_per_second
 
 
@@ -82,6 +85,8 @@ class Comparison:
         self.names = [name for name in INDEXES if name in asked or name == "exact"]
         if not self.problem.measured:
             raise InputError("There are too few queries to measure with: a comparison needs at least 3.")
+
+    def _require_memory(self) -> None:
         (count, width), free = self.problem.vectors.shape, free_memory()
         if (needed := bytes_a_value(self.names) * count * width) > free:
             fitting = float(f"{count * free / needed:.1g}")
@@ -98,7 +103,11 @@ class Comparison:
     @property
     def idle_columns(self) -> set[str]:
         """Those that say nothing about this question."""
-        return set() if self.problem.question == FOR_USER else {"list_recall", "lists_per_second"}
+        return (
+            set()
+            if self.problem.question == FOR_USER
+            else {"list_recall", "lists_per_second", "single_lists_per_second"}
+        )
 
     @cached_property
     def truth(self) -> Truth:
@@ -106,6 +115,7 @@ class Comparison:
 
     def run(self, stop: threading.Event) -> Generator[Step, None, None]:
         """Measure, saying how far it is. Raises `Stopped` once `stop` is set; the results so far remain."""
+        self._require_memory()
         yield Step("Finding the true neighbours", 0)
         axes = axes_for(self.problem, self.dimensions)
         self.dimensions = None if axes is None else axes.shape[1]

@@ -13,6 +13,8 @@ from mfdash.search.recall import Truth
 from mfdash.search.serving import IndexedRanker, TrueLists
 from mfdash.search.worker import Worker
 
+SINGLE_LISTS = 15
+
 
 class Judge:
     def __init__(self, problem: Problem, model: Model | None, axes: np.ndarray | None) -> None:
@@ -21,20 +23,25 @@ class Judge:
         self.fresh = truth_of(problem, slice(problem.measured, None))
         self.indexed = None if axes is None else truth_of(problem, measured, axes)
         self.lists = TrueLists(model, problem.askers[measured]) if model and problem.question == FOR_USER else None
+        self.single_lists = [
+            TrueLists(model, user) for user in problem.askers[:SINGLE_LISTS, None] if model and self.lists
+        ]
 
     def marks(self, name: str, worker: Worker, effort: int, found: np.ndarray) -> dict[str, float]:
-        """The four recalls of a `Result`, and its speed at making lists."""
+        """The four recalls of a `Result`, and its speeds at making lists."""
         recall = full = kept = self.truth.recalls(found).mean()
         fresh = self.fresh.recalls(worker.call("nearest", self.fresh.queries, self.fresh.asked, effort)[0]).mean()
         if self.indexed and name != "exact":
             candidates = worker.call("candidates", self.truth.queries, self.truth.asked, effort)
             recall = self.indexed.recalls(candidates).mean()
-        speed = np.nan
+        speeds = {}
         if self.lists:
-            kept, seconds = _make_lists(self.lists, None if (name, effort) == ("exact", PRUNED) else worker, effort)
-            speed = len(self.lists.users) / seconds
+            searcher = None if (name, effort) == ("exact", PRUNED) else worker
+            kept, seconds = _make_lists(self.lists, searcher, effort)
+            each = np.median([_make_lists(one, searcher, effort)[1] for one in self.single_lists])
+            speeds = {"lists_per_second": len(self.lists.users) / seconds, "single_lists_per_second": 1 / each}
         marks = {"recall": recall, "full_recall": full, "fresh_recall": fresh, "list_recall": kept}
-        return {mark: round(float(value), 6) for mark, value in (marks | {"lists_per_second": speed}).items()}
+        return {mark: round(float(value), 6) for mark, value in (marks | speeds).items()}
 
 
 def truth_of(problem: Problem, queries: slice, axes: np.ndarray | None = None) -> Truth:

@@ -9,8 +9,8 @@ INDEXES = {
         "nothing to tune. Brute force, shown beside it, scores every vector."
     ),
     "annoy": (
-        "A forest of random trees. A query visits the most promising leaves of all trees, up to a limit on candidates. "
-        "It builds in moments."
+        "mfdash's own forest of random trees, in the manner of Spotify's Annoy but not that package. A query visits "
+        "the most promising leaves of all trees, up to a limit on candidates. It builds in moments."
     ),
     "hnsw": (
         "Links each vector to its neighbours, in layers from sparse to dense. A query walks down the layers towards "

@@ -34,6 +34,8 @@ class Scaling:
 
     def run(self, stop: threading.Event) -> Generator[Step, None, None]:
         problem, advice = self.comparison.problem, self.advice
+        if advice.lists:  # the larger catalogues have no users' histories, so every rung is of bare queries
+            advice = Advice.of(self.comparison.results, advice.need, advice.single, bare=True)
         rivals = [result.index for result in advice.ranking if result.index != "exact"][:RIVALS]
         if not rivals:
             raise InputError(f"No other index reached a recall of {advice.need:g}, so none could take over.")
@@ -69,6 +71,10 @@ class Scaling:
 
     @property
     def verdict(self) -> str:
+        return self._finding + " That is for bare queries. Whole lists need more candidates." * self.advice.lists
+
+    @property
+    def _finding(self) -> str:
         size, last = self.rungs[-1]
         if last.exact_wins:
             return f"Exact search is still the fastest at {size:,} vectors, the most that were measured."

@@ -49,7 +49,7 @@ def test_the_command_prints_every_index_as_json_and_nothing_else(film_model, tmp
     assert all(row["recall"] == row["list_recall"] == 1 for row in rows if row["index"] in ("exact", "kdtree"))
     assert min(row["recall"] for row in rows) < 0.9
     assert all(row["queries_per_second"] > 0 and row["build_seconds"] > 0 for row in rows)
-    assert (pd.read_csv(tmp_path / "all.csv")["lists_per_second"] > 0).sum() == len(rows)
+    assert (pd.read_csv(tmp_path / "all.csv")[["lists_per_second", "single_lists_per_second"]] > 0).all(axis=None)
     assert len(film_model.recommend(index=search.load_index(tmp_path / "best.index"))) == len(film_model.recommend())
     assert main(["recommend", str(path), film_model.model.data.users[0], "--index", str(tmp_path / "best.index")]) == 0
 
@@ -112,13 +112,18 @@ def test_advice_is_the_fastest_that_holds_on_fresh_queries():
         Advice.of(results, 95)
 
 
-def test_advice_warns_where_an_index_wins_on_queries_but_loses_on_lists():
-    exact = replace(EXACT, lists_per_second=50)
-    slower, faster = (replace(result("opq", 300, 1), lists_per_second=speed) for speed in (20, 80))
-    assert (
-        "stay with exact" in Advice.of([exact, slower]).headline and "0.4 times" in Advice.of([exact, slower]).reasons
-    )
-    assert "stay with exact" not in Advice.of([exact, faster]).headline
+@pytest.mark.parametrize(("single", "speed"), [(False, "lists_per_second"), (True, "single_lists_per_second")])
+def test_for_lists_the_advice_goes_by_whole_lists_and_not_by_bare_queries(single, speed):
+    exact = replace(EXACT, **{speed: 50})
+    slower, faster = (replace(result("opq", 300, 1, single=150), **{speed: lists}) for lists in (20, 80))
+    advice = Advice.of([exact, slower], single=single)
+    assert advice.exact_wins and "opq (at 300) is 3.0 times as fast" in advice.reasons
+    assert "makes lists 1.6 times as fast" in Advice.of([exact, slower, faster], single=single).headline
+    assert Advice.of([exact, replace(faster, list_recall=0.9)], single=single).exact_wins
+
+
+def test_advice_says_whose_the_forest_is():
+    assert "mfdash's own forest" in Advice.of([EXACT, result("annoy", 500, 1)]).headline
 
 
 @pytest.mark.parametrize("choice", [EXACT, result("annoy", 500, 1)])

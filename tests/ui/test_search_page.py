@@ -8,6 +8,9 @@ import pytest
 
 import mfdash
 from mfdash.data.sample import generate
+from mfdash.search.comparison import Result
+from mfdash.search.index import Index
+from mfdash.ui import downloads
 from mfdash.workspace.host import LOCAL, host
 from tests import serving
 
@@ -47,13 +50,17 @@ def test_uploaded_vectors_need_no_model_and_a_bad_file_gets_a_message(dashboard)
     assert app.subheader[0].value == "There is no data yet"
     app.segmented_control(key="vectors").set_value("Upload").run()
     app.file_uploader[0].set_value(("mine.npy", b"nonsense", "application/octet-stream")).run()
-    next(button for button in app.button if button.label == "Compare indexes").click().run()
     assert "damaged" in app.error[0].value
     np.save(file := io.BytesIO(), np.random.default_rng(0).normal(size=(12, 4)))
     app.file_uploader[0].set_value(("mine.npy", file.getvalue(), "application/octet-stream")).run()
     app.pills(key="search-names").set_value(["opq"]).run()
     press(app, "Compare indexes")
     assert "at least 16" in app.warning[0].value and "read_vectors('mine.npy')" in app.code[0].value
+    host().tidy(lambda session: False)
+    app = dashboard("search").segmented_control(key="vectors").set_value("Upload").run()
+    assert "at least 16" in app.warning[0].value and "read_vectors('mine.npy')" in app.code[0].value
+    press(app, "Delete")
+    assert not app.code and not list(host().open(LOCAL, "test").workspace.folder.glob("uploaded*"))
 
 
 def test_the_lesson_follows_its_sliders(dashboard):
@@ -73,7 +80,7 @@ def test_the_lesson_follows_its_sliders(dashboard):
 def test_the_recommend_page_switches_to_an_index_and_says_what_changes(workspace, dashboard, model, view, index):
     workspace.add_model(model.model, "shop")
     app = dashboard("recommend")
-    app.session_state["search-switch"] = index
+    app.pills(key="search-switch-exact").set_value(index)
     for _ in ("starts the job", "shows its result"):
         app.session_state["recommend-view"] = view
         finished(app)
@@ -101,3 +108,32 @@ print(app.title[0].value, measured, {"faiss", "pynndescent"} & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", script, serving.ROOT / "app.py"], capture_output=True, text=True)
     assert done.stdout.strip() == "Search ['exact', 'lsh'] set()", done.stderr
+
+
+def test_a_comparison_outlasts_the_visit_and_one_click_applies_its_advice_everywhere(
+    workspace, dashboard, model, monkeypatch
+):
+    def speed(result, single, lists=False):  # on so few items, exact search would always win
+        return 1000.0 if (result.index, result.effort) == ("annoy", 4096) else 10.0
+
+    monkeypatch.setattr(Result, "speed", speed)
+    workspace.add_model(model.model, "shop")
+    app = dashboard("search")
+    app.pills(key="search-names").set_value(["annoy"]).run()
+    table = press(app, "Compare indexes").dataframe[0].value
+    host().tidy(lambda session: False)
+    app = dashboard("search")
+    assert app.dataframe[0].value.equals(table)
+    assert "annoy (limit 4,096)" in press(app, "Use annoy (limit 4,096) on Recommend").success[0].value
+
+    host().tidy(lambda session: False)
+    files, used, nearest = {}, set(), Index.nearest
+    monkeypatch.setattr(downloads, "button", lambda label, name, content, **_: files.update({label: content}))
+    monkeypatch.setattr(Index, "nearest", lambda index, *rest: used.add(index.setting) or nearest(index, *rest))
+    app = finished(dashboard("recommend"))
+    assert app.select_slider[0].value == 4096
+    app.session_state["recommend-view"] = "For everyone"
+    app.run()
+    for label in ("Everyone's lists", "As CSV"):
+        used.clear()
+        assert files[label]() and used == {"limit 4,096"}

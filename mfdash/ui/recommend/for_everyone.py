@@ -11,9 +11,11 @@ from mfdash.data.dataset import Dataset
 from mfdash.data.export import EXCEL_ROWS
 from mfdash.data.read import read_ids
 from mfdash.data.source import Limits, Upload
+from mfdash.search.names import FOR_USER
 from mfdash.ui import charts, downloads, state
 from mfdash.ui.inspect import plots
 from mfdash.ui.recommend import controls
+from mfdash.ui.search import switch
 
 SAMPLE, PREVIEWED, MOST_LISTED = 300, 10, 8
 FILE_MB = 20
@@ -22,7 +24,9 @@ SHAPES = {True: "A row for each user", False: "A row for each pick"}
 
 def show(recommender: Recommender) -> None:
     data, answer = recommender.model.data, st.container()
-    tools, options = controls.toolbar(data)
+    tools, options = controls.toolbar(data, indexed=True)
+    with st.container():
+        options["index"] = switch.serving(recommender.model, FOR_USER)
     left, right = st.columns(2)
     with left, st.card("Who and what", icon=":material/group:", caption="Everyone and everything, unless you say"):
         users = _audience(recommender)

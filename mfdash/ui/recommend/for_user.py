@@ -44,7 +44,9 @@ def show(recommender: Recommender) -> None:
     answer.markdown(_answer(user, table, before, len(changes)))
     with tools:
         downloads.table("This list", "list.csv", lambda: table)
-        downloads.table("Everyone's lists", "lists.csv", lambda: recommender.recommend(**DETAILS, **options))
+        downloads.table(
+            "Everyone's lists", "lists.csv", lambda: recommender.recommend(index=index, **DETAILS, **options)
+        )
     order = "predicted rating" if model.interest is None else "interest"
     if model.interest is not None and model.rating is not None:
         order += " and the chance of liking, with the predicted rating"

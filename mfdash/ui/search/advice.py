@@ -1,5 +1,7 @@
 """Following the advice: the code, the files that it needs, and the size at which exact search stops winning."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from mfdash.api.search import index_file
@@ -8,13 +10,14 @@ from mfdash.search.comparison import Comparison
 from mfdash.search.scaling import Scaling
 from mfdash.training.monitor import Monitor
 from mfdash.ui import downloads, jobs, live_chart
-from mfdash.ui.search import figures, work
+from mfdash.ui.search import figures, switch, work
 from mfdash.ui.search.sources import Source
-from mfdash.workspace.queue import Job
 
 
 def show(comparison: Comparison, advice: Advice, source: Source) -> None:
     st.subheader("Use it", anchor=False)
+    if comparison.model:
+        _apply(comparison, advice)
     st.code(advice.code(comparison, source.path), "python", wrap_lines=True)
     if comparison.model:
         st.caption("A service can also do without mfdash: the Workspace page has a bundle that needs NumPy alone.")
@@ -37,6 +40,19 @@ def show(comparison: Comparison, advice: Advice, source: Source) -> None:
         _scaling(comparison, advice, source)
 
 
+def _apply(comparison: Comparison, advice: Advice) -> None:
+    choice, now, wanted = advice.choice, switch.chosen(), switch.IndexChoice()
+    if not advice.exact_wins:
+        wanted = switch.IndexChoice(choice.index, {comparison.problem.question: choice.effort}, comparison.dimensions)
+        if (now.name, now.dimensions) == (wanted.name, wanted.dimensions):
+            wanted = replace(wanted, efforts=now.efforts | wanted.efforts)
+    name = "exact search" if advice.exact_wins else f"{choice.index} ({choice.setting})"
+    if wanted == now:
+        st.success(f"Recommend and its downloads use {name}.", icon=":material/check:")
+    else:
+        st.button(f"Use {name} on Recommend", type="primary", on_click=switch.keep, args=[wanted])
+
+
 def _build_file(comparison: Comparison, advice: Advice, about: str) -> None:
     choice = advice.choice
 
@@ -50,7 +66,8 @@ def _build_file(comparison: Comparison, advice: Advice, about: str) -> None:
 
 def _scaling(comparison: Comparison, advice: Advice, source: Source) -> None:
     st.subheader("When would an index pay?", anchor=False)
-    about = f"{source.about}/{comparison.problem.question}/{advice.need}/{advice.single}"
+    stamp = advice.exact.queries_per_second  # tells this comparison from an earlier one
+    about = f"{source.about}/{comparison.problem.question}/{advice.need}/{advice.single}/{stamp}"
     job = jobs.latest(work.SCALE, about)
     if job is None or not job.active:
         st.write(
@@ -60,14 +77,16 @@ def _scaling(comparison: Comparison, advice: Advice, source: Source) -> None:
         if work.button("Measure at larger sizes", ":material/trending_up:"):
             work.measure(work.SCALE, "Measuring larger catalogues", Scaling(comparison, advice), about)
     if job:
-        jobs.progress(job, _rungs, every=1)
+        jobs.progress(job, lambda job: _rungs(job.result, done=not job.active), every=1)
+    elif saved := work.saved(work.SCALE, about):
+        _rungs(Scaling(comparison, advice, rungs=saved.rungs, failures=saved.failures), done=True)
 
 
-def _rungs(job: Job) -> None:
-    if (scaling := job.result) is None or not scaling.rungs:
+def _rungs(scaling: Scaling | None, done: bool) -> None:
+    if scaling is None or not scaling.rungs:
         return
     with st.container():
-        if not job.active:
+        if done:
             st.write(f"**{scaling.verdict}**")
             work.failures(scaling)
     live_chart.show(figures.scaling(scaling.table), "search-scaling", "Queries a second as the catalogue grows")

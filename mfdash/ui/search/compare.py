@@ -1,5 +1,7 @@
 """The comparison: what to measure, and then the answer, the chart and the table."""
 
+from dataclasses import replace
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -8,13 +10,13 @@ from mfdash.search.advice import Advice
 from mfdash.search.comparison import Comparison
 from mfdash.search.names import INDEXES, METRICS, QUESTIONS, USUAL_NEED
 from mfdash.search.vectors import MOST_DIMENSIONS
-from mfdash.ui import jobs, live_chart, text
+from mfdash.ui import jobs, live_chart, state, text
 from mfdash.ui.search import advice, figures, one_query, sources, tables, work
 from mfdash.workspace.queue import Job
 
 NEEDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99, 1.0)
 MANNERS = {False: "In batches", True: "One at a time"}
-CHART = "Recall against queries a second, for each index and setting"
+CHART = "Recall against speed, for each index and setting"
 
 
 def show() -> None:
@@ -25,27 +27,35 @@ def show() -> None:
     need, single = _wishes()
     _form(source, question)
     job = jobs.latest(work.comparing(question), source.about)
-    if job is None or job.result is None:
-        live_chart.preload()
-        return
-    comparison: Comparison = job.result
-    if job.active:
+    if job and job.active:
         jobs.progress(job, lambda job: _so_far(job, need, single), every=0.7)
         return
-    jobs.progress(job)
-    work.failures(comparison)
-    if job.monitor.stopped:
-        st.info("The comparison was stopped. This is what it had measured by then.", icon=":material/stop_circle:")
-    if not comparison.results:
+    if job:
+        jobs.progress(job)
+    if job and job.result and job.result.results:
+        comparison, stopped = job.result, job.monitor.stopped
+    elif saved := work.saved(work.comparing(question), source.about):
+        comparison = state.workspace().derived(source.about, saved, lambda: _restored(saved, source, question))
+        stopped = saved.stopped
+    else:
+        live_chart.preload()
         return
+    work.failures(comparison)
+    if stopped:
+        st.info("The comparison was stopped. This is what it had measured by then.", icon=":material/stop_circle:")
     advised = Advice.of(comparison.results, need, single)
     st.subheader(advised.headline, anchor=False)
     st.write(advised.reasons)
-    live_chart.show(figures.trade_offs(comparison.results, need, single, advised.choice), "search-done", CHART)
+    live_chart.show(figures.trade_offs(comparison.results, need, advised), "search-done", CHART)
     st.caption(_method(comparison))
     tables.results(comparison, advised)
     advice.show(comparison, advised, source)
     one_query.show(comparison, advised)
+
+
+def _restored(saved: work.Measurements, source: sources.Source, question: str) -> Comparison:
+    comparison = comparison_of(source.load(), [result.index for result in saved.results], question, saved.dimensions)
+    return replace(comparison, results=saved.results, failures=saved.failures)
 
 
 def _question(source: sources.Source, row: DeltaGenerator) -> str:
@@ -57,9 +67,6 @@ def _question(source: sources.Source, row: DeltaGenerator) -> str:
 
 
 def _form(source: sources.Source, question: str) -> None:
-    if source.load is None:
-        st.caption(text.literal(f"Upload {source.path} again to make a new comparison."))
-        return
     with st.expander("Advanced"):
         others = [name for name in INDEXES if name != "exact"]
         names = st.pills(
@@ -86,7 +93,6 @@ def _form(source: sources.Source, question: str) -> None:
     if work.button("Compare indexes", primary=True):
         with text.errors(), st.spinner("Getting the vectors ready"):
             comparison = comparison_of(source.load(), names, question, dimensions)
-            jobs.forget(work.SCALE)
             jobs.forget(work.FILE)
             work.measure(work.comparing(question), "Comparing indexes", comparison, source.about)
 
@@ -116,13 +122,12 @@ def _wishes() -> tuple[float, bool]:
 
 def _so_far(job: Job, need: float, single: bool) -> None:
     if (comparison := job.result) is not None:
-        results, choice = list(comparison.results), None
+        results = list(comparison.results)
+        advised = Advice.of(results, need, single) if results else None
         with st.container():
-            if results:
-                advised = Advice.of(results, need, single)
-                choice = advised.choice
+            if advised:
                 st.markdown(f"**So far:** {advised.headline}")
-        live_chart.show(figures.trade_offs(results, need, single, choice), "search-live", CHART)
+        live_chart.show(figures.trade_offs(results, need, advised), "search-live", CHART)
         tables.every_setting(comparison.table, comparison)
         work.failures(comparison)
 
@@ -134,6 +139,6 @@ def _method(comparison: Comparison) -> str:
     leading = f", of which the leading {comparison.dimensions} are indexed" if comparison.dimensions else ""
     return (
         f"{(QUESTIONS | METRICS)[problem.question]}, among {count:,} vectors of {dimensions:,} dimensions{leading}. "
-        f"Each point is {problem.measured} queries for 10 neighbours, warmed up, on one thread.{apart} "
+        f"Recall is over {problem.measured} queries for 10 neighbours. Speeds are warmed up, on one thread.{apart} "
         "Rings mark the best trade-offs: nothing else is both faster and more accurate."
     )

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from mfdash.search.advice import best_trade_offs
+from mfdash.search.advice import Advice, best_trade_offs
 from mfdash.search.comparison import Result
 from mfdash.search.names import INDEXES
 from mfdash.ui import charts
@@ -19,32 +19,35 @@ SPEED = "Queries a second"
 LOG_AXIS = {"type": "log", "dtick": "D2", "tickformat": "~s"}
 
 
-def trade_offs(results: Sequence[Result], need: float, single: bool, advised: Result | None) -> go.Figure:
+def trade_offs(results: Sequence[Result], need: float, advice: Advice | None) -> go.Figure:
+    """The speed is the one that the advice goes by."""
+    single, lists = (advice.single, advice.lists) if advice else (False, False)
+    speed = "Lists a second" if lists else SPEED
     ticks = {"tickvals": _stretched(RECALL_TICKS), "ticktext": [f"{tick:g}" for tick in RECALL_TICKS], "tickangle": 0}
-    chart = charts.figure("Recall", SPEED, height=440, xaxis=ticks, yaxis=LOG_AXIS, margin_r=64, showlegend=True)
+    chart = charts.figure("Recall", speed, height=440, xaxis=ticks, yaxis=LOG_AXIS, margin_r=64, showlegend=True)
     for rank, name in reversed(list(enumerate(INDEXES))):  # exact search on top, and first in the legend
         if own := [result for result in results if result.index == name]:
             if name != "exact":  # once nothing is missed, more effort is only slower
                 own = own[: next((place for place, one in enumerate(own, 1) if one.full_recall == 1), None)]
-            recalls, speeds = [one.full_recall for one in own], [one.speed(single) for one in own]
+            recalls, speeds = [one.full_recall for one in own], [one.speed(single, lists) for one in own]
             hover = "%{text}<br>recall %{customdata:.3f}<br>%{y:,.0f} a second"
             line = _line(name, _stretched(recalls), speeds, [one.setting for one in own], hover)
             if name == "exact":
                 line.update(mode="markers+text", texttemplate="  %{text}", textposition=["top right", "bottom right"])
             chart.add_trace(line.update(customdata=recalls, legendrank=rank))
-    front = best_trade_offs(results, single)
+    front = best_trade_offs(results, single, lists)
     chart.add_scatter(
         x=_stretched([result.full_recall for result in front]),
-        y=[result.speed(single) for result in front],
+        y=[result.speed(single, lists) for result in front],
         showlegend=False,
         mode="markers",
         marker={"symbol": "circle-open", "size": 17, "color": charts.GREY, "line": {"width": 2}},
         hoverinfo="skip",
     )
-    if advised:
+    if advised := advice and advice.choice:
         chart.add_annotation(
             x=_stretched([advised.full_recall])[0],
-            y=math.log10(advised.speed(single)),
+            y=math.log10(advised.speed(single, lists)),
             text=f"<b>{advised.index}, {advised.setting}</b>",
             ax=-24,
             ay=-30,

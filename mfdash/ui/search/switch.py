@@ -1,7 +1,8 @@
-"""For the Recommend page: serve a list through any index, and say what that changes."""
+"""The index that a run's lists go through. The choice is saved with the run, and Search and Recommend both make it."""
 
 import io
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 import streamlit as st
@@ -20,48 +21,91 @@ KIND, EXACT = "search-switch", "exact"
 SLOW_START = ". The first time on a machine, it takes two or three minutes to compile"
 
 
+@dataclass(frozen=True)
+class IndexChoice:
+    name: str = EXACT
+    efforts: dict[str, int] = field(default_factory=dict)  # by question; for the others, the least that keeps 99%
+    dimensions: int | None = None
+
+
+def chosen() -> IndexChoice:
+    card = None if state.read_only() else state.visit().run
+    return (card and state.workspace().attached(card.id, "index", IndexChoice)) or IndexChoice()
+
+
+def keep(choice: IndexChoice) -> None:
+    if card := state.visit().run:
+        state.workspace().attach(card.id, "index", choice)
+
+
 def choose() -> str:
     """For a toolbar. Returns the name of an index."""
     if state.read_only():
         return EXACT
-    label = f"Index: {st.session_state.get(KIND, EXACT)}"
-    with st.popover(label, icon=":material/radar:", key=f"{KIND}-menu"), st.container(width=400):
+    name = chosen().name
+    key = f"{KIND}-{name}"  # a new widget whenever the choice is made elsewhere
+    with st.popover(f"Index: {name}", icon=":material/radar:", key=f"{KIND}-menu"), st.container(width=400):
         st.caption(
-            "Take candidates from an approximate index, as a large service would. The Search page compares them."
+            "Take candidates from an approximate index, as a large service would. The choice is saved with this "
+            "model, and applies to everyone's lists too. The Search page compares them."
         )
-        return st.pills("Search with", INDEXES, default=EXACT, required=True, key=KIND, persist_state="session")
+        st.pills(
+            "Search with",
+            INDEXES,
+            default=name,
+            required=True,
+            key=key,
+            on_change=lambda: keep(IndexChoice(st.session_state[key])),
+        )
+    return name
+
+
+def serving(model: Model, question: str) -> Index | None:
+    """What to pass as `index=`: None for exact search, or while the chosen index is being built."""
+    card, choice, kind = state.visit().run, chosen(), f"{KIND}/{question}"
+    job = jobs.latest(kind)
+    if card is None or choice.name == EXACT:
+        jobs.forget(kind)  # so that choosing one that failed makes a new attempt
+        return None
+    about = f"{card.id}/{choice.name}/{choice.dimensions}"
+    if job is None or (job.about != about and not job.active):
+        job = jobs.start(
+            kind, f"Building {choice.name}", lambda monitor: _build(model, choice, question, monitor), about
+        )
+    if job.about != about or job.result is None:
+        jobs.progress(job)
+        st.caption("This is still exact search." + " Choose exact, then an index, to try again." * (not job.active))
+        return None
+    index: Index = job.result
+    return index.at(choice.efforts.get(question, index.effort))
 
 
 def built(model: Model, name: str, question: str, listed: Callable[[Index | None], pd.DataFrame]) -> Index | None:
-    """What to pass as `index=`: None for exact search, or while the index is being built. `listed` makes the list."""
-    card, job = state.visit().run, jobs.latest(KIND)
-    if card is None or name == EXACT:
-        if job and job.result is None:
-            jobs.forget(KIND)  # so that choosing it again makes a new attempt
+    """`serving`, with a slider for the effort and a word on what the index changes. `listed` makes the list."""
+    if (index := serving(model, question)) is None:
         return None
-    about = f"{card.id}/{question}/{name}"
-    if job is None or (job.about != about and not job.active):
-        job = jobs.start(KIND, f"Building {name}", lambda monitor: _build(model, name, question, monitor), about)
-    if job.about != about or job.result is None:
-        jobs.progress(job)
-        st.caption("This is still the exact list." + " Choose exact, then an index, to try again." * (not job.active))
-        return None
-    index: Index = job.result
+    choice, key = chosen(), f"{KIND}-{name}-{question}-{index.effort}"
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="large"):
-        if len(efforts := index.adapter.efforts()) > 1:
-            hint = "Less is faster, and misses more."
-            index = index.at(
-                st.select_slider("Effort", efforts, index.effort, index.adapter.setting, help=hint, width=260)
+        if len(efforts := sorted({*index.adapter.efforts(), index.effort})) > 1:
+            st.select_slider(
+                "Effort",
+                efforts,
+                index.effort,
+                index.adapter.setting,
+                key=key,
+                help="Less is faster, and misses more.",
+                width=260,
+                on_change=lambda: keep(replace(choice, efforts=choice.efforts | {question: st.session_state[key]})),
             )
         st.markdown(text.literal(_changes(index, listed(None), listed(index))), width="stretch")
     return index
 
 
-def _build(model: Model, name: str, question: str, monitor: Monitor) -> Index | None:
+def _build(model: Model, choice: IndexChoice, question: str, monitor: Monitor) -> Index | None:
     """The child compiles and builds. This process only loads the code that it cached, and queries."""
-    monitor.stage = f"Building {name}" + SLOW_START * (name == "pynndescent")
+    monitor.stage = f"Building {choice.name}" + SLOW_START * (choice.name == "pynndescent")
     problem = Problem.of_model(model, question)
-    if (saved := index_file(problem, name, effort=1, dimensions=None, stop=monitor.stop)) is None:
+    if (saved := index_file(problem, choice.name, 1, choice.dimensions, monitor.stop)) is None:
         return None
     return tuned(storage.load(io.BytesIO(saved), Index), problem, model)
 

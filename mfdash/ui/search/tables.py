@@ -19,6 +19,7 @@ COLUMNS = {
     "queries_per_second": ("Batch/s", "%,.0f", "Queries a second, given all at once."),
     "single_queries_per_second": ("Single/s", "%,.0f", "Queries a second, given one at a time."),
     "lists_per_second": ("Lists/s", "%,.0f", "Whole lists a second, in a batch, with seen items removed."),
+    "single_lists_per_second": ("Single lists/s", "%,.0f", "Whole lists a second, for one user at a time."),
     "median_ms": ("Median ms", "%.3f", "The time of a single query."),
     "p99_ms": ("p99 ms", "%.3f", "One single query in a hundred takes longer than this."),
     "build_seconds": ("Build s", "%.2f", "On one thread."),

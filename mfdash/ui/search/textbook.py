@@ -3,10 +3,10 @@
 import pandas as pd
 import streamlit as st
 
+from mfdash.search.comparison import Comparison
 from mfdash.search.textbook import DIMENSIONS, LIMITS, POINTS, QUERIES, TREES, experiment
 from mfdash.ui import jobs, live_chart
-from mfdash.ui.search import figures, work
-from mfdash.workspace.queue import Job
+from mfdash.ui.search import figures, sources, work
 
 
 def show() -> None:
@@ -16,20 +16,22 @@ def show() -> None:
         "How many are right, and how long does it take?"
     )
     if work.button("Run the experiment", primary=True):
-        work.measure(work.TEXTBOOK, "The textbook experiment", experiment())
+        work.measure(work.TEXTBOOK, "The textbook experiment", experiment(), sources.GAUSSIAN)
     if job := jobs.latest(work.TEXTBOOK):
-        jobs.progress(job, _results)
+        jobs.progress(job, lambda job: _results(job.result))
+    elif saved := work.saved(work.TEXTBOOK, sources.GAUSSIAN):
+        _results(saved)
     else:
         live_chart.preload()
 
 
-def _results(job: Job) -> None:
-    if job.result is None:
+def _results(measured: Comparison | work.Measurements | None) -> None:
+    if measured is None:
         return
-    results = list(job.result.results)
+    results = list(measured.results)
     exact = max((one for one in results if one.index == "exact"), key=lambda one: one.speed(True), default=None)
     with st.container():
-        work.failures(job.result)
+        work.failures(measured)
         if exact and (last := results[-1]).effort == LIMITS[-1]:
             ratio = last.single_queries_per_second / exact.single_queries_per_second
             st.subheader(

@@ -1,17 +1,31 @@
-"""The page's background jobs. They take turns, since one would spoil another's timings."""
+"""The page's background jobs, and their saved results. They take turns, since one would spoil another's timings."""
 
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
 
 from mfdash.api.search import carry_out
-from mfdash.search.comparison import Comparison
+from mfdash.search.advice import Advice
+from mfdash.search.comparison import Comparison, Result
 from mfdash.search.scaling import Scaling
 from mfdash.training.monitor import Monitor
 from mfdash.ui import jobs, state, text
 
 COMPARE, SCALE, TEXTBOOK, FILE = KINDS = ("search-compare", "search-scale", "search-textbook", "search-file")
 KEPT: dict[str, Any] = {"persist_state": "session", "bind": "query-params"}  # through a change of page, and a reload
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """What is saved of a comparison, or of its repeats at larger sizes."""
+
+    about: str
+    failures: dict[str, str]
+    stopped: bool
+    results: list[Result] = field(default_factory=list)
+    dimensions: int | None = None
+    rungs: list[tuple[int, Advice]] = field(default_factory=list)
 
 
 def comparing(question: str) -> str:
@@ -26,17 +40,35 @@ def button(label: str, icon: str = ":material/play_arrow:", primary: bool = Fals
     )
 
 
-def measure(kind: str, title: str, work: Comparison | Scaling, about: str = "") -> None:
+def measure(kind: str, title: str, work: Comparison | Scaling, about: str) -> None:
     """Start a job whose result is `work` from the first moment, so that the page can draw it as it fills."""
+    workspace = state.workspace()
 
     def run(monitor: Monitor) -> Comparison | Scaling:
         carry_out(work, monitor)
+        record = Measurements(about, work.failures, monitor.stopped)
+        if isinstance(work, Scaling):
+            record = replace(record, rungs=work.rungs)
+        else:
+            record = replace(record, results=work.results, dimensions=work.dimensions)
+        if record.results or record.rungs:
+            workspace.attach(*_place(kind, about), record)
         return work
 
     jobs.start(kind, title, run, about).result = work
     st.rerun()
 
 
-def failures(work: Comparison | Scaling) -> None:
+def saved(kind: str, about: str) -> Measurements | None:
+    record = state.workspace().attached(*_place(kind, about), Measurements)
+    return record if record and record.about == about else None
+
+
+def _place(kind: str, about: str) -> tuple[str, str]:
+    """The owner of a record, which is a run or a source of vectors, and its label."""
+    return about.partition("/")[0], kind.replace("/", "-")
+
+
+def failures(work: Comparison | Scaling | Measurements) -> None:
     for name, reason in list(work.failures.items()):
         st.warning(text.literal(f"{name} was skipped. {reason}"), icon=":material/warning:")
