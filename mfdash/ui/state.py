@@ -153,9 +153,10 @@ def data() -> Dataset | None:
 
 def add_data(data: Dataset, report: Report | None = None) -> None:
     """Keep a data set, with the report of how it was read, and make it current."""
-    card = workspace().add_data(data)
-    if report is not None:
-        workspace().attach(card.id, "report", report)
+    with workspace().adding(data.digest):
+        workspace().add_data(data)
+        if report is not None:
+            workspace().attach(data.digest, "report", report)
     refresh()
 
 

@@ -3,8 +3,8 @@
 import re
 import secrets
 import threading
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -109,9 +109,9 @@ class Workspace:
     def run(self, id: str) -> Run:
         if owner := self._owner(id):
             return owner.run(id)
-        return self._runs.get(
-            id, lambda: self._load(id, Run, check=_check_run, elsewhere=self.data(id.partition("-")[0]))
-        )
+        data_id = id.partition("-")[0]
+        key = id, self._card(data_id).name  # a run carries that name, which another workspace object may change
+        return self._runs.get(key, lambda: self._load(id, Run, check=_check_run, elsewhere=self.data(data_id)))
 
     def outline(self, id: str) -> Run:
         """A run without its model's weights: all that comparing needs, at a fraction of the memory."""
@@ -124,6 +124,20 @@ class Workspace:
     def derived(self, id: str, key: Hashable, make: Callable[[], Record]) -> Record:
         """Something worked out from a data set or run, kept in memory while that one is in use."""
         return self._derived.get(id, lambda: Memo(48)).get(key, make)
+
+    @contextmanager
+    def adding(self, data_id: str) -> Iterator[None]:
+        """Around saving a data set with what belongs to it. If a part is refused, a new data set does not stay."""
+        with self._writing:
+            is_new, choice = not self.owns(data_id), self._choice
+            try:
+                yield
+            except InputError:
+                if is_new:
+                    self._remove(f"{data_id}.")
+                    if choice and choice.data:
+                        self.choose(choice.run or choice.data)
+                raise
 
     def add_data(self, data: Dataset) -> Card:
         """Keep a data set. The same rows again are the same data set, with its runs."""
@@ -166,12 +180,14 @@ class Workspace:
         with self._writing:
             if self.owns(id):
                 self._write(replace(self._card(id), name=name), f"{id}.card", counted=False)
-                self._runs.clear()
 
     def delete(self, id: str) -> None:
         """Remove a run, or a data set and all its runs. Runs go first, so that none outlives its data."""
+        self._remove(f"{id}.", f"{id}-")
+
+    def _remove(self, *prefixes: str) -> None:
         with self._writing:
-            doomed = [file for file in self._files() if file.name.startswith((f"{id}.", f"{id}-"))]
+            doomed = [file for file in self._files() if file.name.startswith(prefixes)]
             for file in sorted(doomed, key=lambda file: ("-" not in file.name[:25], not _BODY.fullmatch(file.name))):
                 file.unlink(missing_ok=True)
         self.release()
@@ -209,10 +225,11 @@ class Workspace:
         return storage.load(self._path(id), kind, f"The saved copy of “{self._card(id).name}”", **options)
 
     def _write(self, record: Any, name: str, elsewhere: Any = None, counted: bool = True) -> int:
-        with self._writing, storage.replacing(self._path(name), make_folder=True) as file:
+        path = self._path(name)
+        with self._writing, storage.replacing(path, make_folder=True) as file:
             storage.write(record, file, elsewhere)
             if counted:
-                self.require_room(file.tell())
+                self.require_room(file.tell() - (path.stat().st_size if path.exists() else 0))
             return file.tell()
 
     def _add(self, record: Any, card: Card, elsewhere: Any = None) -> Card:
@@ -221,7 +238,7 @@ class Workspace:
         return card
 
     def _add_run(self, run: Run, name: str | None, data: Dataset, choose: bool) -> Card:
-        with self._writing:
+        with self.adding(data.digest):
             model = run.model.settings.model
             if not self.owns(data.digest):
                 self._add_data(data)
@@ -229,7 +246,7 @@ class Workspace:
             card = Card(id, self._unused(name or name_of(run), data.digest), _describe_run(run), model)
             card = self._add(run, card, elsewhere=run.model.data if run.model.data.digest == data.digest else None)
             if choose and (current := self.chosen()[0]) and current.id == data.digest:
-                self._runs.get(id, lambda: run)
+                self._runs.get((id, run.model.data.name), lambda: run)
                 self.choose(id)
             return card
 

@@ -160,3 +160,10 @@ def test_a_filter_keeps_the_original_and_its_report_and_can_be_undone(app, dashb
     click(app, "Apply filters")
     assert (figures(app)["Rows read"], figures(app)["Skipped"], len(app.info)) == ("1,501", "1", 0)
     assert workspace.owns(whole.digest)
+
+
+def test_data_does_not_stay_when_its_report_is_past_the_quota(app, workspace):
+    workspace.quota = 60_000
+    upload(app, RATINGS.to_csv(index=False) + f"1,{'x' * 100},,2020-01-01\n" * 1000)
+    assert "limit" in app.error[0].value
+    assert workspace.cards() == [] and workspace.used() < 1000

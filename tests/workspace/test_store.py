@@ -149,3 +149,23 @@ def test_a_link_shows_one_run_and_can_change_nothing(workspace, small, small_run
     view.rename(lent.id, "mine")
     view.delete(lent.data_id)
     assert workspace.cards() == before
+
+
+def test_a_link_sees_the_new_name_of_its_data_set(workspace, small_run):
+    card = workspace.add_run(small_run)
+    view = Workspace(None, linked=LinkedRun(Workspace(workspace.folder), card.id, shows_users=False))
+    assert view.run(card.id).model.data.name == small_run.model.data.name
+    workspace.rename(card.data_id, "Spring")
+    assert view.run(card.id).model.data.name == workspace.run(card.id).model.data.name == "Spring"
+
+
+def test_data_does_not_stay_when_its_model_is_refused(tmp_path, small_run):
+    room = Workspace(tmp_path / "probe").add_data(small_run.model.data).size + 2000
+    workspace = Workspace(tmp_path / "tight", quota=room)
+    with pytest.raises(InputError, match="limit"):
+        workspace.add_model(small_run.model, "too large")
+    assert (workspace.cards(), workspace.used()) == ([], 0)
+    card = workspace.add_data(small_run.model.data)
+    with pytest.raises(InputError, match="limit"):
+        workspace.add_model(small_run.model, "too large")
+    assert workspace.cards() == [card]

@@ -192,9 +192,10 @@ def _keep(opened: OpenWorkspace, draft: Draft, data: Dataset, report: Report, re
         replace(data, name=draft.name or data.name + ", filtered" * bool(draft.original)),
     )
     is_new = not workspace.owns(data.digest)
-    workspace.add_data(data)
-    if is_new or not draft.name:  # reading saved rows again says nothing about their file
-        workspace.attach(data.digest, "report", report)
+    with workspace.adding(data.digest):
+        workspace.add_data(data)
+        if is_new or not draft.name:  # reading saved rows again says nothing about their file
+            workspace.attach(data.digest, "report", report)
     if draft.original not in (None, data.digest):
         workspace.attach(data.digest, "filtered", Filtered(str(draft.original), _filters_in(draft.options)))
     if replaced and replaced.digest == data.digest:
