@@ -29,7 +29,7 @@ expect.set_options(timeout=60_000)
 class Server:
     """`mfdash` with these arguments, and these environment variables."""
 
-    def __init__(self, home, *arguments, command=MFDASH, folder=ROOT, port=None, **environment):
+    def __init__(self, home, *arguments, command=MFDASH, folder=ROOT, port=None, account=None, **environment):
         with socket.create_server(("127.0.0.1", port or 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
@@ -37,12 +37,12 @@ class Server:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("MFDASH_")}
         self._environment = inherited | {"MFDASH_HOME": str(home), **environment}
         self._command = [*command, "--port", str(self.port), "--no-browser", *map(str, arguments)]
-        self._folder = folder
+        self._folder, self._account = folder, account or {}
 
     def start(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                self._command, cwd=self._folder, env=self._environment, stdout=log, stderr=log
+                self._command, cwd=self._folder, env=self._environment, stdout=log, stderr=log, **self._account
             )
         deadline = time.monotonic() + 60
         while self.process.poll() is None and time.monotonic() < deadline:
