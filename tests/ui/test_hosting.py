@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import threading
 import time
@@ -149,6 +150,15 @@ def public():
         yield Path(folder)
 
 
+def python_for(user, environment):
+    """This Python, or the system's of the same version where this one lies in a private folder."""
+    for python in (sys.executable, f"/usr/bin/python{sysconfig.get_python_version()}"):
+        with suppress(OSError):
+            if subprocess.run([python, "-c", "import numpy"], env=environment, **user).returncode == 0:
+                return python
+    return pytest.skip("There is no Python that another user can run.")
+
+
 @pytest.mark.skipif(os.name != "posix", reason="These are POSIX's users and modes.")
 def test_a_read_only_install_serves_a_user_who_has_no_home_folder(public, browser, result):
     require_program("nginx")  # it compiles from nothing, so it runs only where the other tools for hosting are
@@ -160,20 +170,10 @@ def test_a_read_only_install_serves_a_user_who_has_no_home_folder(public, browse
     for path in (install, *install.rglob("*")):
         path.chmod(0o555)
     user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.getuid() == 0 else {}
-    try:
-        subprocess.run([sys.executable, "-c", "import numpy"], check=True, **user)
-    except (PermissionError, subprocess.CalledProcessError):
-        pytest.skip("Another user can't run this Python.")
-
-    places = {
-        "HOME": install,
-        "XDG_CACHE_HOME": install,
-        "PYTHONPATH": install,
-        "TMPDIR": public,
-        "NUMBA_CACHE_DIR": "",
-    }
-    environment = {name: str(place) for name, place in places.items()}
-    with Server(public / "data", "--demo", "films.mfdash", folder=install, account=user, **environment) as server:
+    environment = {"HOME": str(install), "XDG_CACHE_HOME": str(install), "TMPDIR": str(public), "NUMBA_CACHE_DIR": ""}
+    environment["PYTHONPATH"] = os.pathsep.join([str(install), sysconfig.get_path("purelib")])
+    options = {"command": [python_for(user, environment), *MFDASH[1:]], "folder": install, "account": user}
+    with Server(public / "data", "--demo", "films.mfdash", **options, **environment) as server:
         page = visit(browser, server.url)
         page.set_default_timeout(PATIENCE)
         page.get_by_role("button", name="See recommendations").click()
