@@ -67,7 +67,7 @@ def query_for(recommender: Recommender, id: Any, question: str = FOR_USER) -> np
 
 def load_index(path: storage.Place) -> Index:
     """What `index.save(path)` wrote."""
-    return storage.load(path, Index)
+    return storage.load(path, Index, check=Index.check)
 
 
 def compare_indexes(

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mfdash import parallel
+from mfdash import checks, parallel
 from mfdash.analysis.norms import lengths
 from mfdash.search import trees as kernels
 
@@ -47,6 +47,23 @@ class Forest:
             placed += len(nodes) - 1
         joined = np.concatenate([nodes[:1] for nodes in grown] + [nodes[1:] for nodes in grown])
         return cls(points, ids, codes, scales, joined.view(np.int32).reshape(len(joined), -1), members.ravel(), trees)
+
+    def check(self, count: int, dimensions: int) -> None:
+        checks.table(self.points, count, dimensions, types=(np.float32,))
+        checks.table(self.codes, count, -(-dimensions // kernels.BLOCK) * kernels.BLOCK, types=(np.int8, np.int16))
+        checks.table(self.scales, count, 3, types=(np.float32,))
+        checks.positions(self.ids, count, count)
+        checks.positions(self.members, self.trees * count, count)
+        checks.table(self.nodes, len(self.nodes), len(kernels.NODE), types=(np.int32,))
+        nodes = self.records
+        forks, leaves = nodes[nodes["child"] >= 0], nodes[nodes["child"] < 0]
+        # Every node but the roots has one parent, so no search can go round in a circle.
+        children = np.sort(np.append(forks["child"], forks["child"] + 1))
+        checks.require(0 < self.trees <= len(nodes) and np.array_equal(children, np.arange(self.trees, len(nodes))))
+        for end in ("first", "second"):
+            checks.positions(forks[end], len(forks), count)
+            checks.positions(leaves[end], len(leaves), len(self.members) + 1)
+        checks.positions(leaves["second"] - leaves["first"], len(leaves), kernels.LARGEST_LEAF + 1)
 
     @property
     def records(self) -> np.ndarray:

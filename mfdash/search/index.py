@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mfdash import parallel, storage
+from mfdash import checks, parallel, storage
 from mfdash.analysis.norms import unit
 from mfdash.errors import InputError
 from mfdash.search.adapters import ADAPTERS, Adapter
@@ -37,6 +37,16 @@ class Index:
             along(axes, problem.vectors), None if examples is None else along(axes, examples), **options
         )
         return cls(name, adapter, adapter.efforts()[-1], problem.question, problem.vectors, problem.rows, axes)
+
+    def check(self) -> None:
+        """On loading, since native code follows the positions in an adapter's arrays without a look at them."""
+        count, dimensions = self.vectors.shape
+        checks.require(count and self.effort > 0 and isinstance(self.adapter, ADAPTERS[self.name]))
+        checks.table(self.vectors, count, dimensions, types=(np.float32,))
+        checks.table(self.rows, count, types=(np.int32, np.int64))
+        indexed = dimensions if self.axes is None else self.axes.shape[1]
+        checks.table(self.axes, dimensions, indexed, types=(np.float32,))
+        self.adapter.check(count, indexed)
 
     def at(self, effort: int) -> "Index":
         """The same index, at another effort."""

@@ -2,6 +2,7 @@ import os
 import pickle
 import subprocess
 import sys
+from dataclasses import fields, is_dataclass, replace
 
 import numpy as np
 import pytest
@@ -180,3 +181,41 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
     environment = os.environ | {"OMP_NUM_THREADS": "2"}
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert done.stdout.strip() == "True", done.stderr
+
+
+def arrays_in(part):
+    if isinstance(part, np.ndarray):
+        yield part
+    elif is_dataclass(part):
+        yield from arrays_in([getattr(part, field.name) for field in fields(part)])
+    elif isinstance(part, dict | list):
+        for one in part.values() if isinstance(part, dict) else part:
+            yield from arrays_in(one)
+
+
+@each_index
+def test_a_saved_index_whose_parts_do_not_fit_is_refused_on_loading(name, skewed, tmp_path):
+    def refused(index):
+        index.save(tmp_path / "saved.index")
+        with pytest.raises(InputError, match="damaged"):
+            load_index(tmp_path / "saved.index")
+
+    index = build_index(skewed[:400], name, question="inner-product", effort=32)
+    refused(replace(index, vectors=index.vectors[:300], rows=index.rows[:300]))
+    refused(replace(index, vectors=index.vectors[:, :30]))
+    for positions in arrays_in(index.adapter):
+        if positions.dtype in (np.int32, np.int64) and len(positions) > 3:  # three numbers are a random state
+            kept, positions.flat[1] = positions.flat[1], 10**8
+            refused(index)
+            positions.flat[1] = kept
+
+
+def test_a_link_that_leads_out_of_a_saved_graph_is_refused(skewed, tmp_path):
+    import faiss
+
+    index = build_index(skewed[:400], "hnsw", effort=32)
+    graph = faiss.deserialize_index(index.adapter.serialised)
+    faiss.copy_array_to_vector(faiss.vector_to_array(graph.hnsw.neighbors) + 400, graph.hnsw.neighbors)
+    replace(index, adapter=replace(index.adapter, serialised=faiss.serialize_index(graph))).save(tmp_path / "saved")
+    with pytest.raises(InputError, match="damaged"):
+        load_index(tmp_path / "saved")

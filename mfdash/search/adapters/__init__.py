@@ -1,8 +1,9 @@
 """One small adapter for each index. Each imports its library only when it is used.
 
-An adapter is a dataclass of plain arrays, so that `mfdash.storage` can save it, with four methods:
+An adapter is a dataclass of plain arrays, so that `mfdash.storage` can save it, with five methods:
 
     build(points, examples)         examples are typical queries, or None where queries resemble the points
+    check(count, dimensions)        on loading: raises unless its arrays suit that many points, of that width
     efforts()                       the values worth trying, rising
     setting(effort)                 an effort in words
     candidates(queries, k, effort)  for each query, ids of which the best k by inner product are its answer;

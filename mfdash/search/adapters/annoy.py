@@ -19,6 +19,9 @@ class Annoy:
     def build(cls, points: np.ndarray, examples: np.ndarray | None, trees: int = TREES) -> "Annoy":
         return cls(Forest.grow(points, trees))
 
+    def check(self, count: int, dimensions: int) -> None:
+        self.forest.check(count, dimensions)
+
     def efforts(self) -> list[int]:
         return doubling(128, min(4 * len(self.forest.members), HIGHEST_LIMIT))
 

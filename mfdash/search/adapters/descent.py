@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from mfdash import checks
 from mfdash.analysis.topn import Catalogue, top_n
 from mfdash.errors import InputError
 from mfdash.search.adapters.efforts import beams
@@ -18,6 +19,8 @@ from mfdash.search.geometry import level, lift
 NEIGHBOURS = 30
 STARTING_LEAVES = 3  # from one alone, a walk can be trapped in the wrong cluster
 ANSWERS_AN_EXAMPLE = 64
+# With other values, the library would read the saved arrays in another way.
+_PLAIN = {"metric": "euclidean", "quantization": None, "_is_sparse": False, "_bit_trees": False}
 
 # Two threads in its parallel kernels can abort the process, and its queries share a scratch space.
 _one_at_a_time = threading.RLock()
@@ -72,13 +75,39 @@ class Descent:
 
         if self.version != version("pynndescent"):
             raise InputError(f"This index was built with pynndescent {self.version}. Build it again with this version.")
-        count = len(self.arrays["_raw_data"])
-        graph = sparse.csr_array((np.ones(len(self.graph[0]), np.uint8), *self.graph), (count, count))
         index = NNDescent.__new__(NNDescent)
         index.__setstate__(
-            self.plain | self.arrays | {"_search_graph": graph, "_search_forest": [(*self.tree, self.leaf_size)]}
+            self.plain
+            | self.arrays
+            | {"_search_graph": self._links(), "_search_forest": [(*self.tree, self.leaf_size)]}
         )
         return index
+
+    def _links(self) -> sparse.csr_array:
+        count = len(self.arrays["_raw_data"])
+        return sparse.csr_array((np.ones(len(self.graph[0]), np.uint8), *self.graph), (count, count))
+
+    def check(self, count: int, dimensions: int) -> None:
+        if self.version != version("pynndescent"):
+            return  # it is refused on first use, with the reason
+        checks.require(all(self.plain[name] == value for name, value in (_PLAIN | {"dim": dimensions + 1}).items()))
+        checks.table(self.arrays["_raw_data"], count, dimensions + 1, types=(np.float32,))
+        checks.table(self.arrays["_visited"], count // 8 + 1, types=(np.uint8,))
+        checks.positions(self.arrays["_vertex_order"], count, count)
+        for state in ("rng_state", "search_rng_state"):
+            checks.table(self.arrays[state], 3, types=(np.int64,))
+        self._links().check_format(full_check=True)
+        planes, offsets, children, members = self.tree
+        checks.table(planes, len(children), dimensions + 1, types=(np.float32,))
+        checks.table(offsets, len(children), types=(np.float32,))
+        checks.table(children, len(children), 2, types=(np.int32,))
+        checks.positions(members, count, count)
+        forks = children[:, 0] > 0  # a leaf holds the negated ends of its members
+        checks.require(np.array_equal(np.sort(children[forks].ravel()), np.arange(1, len(children))))
+        starts, stops = -children[~forks].T
+        checks.require(
+            ((starts >= 0) & (starts <= stops) & (stops <= count) & (stops - starts <= self.leaf_size)).all()
+        )
 
     def efforts(self) -> list[int]:
         return beams(len(self.arrays["_raw_data"]))

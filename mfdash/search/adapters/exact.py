@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mfdash import checks
 from mfdash.analysis.topn import Catalogue, top_n
 
 PRUNED, BRUTE_FORCE = 1, 2
@@ -17,6 +18,12 @@ class Exact:
     @classmethod
     def build(cls, points: np.ndarray, examples: np.ndarray | None) -> "Exact":
         return cls(Catalogue.of(points))
+
+    def check(self, count: int, dimensions: int) -> None:
+        checks.table(self.catalogue.vectors, count, dimensions, types=(np.float32,))
+        checks.table(self.catalogue.norms, count)
+        checks.positions(self.catalogue.ids, count, count)
+        checks.positions(self.catalogue.places, count, count)
 
     def efforts(self) -> list[int]:
         return [PRUNED, BRUTE_FORCE]

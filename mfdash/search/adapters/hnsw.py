@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mfdash import checks
 from mfdash.search.adapters.efforts import beams
 from mfdash.search.adapters.native import load_faiss
 
@@ -28,6 +29,11 @@ class Hnsw:
     @cached_property
     def _index(self) -> Any:
         return load_faiss().deserialize_index(self.serialised)
+
+    def check(self, count: int, dimensions: int) -> None:
+        """faiss checks the links as it reads them."""
+        checks.require(isinstance(self._index, load_faiss().IndexHNSWFlat))
+        checks.require((self._index.ntotal, self._index.d) == (count, dimensions))
 
     def efforts(self) -> list[int]:
         return beams(self._index.ntotal)

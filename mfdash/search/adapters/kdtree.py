@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mfdash import checks
 from mfdash.search.geometry import level, lift
 
 
@@ -22,6 +23,9 @@ class KdTree:
         from sklearn.neighbors import KDTree
 
         return KDTree(self.lifted)
+
+    def check(self, count: int, dimensions: int) -> None:
+        checks.table(self.lifted, count, dimensions + 1)
 
     def efforts(self) -> list[int]:
         return [1]

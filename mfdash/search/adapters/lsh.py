@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from mfdash import checks
 from mfdash.analysis.norms import lengths
 from mfdash.search.adapters.efforts import shortlists, widened
 from mfdash.search.adapters.native import load_faiss
@@ -32,6 +33,13 @@ class Lsh:
         cuts = np.searchsorted(-norms[ids], -norms.max() / 2 ** np.arange(1, BANDS))
         hashes = np.vstack([_hash(part, planes) for part in np.array_split(points, 1 + len(points) // 8192)])
         return cls(planes, ids, hashes[ids], norms[ids], sorted({0, *cuts.tolist(), len(points)}))
+
+    def check(self, count: int, dimensions: int) -> None:
+        checks.table(self.planes, dimensions, BITS)
+        checks.table(self.hashes, count, BITS // 8, types=(np.uint8,))
+        checks.table(self.norms, count)
+        checks.positions(self.ids, count, count)
+        checks.require(self.bands == sorted(set(self.bands)) and (self.bands[0], self.bands[-1]) == (0, count))
 
     def efforts(self) -> list[int]:
         return shortlists(len(self.ids))

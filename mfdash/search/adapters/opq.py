@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mfdash import checks
 from mfdash.analysis.norms import lengths
 from mfdash.errors import InputError
 from mfdash.search.adapters.efforts import shortlists, widened
@@ -44,6 +45,15 @@ class Opq:
     @cached_property
     def _index(self) -> Any:
         return load_faiss().deserialize_index(self.serialised)
+
+    def check(self, count: int, dimensions: int) -> None:
+        """faiss checks the codes as it reads them."""
+        faiss = load_faiss()
+        checks.require(isinstance(self._index, faiss.IndexPreTransform))
+        codes = faiss.downcast_index(self._index.index)
+        checks.require(isinstance(codes, faiss.IndexPQFastScan))
+        checks.require((self._index.ntotal, codes.ntotal, self._index.d) == (count, count, dimensions))
+        checks.positions(self.longest, len(self.longest), count)
 
     def efforts(self) -> list[int]:
         return shortlists(self._index.ntotal)
