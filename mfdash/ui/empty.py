@@ -41,7 +41,8 @@ def no_data() -> None:
     if host().demo_pending:
         awaited_demo()
     with st.container(border=True):
-        st.subheader("There is no data yet", anchor=False)
+        private_demo = state.workspace().chosen()[0] is not None
+        st.subheader("This page needs data of your own" if private_demo else "There is no data yet", anchor=False)
         st.write("Upload a file of ratings or purchases, or try the built-in sample of generated film ratings.")
         with st.container(horizontal=True):
             upload_button("primary")
