@@ -54,7 +54,7 @@ class Forest:
         checks.table(self.scales, count, 3, types=(np.float32,))
         checks.positions(self.ids, count, count)
         checks.positions(self.members, self.trees * count, count)
-        checks.table(self.nodes, len(self.nodes), len(kernels.NODE), types=(np.int32,))
+        checks.table(self.nodes, len(self.nodes), kernels.NODE.itemsize // 4, types=(np.int32,))
         nodes = self.records
         forks, leaves = nodes[nodes["child"] >= 0], nodes[nodes["child"] < 0]
         # Every node but the roots has one parent, so no search can go round in a circle.
