@@ -10,7 +10,7 @@ from scipy import sparse
 
 import mfdash
 from mfdash.data.events import DAY
-from mfdash.model.terms import touch_features
+from mfdash.models.ratings.terms import touch_features
 from mfdash.training.warmup import warm_up
 
 SWEEPS = 200

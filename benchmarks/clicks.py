@@ -15,7 +15,7 @@ from playwright.sync_api import Locator, Page, sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from mfdash.model.presets import PRESETS
+from mfdash.models.presets import PRESETS
 from tests import serving
 
 LONGEST_JOB = 3_600_000  # milliseconds

@@ -22,10 +22,9 @@ from scipy import sparse
 
 import mfdash
 from benchmarks import cheats, common
-from mfdash.analysis.explain import HISTORY, UNACCOUNTED
-from mfdash.analysis.scoring import person_scores
-from mfdash.analysis.trust.verdict import suspects_in
 from mfdash.data.sample import generate
+from mfdash.inspect.trust.verdict import suspects_in
+from mfdash.recommend.explain import HISTORY, UNACCOUNTED
 
 IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
 
@@ -145,10 +144,8 @@ def faithful(args: argparse.Namespace) -> None:
             person, item = model.person(user), model.recommend(user, 1)["item"].iloc[0]
             rows, place = model.explain(user, item), data.items.get_indexer([item])
             past = rows["item"][(rows["of"] == "interest") & (rows["source"] == HISTORY)]
-            cuts = [
-                person.edited(fitted, {data.items.get_loc(one): None}) for one in (past.iloc[0], random.choice(past))
-            ]
-            whole, *without = (person_scores(fitted, one, place)[0] for one in (person, *cuts))
+            cuts = [person.edited({data.items.get_loc(one): None}) for one in (past.iloc[0], random.choice(past))]
+            whole, *without = (fitted.ranker.scores(one, np.array([0]), place)[0] for one in (person, *cuts))
             drops.append(1 - np.array(without) / whole)
             rests.append(rows["contribution"][rows["source"] == UNACCOUNTED].sum())
         cited, other = np.transpose(drops)

@@ -26,7 +26,7 @@ import mfdash
 from mfdash.api import search
 from mfdash.data.export import as_csv
 from mfdash.data.sample import generate
-from mfdash.model.presets import PRESETS
+from mfdash.models.presets import PRESETS
 from mfdash.search.names import INDEXES
 from mfdash.training.warmup import warm_up
 from mfdash.workspace.store import Workspace

@@ -13,7 +13,7 @@ import rivals
 from common import GENERATED, TOP, Case, arguments, load, timed
 
 import mfdash
-from mfdash.model.presets import PRESETS
+from mfdash.models.presets import PRESETS
 
 
 class Showing(NamedTuple):

@@ -9,7 +9,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from mfdash import parallel
-from mfdash.model.fitted import Model
+from mfdash.models.model import Model
 
 
 def surprise_fit(case: Case, algorithm: str, repeats: int = 1, **settings: Any) -> tuple[float, float]:

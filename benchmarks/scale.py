@@ -17,7 +17,7 @@ from common import timed
 import mfdash
 from mfdash.data.export import as_csv
 from mfdash.data.sample import generate
-from mfdash.model.settings import Settings
+from mfdash.models.settings import Settings
 from mfdash.training.estimate import cost
 from mfdash.training.plan import planned
 from mfdash.training.warmup import warm_up

@@ -1,5 +1,6 @@
 """The one migration: it turns the manifest of a file in format 1 into one in format 2. The arrays stay as they are."""
 
+from collections.abc import Callable
 from typing import Any
 
 Record = dict[str, Any]
@@ -21,4 +22,38 @@ def _dataset(data: Record) -> Record:
     return data | {"log": {"type": "Events", **log}, "merged": data["kind"] == "events"}
 
 
-_STEPS = {"Dataset": _dataset}
+def _model(model: Record) -> Record:
+    """Its three optional slots become one scorer, with a fallback for people without a history."""
+    rating, interest, liking = (model.pop(name) for name in ("rating", "interest", "liking"))
+    settings, crowd = model["settings"], {"type": "crowd", "liked": model["settings"]["liked"]}
+    if interest:  # of what was chosen for the lists, format 1 kept only these
+        settings["recipe"] = {name: interest["weighting"][name] for name in ("count_power", "memory", "disliked")}
+    if rating is None:
+        return model | {"scorer": interest, "fallback": crowd}
+    predictor = {"type": "ratings", "weights": rating, "weighted": settings["confidence"] is not False, "$id": "rating"}
+    shared = {"type": "ratings", "$ref": "rating"}
+    if liking is None:
+        return model | {"predictor": predictor, "scorer": shared, "fallback": crowd}
+    weighed = liking | {"type": "liking", "predictor": shared}
+    scorer = weighed | {"interest": interest} if interest else shared
+    return model | {"predictor": predictor, "scorer": scorer, "fallback": weighed | {"interest": crowd, "power": 1.0}}
+
+
+def _run(run: Record) -> Record:
+    return run | {"baselines": _renamed(run["baselines"], biases="biases alone")}
+
+
+def _renamed(record: Record, **names: str) -> Record:
+    return {names.get(name, name): part for name, part in record.items()}
+
+
+_STEPS: dict[str, Callable[[Record], Record]] = {
+    "Dataset": _dataset,
+    "Model": _model,
+    "Run": _run,
+    "Emphasis": lambda record: record | {"type": "weighting"},
+    "RidgeInterest": lambda record: _renamed(record, emphasis="weighting") | {"type": "ridge-svd"},
+    "AlsInterest": lambda record: (
+        _renamed(record, emphasis="weighting", item_vectors="item_factors") | {"type": "ials"}
+    ),
+}

@@ -109,17 +109,19 @@ def as_bytes(record: Any) -> bytes:
 
 def array_bytes(*parts: Any) -> int:
     """The size of all the arrays in these records."""
-    total = 0
-    for part in parts:
-        if dataclasses.is_dataclass(part):
-            total += array_bytes(*(getattr(part, field.name) for field in dataclasses.fields(part)))
-        elif isinstance(part, dict | list | tuple):
-            total += array_bytes(*(part.values() if isinstance(part, dict) else part))
-        elif isinstance(part, np.ndarray):
-            total += part.nbytes
-        elif isinstance(part, sparse.csr_array):
-            total += array_bytes(part.data, part.indices, part.indptr)
-    return total
+    return sum({id(array): array.nbytes for array in _arrays(parts)}.values())
+
+
+def _arrays(part: Any) -> Iterator[np.ndarray]:
+    if dataclasses.is_dataclass(part):
+        part = [getattr(part, field.name) for field in dataclasses.fields(part)]
+    if isinstance(part, dict | list | tuple):
+        for inner in part.values() if isinstance(part, dict) else part:
+            yield from _arrays(inner)
+    elif isinstance(part, np.ndarray):
+        yield part
+    elif isinstance(part, sparse.csr_array):
+        yield from (part.data, part.indices, part.indptr)
 
 
 def write(record: Any, file: IO[bytes], elsewhere: Any = None) -> None:

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from mfdash.training import verdict
-from mfdash.training.method import describe
+from mfdash.evaluation import verdict
+from mfdash.evaluation.method import describe
 from mfdash.ui import state, text
 from mfdash.ui.compare import experiments, standings
 from mfdash.ui.compare.bench import Bench
@@ -26,7 +26,7 @@ with st.container():
         standings.table(entries)
         method = f"All are tested on the same rows: {describe(bench.split)}. Ranges are 95% intervals over users."
         rivals = "Item neighbours and EASE are strong baselines that have no factors."
-        second = [verdict.SECOND_MODEL] * (bench.data.kind == "ratings")
+        second = verdict.on_scope(bench.data, bench.split)
         st.caption(text.literal(" ".join([method, rivals, *second, *baselines.notes])))
 with st.container():
     bench.add_models()

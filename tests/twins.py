@@ -8,7 +8,7 @@ import numpy as np
 import mfdash
 from mfdash.data.dataset import Tags, Totals
 from mfdash.data.sample import generate
-from mfdash.model.presets import PRESETS
+from mfdash.models.presets import PRESETS
 
 
 @cache

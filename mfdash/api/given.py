@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mfdash.analysis.filters import find_tags
-from mfdash.analysis.history import History
 from mfdash.data.dataset import Dataset
+from mfdash.data.events import Events
 from mfdash.data.ids import UNKNOWN, as_text, encode
 from mfdash.errors import InputError
-from mfdash.model.fitted import Model
+from mfdash.models.histories import Histories
+from mfdash.models.model import Model
+from mfdash.recommend.filters import find_tags
 
 
 def length(n: Any, most: int) -> int:
@@ -82,7 +83,7 @@ def values(model: Model, given: Any) -> np.ndarray:
     return read
 
 
-def history(model: Model, given: Any) -> tuple[History, int]:
+def newcomer(model: Model, given: Any, tags: Any = None) -> tuple[Histories, int]:
     """A newcomer's history, from a table of item[, value][, time], a mapping of items to values, or plain items.
 
     Also returns how many of its items the model does not know.
@@ -92,21 +93,18 @@ def history(model: Model, given: Any) -> tuple[History, int]:
     elif not isinstance(given, pd.DataFrame):
         given = pd.DataFrame({"item": [] if given is None else as_text(given)})
     if given.empty:
-        return History.of(model.data, UNKNOWN), 0
+        given = pd.DataFrame({"item": pd.array([], "str")})
     columns(given, "The history", "item")
     named = next((name for name in ("value", "rating", "count") if name in given), None)
     rows = pd.DataFrame({"item": encode(model.data.items, given["item"])})
     rows["value"] = values(model, given[named] if named else np.full(len(rows), np.nan))
-    if model.interest is None and model.rating is not None and rows["value"].isna().all():
+    if model.scorer is model.predictor and model.rating is not None and rows["value"].isna().all():
         rows["value"] = np.float32(model.rating.highest)  # a model of ratings alone can learn nothing from a bare pick
-    time = times(model, given, model.times(np.full(len(rows), UNKNOWN))) if "time" in given else None
-    rows["time"] = 0 if time is None else time
-    known = rows[np.append(model.data.item_counts, 0)[rows["item"]] > 0].sort_values("time", kind="stable")
-    if model.data.kind == "events":
-        known["value"] = known.groupby("item")["value"].transform("sum")
-    merged = known.drop_duplicates("item", keep="last")
-    item, value, when = (merged[name].to_numpy(copy=True) for name in ("item", "value", "time"))
-    return History(item, value, None if time is None else when), len(rows) - len(known)
+    data = model.data
+    time = times(model, given, None if data.now is None else np.full(len(rows), data.now))
+    events = Events(np.zeros(len(rows)), rows["item"].to_numpy(copy=True), rows["value"].to_numpy(copy=True), time)
+    known = np.append(data.item_counts, 0)[events.item] > 0
+    return Histories.given(data, events.take(known), attributes(data, tags)), int(np.count_nonzero(~known))
 
 
 def changes(model: Model, given: Mapping[Any, float | None]) -> dict[int, float | None]:

@@ -7,19 +7,22 @@ import numpy as np
 import pandas as pd
 
 from mfdash import storage
-from mfdash.analysis import factors, similar, tables
-from mfdash.analysis.explain import explain, explain_by_factor
-from mfdash.analysis.filters import Filters, tagged
-from mfdash.analysis.lists import Standing, standing
-from mfdash.analysis.person import Person
-from mfdash.analysis.ranking import Ranker
-from mfdash.analysis.reasons import user_reasons
-from mfdash.analysis.scoring import item_scores, pair_interest
 from mfdash.api import given
-from mfdash.data.ids import as_text, encode
+from mfdash.data.dataset import Dataset
+from mfdash.data.ids import UNKNOWN, as_text, encode
 from mfdash.errors import InputError
-from mfdash.model import files
-from mfdash.model.fitted import Model
+from mfdash.inspect import factors
+from mfdash.inspect.by_factor import explain_by_factor
+from mfdash.models import model as models
+from mfdash.models.histories import Histories
+from mfdash.models.model import Model
+from mfdash.models.scorer import Scorer
+from mfdash.monitor import Monitor
+from mfdash.recommend import similar, tables
+from mfdash.recommend.explain import explain
+from mfdash.recommend.filters import Filters, tagged
+from mfdash.recommend.lists import Standing, scores_for, standing
+from mfdash.recommend.reasons import reasons_for
 
 NEWCOMER = "newcomer"
 
@@ -46,9 +49,11 @@ class Recommender:
         model, data = self.model, self.model.data
         user, item = encode(data.users, pairs["user"]), encode(data.items, pairs["item"])
         if model.rating is None:
-            figures = np.vstack([pair_interest(model, user, item), np.full((2, len(pairs)), np.nan)])
+            figures, known = np.full((3, len(pairs)), np.nan), item != UNKNOWN
+            figures[0] = 0
+            figures[0, known] = scores_for(model, user[known], item[known])
         else:
-            figures = model.rating.interval(user, item, given.times(model, pairs, model.times(user)))
+            figures = model.rating.interval(user, item, given.times(model, pairs, model.histories(user).times))
         notes = pd.array(["", "unknown user", "unknown item", "unknown user and item"], "str")
         note = notes.take((user < 0) + 2 * (item < 0))
         return pairs.assign(**dict(zip(tables.INTERVAL, figures, strict=True)), note=note)
@@ -72,7 +77,10 @@ class Recommender:
         data, chosen = self.model.data, Filters.of(**filters)
         names = data.users[data.user_counts > 0] if users is None else as_text(users).unique()
         n = given.length(n, len(data.items))
-        table = tables.user_table(self.ranker(chosen, index), names, n, chosen, predictions, reasons)
+        histories = self.model.histories(
+            np.flatnonzero(data.user_counts) if users is None else encode(data.users, names)
+        )
+        table = tables.list_table(self.model, self._ranker(index), names, histories, n, chosen, predictions, reasons)
         return tables.widened(table) if wide else table
 
     def segment(self, attributes: Any) -> pd.Index:
@@ -87,8 +95,7 @@ class Recommender:
         self, history: Any = None, n: int = 10, *, attributes: Any = None, **options: Any
     ) -> pd.DataFrame:
         """The same for someone who was not trained in, from a table of item[, value][, time], attributes, or both."""
-        rows, unknown = given.history(self.model, history)
-        person = Person.new(self.model, rows, given.attributes(self.model.data, attributes))
+        person, unknown = given.newcomer(self.model, history, attributes)
         table = self.list_for(NEWCOMER, person, n, **options)
         if unknown:
             table["note"] = (f"unknown items left out: {unknown}; " + table["note"]).str.rstrip("; ")
@@ -96,18 +103,19 @@ class Recommender:
 
     def what_if(self, user: Any, changes: Mapping[Any, float | None], n: int = 10, **options: Any) -> pd.DataFrame:
         """A user's list, had they given these items these values. None removes an item. Nothing is retrained."""
-        person = self.person(user).edited(self.model, given.changes(self.model, changes))
+        person = self.person(user).edited(given.changes(self.model, changes))
         return self.list_for(as_text(user)[0], person, n, **options)
 
-    def explain(self, user: Any, item: Any, by: str = "history") -> pd.DataFrame:
+    def explain(self, user: Any, item: Any, by: str = "history", *, seen: bool | str = False) -> pd.DataFrame:
         """of, source, item, title, value and contribution, `by` "history" or "factor".
 
-        The rows of "rating" add up to `predict`'s figure, and those of "interest" to `recommend`'s score.
+        The rows of "rating" add up to `predict`'s figure, and those of "interest" to `recommend`'s score, given the
+        same `seen`.
         """
         if by not in ("history", "factor"):
             raise InputError(f"by must be history or factor, not {by!r}.")
-        take_apart = explain if by == "history" else explain_by_factor
-        return take_apart(self.model, self.person(user), given.item_position(self.model.data, item))
+        asked = self.model, self.person(user), given.item_position(self.model.data, item)
+        return explain(*asked, bool(seen)) if by == "history" else explain_by_factor(*asked)
 
     def explain_many(self, pairs: pd.DataFrame, n: int = 10) -> pd.DataFrame:
         """user, item, rank, cited, title, value, contribution: for each pair, the n items of the history that add most.
@@ -142,41 +150,54 @@ class Recommender:
         model, data = self.model, self.model.data
         place, eligible = given.known_item(data, item), data.user_counts > 0
         data.require_rows()
-        eligible[data.user[data.item == place]] = False
-        users, scores = similar.best(item_scores(model, place), eligible, given.length(n, len(eligible)))
-        table, items = _ranked(user=data.users[users], score=scores), np.full(len(users), place)
-        if model.rating is not None:
-            table["prediction"] = model.rating.predict(users, items, model.times(users))
+        for rows in (data.pairs, data.rejected):
+            eligible[rows.owner[rows.item == place]] = False
+        everyone = np.arange(len(eligible))
+        scores = scores_for(model, everyone, np.full(len(everyone), place))
+        users, scores = similar.best(scores, eligible, given.length(n, len(eligible)))
+        table, histories = _ranked(user=data.users[users], score=scores), model.histories(users)
+        pairs = histories, np.arange(len(users)), np.full(len(users), place)
+        if model.predictor is not None:
+            table["prediction"] = model.predictor.interval(*pairs)[0]
         if reasons:
-            table["reason"] = user_reasons(model, users, items, Filters().blocked(data))
+            table["reason"] = reasons_for(model, model.ranker, *pairs, Filters().blocked(data))
         return table
 
     def factors(self) -> pd.DataFrame:
         """factor, name, variance, and the best-known items at the high and low ends of each."""
-        return factors.summary(self.model, factors.spaces(self.model)[0])
+        return factors.summary(self.model, factors.require_spaces(self.model)[0])
 
     def suspects(self) -> pd.DataFrame:
         """user, ratings, suspicion, evidence: raters who look like cheats, the most suspect first."""
-        from mfdash.analysis.trust import suspects
+        from mfdash.inspect.trust import suspects
 
         return suspects(self.model)
 
     def export(self, path: storage.Place) -> None:
         """Write factors and biases: NumPy arrays to a .npz file, or CSV tables to a .zip."""
-        from mfdash.analysis.export import export
+        from mfdash.inspect.export import export
 
         export(self.model, path)
+
+    def refit(self, data: Dataset, *, monitor: Monitor | None = None) -> "Recommender":
+        """A model of this data with the same settings, all of them, and no tuning."""
+        from mfdash.api.training import checked
+        from mfdash.training.fit import fit
+
+        return Recommender(fit(checked(data), self.model.settings.but(), monitor))
 
     def save(self, path: storage.Place) -> None:
         storage.save(self.model, path)
 
-    def person(self, user: Any) -> Person:
-        return Person.trained(self.model, given.position(self.model.data.users, user, "user"))
+    def person(self, user: Any) -> Histories:
+        if (place := given.position(self.model.data.users, user, "user")) != UNKNOWN:
+            self.model.data.require_rows()
+        return self.model.histories([place])
 
     def list_for(
         self,
         name: str,
-        person: Person,
+        person: Histories,
         n: int = 10,
         *,
         predictions: bool = False,
@@ -185,15 +206,15 @@ class Recommender:
         **filters: Any,
     ) -> pd.DataFrame:
         chosen, n = Filters.of(**filters), given.length(n, len(self.model.data.items))
-        return tables.person_table(self.ranker(chosen, index), name, person, n, chosen, predictions, reasons)
+        names = pd.Index([name], dtype="str")
+        return tables.list_table(self.model, self._ranker(index), names, person, n, chosen, predictions, reasons)
 
-    def ranker(self, filters: Filters, index: Any = None) -> Ranker:
-        allowed = filters.allowed(self.model.data)
+    def _ranker(self, index: Any) -> Scorer:
         if index is None:
-            return Ranker(self.model, allowed)
+            return self.model.ranker
         from mfdash.search.serving import ranker
 
-        return ranker(self.model, index, allowed)
+        return ranker(self.model, index)
 
     def _neighbours(
         self, place: int, n: int, allowed: np.ndarray, of: str, index: Any
@@ -215,4 +236,4 @@ def _ranked(**columns: Any) -> pd.DataFrame:
 
 
 def load(path: storage.Place) -> Recommender:
-    return Recommender(files.load(path))
+    return Recommender(models.load(path))

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from mfdash import storage
-from mfdash.analysis.ranking import Tastes
-from mfdash.analysis.similar import directions
 from mfdash.api import given
 from mfdash.api.recommender import Recommender
-from mfdash.model.fitted import Model
+from mfdash.models.model import Model
+from mfdash.monitor import Monitor
+from mfdash.recommend.similar import directions
 from mfdash.search.advice import Advice
 from mfdash.search.bench import Bench
 from mfdash.search.comparison import Comparison
@@ -24,7 +24,6 @@ from mfdash.search.serving import tuned
 from mfdash.search.textbook import experiment, textbook_vectors
 from mfdash.search.vectors import as_vectors, read_vectors
 from mfdash.search.worker import Stopped, Worker
-from mfdash.training.monitor import Monitor
 
 __all__ = [
     "advise",
@@ -62,7 +61,7 @@ def query_for(recommender: Recommender, id: Any, question: str = FOR_USER) -> np
     user = given.known_user(data, id)
     if question == SIMILAR_USERS:
         return directions(model, "users")[user]
-    return user_queries(Tastes.of(model, np.array([user]), skip_seen=False))[0]
+    return user_queries(model, np.array([user]))[0]
 
 
 def load_index(path: storage.Place) -> Index:

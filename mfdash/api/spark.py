@@ -7,9 +7,9 @@ from mfdash import storage
 from mfdash.api.training import Result
 from mfdash.data.source import Source
 from mfdash.errors import InputError
-from mfdash.model.settings import Settings
+from mfdash.models.settings import Settings
+from mfdash.monitor import Monitor
 from mfdash.spark.session import session
-from mfdash.training.monitor import Monitor
 from mfdash.training.plan import planned
 
 if TYPE_CHECKING:
@@ -54,6 +54,8 @@ def train_on_spark(
     for name in given.keys() - SETTINGS:
         raise InputError(f"Spark takes no {name}. It takes: {', '.join([*SETTINGS, 'items', *READ_OPTIONS])}.")
     asked, monitor = Settings.of(model=model, **given), monitor or Monitor()
+    if asked.holdout in ("date", "next"):
+        raise InputError(f'Spark holds out the latest or random rows, not holdout="{asked.holdout}".')
     with monitor.part(0, 1, "Starting Spark"), session(master) as spark:
         from mfdash.spark.reading import read
         from mfdash.spark.train import train
@@ -62,5 +64,6 @@ def train_on_spark(
             reading = read(spark, str(path), reads)
         plan = planned(replace(asked, model=model or MODELS[reading.head.kind], confidence=False), reading.head)
         plan = replace(plan, ranking="rating") if plan.model == "als" else plan
+        plan = replace(plan, holdout="latest", horizon=None) if plan.holdout == "date" else plan
         with monitor.part(0.05, 1):
             return SparkResult(*train(reading, asked, plan, items, monitor))

@@ -11,12 +11,14 @@ from mfdash.api.recommender import Recommender
 from mfdash.data.dataset import Dataset
 from mfdash.data.times import as_seconds
 from mfdash.errors import InputError
-from mfdash.model.settings import Settings
+from mfdash.evaluation import verdict
+from mfdash.evaluation.run import Run
+from mfdash.evaluation.splits import Split, split_for
+from mfdash.models.settings import Settings
+from mfdash.monitor import Monitor
 from mfdash.training import compare as comparing
-from mfdash.training import evaluate, rivals, verdict
 from mfdash.training import fit as fitting
-from mfdash.training.monitor import Monitor
-from mfdash.training.run import Run, Split
+from mfdash.training import train as training
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,9 @@ def fit(data: Dataset, model: str | None = None, *, monitor: Monitor | None = No
 def train(
     data: Dataset, model: str | None = None, *, cut: Any = None, monitor: Monitor | None = None, **settings: Any
 ) -> Result:
-    """Like `fit`, but first judge the model on test rows: those of `holdout`, or all from the date `cut` on."""
+    """Like `fit`, but first judge the model on test rows: those of `holdout`, or those from the date `cut` on."""
     asked = Settings.of(model=model, **settings)
-    return Result(evaluate.train(data, asked, split_at(data, asked, cut), monitor))
+    return Result(training.train(data, asked, split_at(data, asked, cut), monitor))
 
 
 def compare(
@@ -72,21 +74,22 @@ def compare(
 ) -> Comparison:
     """Judge these models and the baselines on one split. With `ladder`, add one term at a time instead."""
     asked, monitor = Settings.of(**settings), monitor or Monitor()
-    exam = comparing.exam_for(data, split_at(data, asked, cut))
+    test = comparing.usable_test(data, split_at(data, asked, cut))
     if ladder:
-        rungs = comparing.assess_all(exam, comparing.rungs(data, asked), monitor)
+        rungs = comparing.assess_all(test, comparing.rungs(data, asked), monitor)
         return Comparison(comparing.table(rungs), verdict.on_ladder(rungs))
     names = [models] if isinstance(models, str) else models or comparing.USUAL_MODELS[data.kind]
     with monitor.part(0, 0.85):
-        entries = comparing.assess_all(exam, {name: replace(asked, model=name) for name in names}, monitor)
+        entries = comparing.assess_all(test, {name: replace(asked, model=name) for name in names}, monitor)
     with monitor.part(0.85, 1):
-        baselines = rivals.baselines_for(exam, monitor)
+        baselines = comparing.assess_baselines(test, monitor)
     entries += baselines.entries
-    return Comparison(comparing.table(entries), [*verdict.on_comparison(entries), *baselines.notes])
+    sentences = [*verdict.on_comparison(entries), *verdict.on_scope(data, test.split), *baselines.notes]
+    return Comparison(comparing.table(entries), sentences)
 
 
 def split_at(data: Dataset, settings: Settings, cut: Any) -> Split:
-    return evaluate.split_for(checked(data), settings, None if cut is None else int(as_seconds([cut], like=data)[0]))
+    return split_for(checked(data), settings, None if cut is None else int(as_seconds([cut], like=data)[0]))
 
 
 def checked(data: Any) -> Dataset:

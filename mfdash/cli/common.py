@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from mfdash.api.flags import READ_FLAGS, setting_flag, spelled
 from mfdash.errors import InputError
-from mfdash.model.settings import SPECS
+from mfdash.models.settings import SPECS
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from mfdash.data.dataset import Dataset
-    from mfdash.training.monitor import Monitor
+    from mfdash.monitor import Monitor
 
 OUTPUTS = ("out", "save", "report")  # the arguments that name a file to write
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -80,11 +80,12 @@ def add_settings(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = (
         if spec.kind is bool:
             options = {"action": argparse.BooleanOptionalAction}
         group.add_argument(setting_flag(name), help=spec.help, **options)
+    group.add_argument("--recipe", type=json.loads, metavar="JSON", help="The rest of what an earlier tuning chose.")
     group.add_argument("--cut", metavar="DATE", help="Test on all rows from this date on.")
 
 
 def given_settings(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: value for name in SPECS if (value := getattr(args, name, None)) is not None}
+    return {name: value for name in (*SPECS, "recipe") if (value := getattr(args, name, None)) is not None}
 
 
 @contextmanager
@@ -92,7 +93,7 @@ def progress(args: argparse.Namespace) -> Iterator["Monitor"]:
     """A monitor that draws a bar on stderr, if that is a terminal."""
     from tqdm import tqdm
 
-    from mfdash.training.monitor import Monitor
+    from mfdash.monitor import Monitor
 
     shape = "{desc}{percentage:3.0f}% |{bar}| {elapsed}{postfix}"
     with tqdm(total=1, bar_format=shape, disable=None, leave=False, smoothing=0, miniters=0) as bar:

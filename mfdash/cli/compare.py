@@ -4,7 +4,7 @@ import argparse
 import json
 
 from mfdash.cli import common
-from mfdash.model.presets import PRESETS
+from mfdash.models.presets import PRESETS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

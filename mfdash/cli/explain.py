@@ -23,16 +23,16 @@ def run(args: argparse.Namespace) -> None:
     if len(pair) != 2 or None in pair:
         raise InputError("Give one user and one item.")
     user, item = pair
-    from mfdash.analysis.steps import condensed
     from mfdash.api import given
     from mfdash.api.recommender import load
+    from mfdash.recommend.steps import condensed
 
     recommender = load(args.model)
     rows, data = recommender.explain(user, item, by=args.by), recommender.model.data
     if args.json or args.out:
         lists.deliver(args, rows)
         return
-    if recommender.person(user).user < 0:
+    if recommender.person(user).users[0] < 0:
         print(common.plain(f"The user {user} is unknown."))
     if (place := given.item_position(data, item)) < 0:
         print(common.plain(f"The item {item} is unknown."))

@@ -84,7 +84,7 @@ def _in_steps(
 def _deliver(args: argparse.Namespace, tables: list["pd.DataFrame"]) -> None:
     import pandas as pd
 
-    from mfdash.analysis.tables import widened
+    from mfdash.recommend.tables import widened
 
     whole = pd.concat(tables, ignore_index=True)
     lists.deliver(args, widened(whole) if args.wide else whole)

@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
 def _here(args: argparse.Namespace) -> "Result":
     from mfdash.api.recommender import load
     from mfdash.api.training import train
-    from mfdash.model.settings import Settings
+    from mfdash.models.settings import Settings
     from mfdash.training.estimate import cost
     from mfdash.training.plan import planned
 

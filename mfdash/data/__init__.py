@@ -1,1 +1,1 @@
-"""Files in, `Dataset` out: reading, ids, splits and samples."""
+"""Files in, `Dataset` out: the log, its reader and the samples."""

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mfdash.data.events import DATES_FROM, Events, EventWord, last_time
+from mfdash import checks
+from mfdash.data.events import ANONYMOUS, DATES_FROM, Events, EventWord, last_time
 from mfdash.errors import NoHistoriesError
 
 if TYPE_CHECKING:
@@ -63,6 +64,8 @@ class Dataset:
     The vocabularies may hold ids without events: those known only from a side file, or whose events are held out.
     With `totals`, the log is empty: counts still work, and every way to the rows raises NoHistoriesError.
     """
+
+    tag = "Dataset"
 
     kind: Kind
     users: pd.Index
@@ -147,6 +150,37 @@ class Dataset:
     @property
     def _summed(self) -> Events:
         return Events(self.user, self.item, self.value, self.time, self.weight)
+
+    def check(self) -> None:
+        """Raises a ValueError unless what was loaded fits together."""
+        log, rows, users, items = self.log, len(self.log), len(self.users), len(self.items)
+        checks.require(self.users.is_unique and self.items.is_unique and len(self.labels) == items)
+        if (totals := self.totals) is not None:
+            checks.require(rows == 0 and log.time is None)
+            for counts, length in zip(astuple(totals), (users, items, items), strict=True):
+                checks.positions(counts, length, 2**62, dtype=np.int64)
+        checks.positions(log.user, rows, users, least=ANONYMOUS)
+        checks.positions(log.item, rows, items)
+        checks.positions(log.order, rows, 0 if self.orders is None else len(self.orders), least=-1)
+        checks.positions(log.word, rows, len(self.words), least=-1, dtype=np.int16)
+        checks.require((log.user[1:] >= log.user[:-1]).all())
+        for column in (log.value, log.value if log.price is None else log.price):
+            checks.require(column.shape == (rows,) and column.dtype == np.float32 and not np.isinf(column).any())
+        checks.table(log.time, rows, types=(np.int64,))
+        checks.table(log.weight, rows)
+        for tags, listed, owners in (
+            (self.user_tags, self.listed_users, users),
+            (self.item_tags, self.listed_items, items),
+        ):
+            checks.positions(tags.owner, len(tags.owner), owners)
+            checks.positions(tags.tag, len(tags.owner), len(tags))
+            checks.table(listed, owners, types=(bool,))
+
+    @property
+    def is_shop(self) -> bool:
+        """Whether its events are purchases, as far as it tells: they have orders or prices, and no views among them."""
+        has_sales = self.log.order is not None or self.log.price is not None
+        return self.kind == "events" and has_sales and all(word.effect != "interest" for word in self.words)
 
     def with_log(self, **columns: Any) -> "Dataset":
         """The same events, with these columns in place of their own."""

@@ -42,3 +42,7 @@ def named_items(ids: pd.Index, titles: pd.Index, names: Any, purpose: str) -> np
 def listed(names: pd.Index, most: int = 3) -> str:
     more = f" or {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(repr(name[:60]) for name in names[:most]) + more
+
+
+def shortened(label: str, most: int) -> str:
+    return label if len(label) <= most else label[: most - 1].rstrip() + "…"

@@ -15,6 +15,7 @@ from mfdash.data.events import Events, EventWord
 _NOTHING, _REJECTED_PAIR, _REPEAT, _PAIR = range(4)
 # How its word makes it count, where its sign does not say.
 _BY_SIGN, _INTEREST, _REJECTION = range(3)
+_ROLES = {"interest": _INTEREST, "rejection": _REJECTION}
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +96,7 @@ def tally(log: Events, users: int, items: int, words: Sequence[EventWord], ratin
         _latest_ratings(indptr, log.item, log.value, items, fate)
         pairs = whole.where(fate == _PAIR)
         return Tally(pairs, pairs, whole.where(fate == _REJECTED_PAIR))
-    roles = np.int8([*({"interest": _INTEREST, "rejection": _REJECTION}.get(one.effect, 0) for one in words), 0])
+    roles = np.array([*(_ROLES.get(word.effect, _BY_SIGN) for word in words), _BY_SIGN], np.int8)
     role = np.zeros(len(log), np.int8) if log.word is None else roles[log.word]
     net, sums = log.value.copy(), np.zeros(len(log), np.float32)
     time = np.zeros(len(log), np.int64) if log.time is None else log.time

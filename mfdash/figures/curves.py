@@ -5,10 +5,10 @@ from itertools import groupby
 import numpy as np
 import plotly.graph_objects as go
 
+from mfdash.evaluation.verdict import METRICS
 from mfdash.figures import style
-from mfdash.model.presets import PRESETS
-from mfdash.training.monitor import Log, Point
-from mfdash.training.verdict import METRICS
+from mfdash.models.presets import PRESETS
+from mfdash.monitor import Log, Point
 
 MOST_POINTS = 300  # on one line
 

@@ -1,17 +1,18 @@
 """One look for every chart. The colours suit both themes and colour-blind readers (after Okabe and Ito)."""
 
+from itertools import cycle
 from typing import Any
 
 import plotly.graph_objects as go
 
-from mfdash.model.presets import PRESETS
+from mfdash.models.presets import PRESETS
 
 BLUE, ORANGE, GREEN, PINK, SKY = "#3D7FE0", "#E69F00", "#009E73", "#CC79A7", "#56B4E9"
 RED, VIOLET, OLIVE, BROWN, GREY = "#D55E00", "#8F6BD9", "#A6A12B", "#A9744F", "#8A93A3"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, VIOLET, OLIVE, BROWN)
 POSITIVE, NEGATIVE = BLUE, RED
 
-_MODELS = dict(zip(PRESETS, PALETTE, strict=True))
+_MODELS = dict(zip((name for name, preset in PRESETS.items() if not preset.is_simple), cycle(PALETTE)))
 
 
 def colour(model: str | None) -> str:

@@ -5,10 +5,10 @@ from mfdash.api.recommender import Recommender
 from mfdash.api.training import Result
 from mfdash.data.report import Report
 from mfdash.errors import InputError
+from mfdash.evaluation.run import Run
 from mfdash.handover.bundle import write_zip
 from mfdash.handover.code import Code, code_for
 from mfdash.handover.report import report_html
-from mfdash.training.run import Run
 
 
 def write_report(trained: Result | Recommender, path: storage.Place, *, users: bool = False) -> None:

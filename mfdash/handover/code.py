@@ -8,8 +8,8 @@ import numpy as np
 
 from mfdash.api.flags import READ_FLAGS, setting_flag, spelled
 from mfdash.data.report import Report
-from mfdash.data.splits import default_holdout
-from mfdash.training.run import Run
+from mfdash.evaluation.run import Run
+from mfdash.evaluation.splits import split_for
 
 SAVED, OUT = "saved.mfdash", "model.mfdash"
 WIDTH = 88
@@ -54,20 +54,18 @@ def _reading(report: Report) -> dict[str, Any]:
 def _settings(run: Run) -> dict[str, Any]:
     """What was asked for, not what was chosen: the same seed then makes the same choices."""
     split = run.split
-    holdout = None if split.holdout == default_holdout(run.model.data) else split.holdout
-    settings = replace(run.asked, model=run.model.settings.model, holdout=holdout, liked=split.liked).given()
-    if split.cut is not None:
-        settings["cut"] = str(np.datetime64(split.cut, "s")).removesuffix("T00:00:00")
-    return settings
+    settings = split.applied_to(replace(run.asked, model=run.model.settings.model))
+    if split == split_for(run.model.data, replace(settings, holdout=None)) and run.asked.holdout is None:
+        return replace(settings, holdout=None).given()
+    if split.cut is None or split == split_for(run.model.data, settings):
+        return settings.given()
+    cut = str(np.datetime64(split.cut, "s")).removesuffix("T00:00:00")
+    return replace(settings, horizon=split.horizon).given() | {"cut": cut}
 
 
 def _caveat(run: Run) -> str:
     if run.stopped:
         return "This run was stopped early. The code lets it finish, so its model will differ."
-    if not run.seconds:
-        return (
-            "A model file does not record what was left to tuning. This uses its final settings, so lists may differ."
-        )
     return ""
 
 

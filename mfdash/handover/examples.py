@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from mfdash.analysis import factors
-from mfdash.analysis.explain import explain
-from mfdash.analysis.person import Person
-from mfdash.analysis.steps import Steps
 from mfdash.api import given
 from mfdash.api.recommender import NEWCOMER, Recommender
-from mfdash.model.fitted import Model
+from mfdash.inspect import factors
+from mfdash.models.histories import Histories
+from mfdash.models.model import Model
+from mfdash.recommend.explain import explain
+from mfdash.recommend.steps import Steps
 
 ACTIVITY = (0.4, 0.6, 0.8)  # the example users stand at these quantiles by their number of rows
 PICKS = 3
@@ -23,29 +23,29 @@ def examples(model: Model, users: bool) -> list[dict[str, Any]]:
     return [_example(model, heading, person) for heading, person in people.items()]
 
 
-def _users(model: Model) -> dict[str, Person]:
+def _users(model: Model) -> dict[str, Histories]:
     data = model.data
     active = np.flatnonzero(data.user_counts)
     ranked = active[np.argsort(data.user_counts[active], kind="stable")]
     return {
-        f"User {data.users[user]}, who has {data.user_counts[user]:,} items": Person.trained(model, user)
+        f"User {data.users[user]}, who has {data.user_counts[user]:,} items": model.histories([user])
         for user in ranked[(np.array(ACTIVITY) * len(ranked)).astype(int)]
     }
 
 
-def _newcomers(model: Model) -> dict[str, Person]:
+def _newcomers(model: Model) -> dict[str, Histories]:
     """Made-up people, who like the two ends of the first factor."""
     data, people = model.data, {}
-    loadings = factors.readable(model, factors.spaces(model)[-1]).loadings[:, 0]
+    spaces = factors.spaces(model)
+    loadings = factors.readable(model, spaces[-1]).loadings[:, 0] if spaces else data.item_counts
     best, verb = (None, "chose") if model.rating is None else (model.rating.highest, "loved")
     for end in factors.ends(data.item_counts, loadings, PICKS):
-        history, _ = given.history(model, dict.fromkeys(data.items[end], best))
         heading = f"A newcomer who {verb} {'; '.join(data.labels[end])}"
-        people[heading] = Person.new(model, history, np.empty(0, np.int32))
+        people[heading] = given.newcomer(model, dict.fromkeys(data.items[end], best))[0]
     return people
 
 
-def _example(model: Model, heading: str, person: Person) -> dict[str, Any]:
+def _example(model: Model, heading: str, person: Histories) -> dict[str, Any]:
     table = Recommender(model).list_for(NEWCOMER, person, LISTED, predictions=True, reasons=True)
     if table.empty:
         return {"heading": heading, "picks": [], "why_empty": " ".join(table.attrs["empty"].values())}

@@ -7,19 +7,19 @@ from typing import Any
 
 import jinja2
 
-from mfdash.analysis import factors
 from mfdash.data.dataset import Dataset
 from mfdash.data.diagnostics import concerns
+from mfdash.evaluation import verdict
+from mfdash.evaluation.method import FIGURES, chosen_numbers, on_method
+from mfdash.evaluation.run import Run
 from mfdash.figures import curves
 from mfdash.figures import data as data_figures
 from mfdash.handover import svg
 from mfdash.handover.examples import examples
-from mfdash.model.fitted import Model
-from mfdash.model.presets import PRESETS, TERMS
-from mfdash.model.settings import SPECS
-from mfdash.training import verdict
-from mfdash.training.method import FIGURES, chosen_numbers, on_method
-from mfdash.training.run import Run
+from mfdash.inspect import factors
+from mfdash.models.model import Model
+from mfdash.models.presets import PRESETS, TERMS
+from mfdash.models.settings import SPECS
 
 ON_CLUSTER = "The rows stayed on the Spark cluster, so this model's lists may hold items that a user already has."
 MOST_FACTORS = 6
@@ -48,7 +48,7 @@ def report_html(
         verdict=_verdict(run),
         data=_data(model.data),
         training=_training(run),
-        factors=_factors(model, factor_names or {}),
+        factors=_factors(model, factor_names or {}) if factors.spaces(model) else None,
         examples=examples(model, users),
     )
 
@@ -56,9 +56,7 @@ def report_html(
 def _verdict(run: Run) -> dict[str, Any]:
     ours = run.model.metrics
     columns = {str(run.model.settings.model): ours}
-    for metric, (key, rival) in verdict.RIVALS.items():
-        if metric in ours and key in run.baselines:
-            columns[rival] = run.baselines[key].figures
+    columns |= {rule[0]: rule[1].figures for metric in verdict.TOPICS if (rule := verdict.best_rule(run, metric))}
     rows = [
         (label, meaning, [f"{figures[metric]:.3f}" if metric in figures else "" for figures in columns.values()])
         for metric, (label, meaning) in FIGURES.items()

@@ -12,7 +12,7 @@ import pandas as pd
 
 from mfdash.errors import InputError
 from mfdash.machine import free_memory
-from mfdash.model.fitted import Model
+from mfdash.models.model import Model
 from mfdash.search.bench import Bench, Built, Timed
 from mfdash.search.index import axes_for, known
 from mfdash.search.judge import Judge, truth_of

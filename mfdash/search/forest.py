@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from mfdash import checks, parallel
-from mfdash.analysis.norms import lengths
+from mfdash.models.linear import lengths
 from mfdash.search import trees as kernels
 
 CACHE_LINE = 64

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mfdash.analysis.norms import lengths, unit
 from mfdash.compiled import admit, dot, kernel, put_best_first
+from mfdash.models.linear import lengths, unit
 
 
 def lift(points: np.ndarray) -> np.ndarray:

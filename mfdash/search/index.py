@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mfdash import checks, parallel, storage
-from mfdash.analysis.norms import unit
 from mfdash.errors import InputError
+from mfdash.models.linear import unit
 from mfdash.search.adapters import ADAPTERS, Adapter
 from mfdash.search.geometry import best_of, leading_axes
 from mfdash.search.names import COSINE, SIMILAR_ITEMS, SIMILAR_USERS

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from mfdash.analysis.ranking import Ranker
-from mfdash.model.fitted import Model
+from mfdash.models.model import Model
 from mfdash.search.adapters.exact import PRUNED
 from mfdash.search.bench import clock
 from mfdash.search.index import along
 from mfdash.search.names import FOR_USER
 from mfdash.search.problem import Problem
 from mfdash.search.recall import Truth
-from mfdash.search.serving import IndexedRanker, TrueLists
+from mfdash.search.serving import TrueLists, through
 from mfdash.search.worker import Worker
 
 SINGLE_LISTS = 15
@@ -61,4 +60,4 @@ def _make_lists(lists: TrueLists, worker: Worker | None, effort: int) -> tuple[f
         seconds += searching - (clock() - sent)
         return ids, scores
 
-    return lists.kept(IndexedRanker(lists.model, nearest) if worker else Ranker(lists.model)), seconds + clock()
+    return lists.kept(through(lists.model, nearest) if worker else lists.model.ranker), seconds + clock()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfdash.analysis.norms import unit
+from mfdash.models.linear import unit
 from mfdash.search.forest import Forest
 from mfdash.search.recall import K
 

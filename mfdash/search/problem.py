@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mfdash.analysis.memo import per_model
-from mfdash.analysis.norms import unit
-from mfdash.analysis.ranking import Tastes
-from mfdash.analysis.similar import directions
 from mfdash.errors import InputError
-from mfdash.model.fitted import Model
+from mfdash.memo import remembered
+from mfdash.models.linear import unit
+from mfdash.models.model import Model
+from mfdash.models.vectors import VectorScorer
+from mfdash.recommend.similar import directions
 from mfdash.search.names import COSINE, FOR_USER, INNER_PRODUCT, METRICS, QUESTIONS, SIMILAR_USERS
 
 QUERIES = 200  # to measure with, and as many again to check the advice
@@ -51,28 +51,26 @@ class Problem:
         return _of_model(model, question)
 
 
-def user_queries(tastes: Tastes) -> np.ndarray:
-    """Interest vectors, or else rating factors with a 1 for the item's bias."""
-    if tastes.interest is not None:
-        return np.ascontiguousarray(tastes.interest, np.float32)
-    assert tastes.factors is not None
-    return np.column_stack([tastes.factors, np.ones(len(tastes.factors))]).astype(np.float32)
+def user_queries(model: Model, users: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(_vectors(model).queries(model.histories(users)), np.float32)
 
 
-@per_model
+def _vectors(model: Model) -> VectorScorer:
+    if (vectors := model.scorer.vectors) is None:
+        raise InputError(f"{model.settings.model} makes its lists without vectors, so no index can find them.")
+    return vectors
+
+
+@remembered
 def _of_model(model: Model, question: str) -> Problem:
     data = model.data
     rows = np.flatnonzero(data.user_counts if question == SIMILAR_USERS else data.item_counts)
     if question != FOR_USER:
         return _among(question, directions(model, "users" if question == SIMILAR_USERS else "items")[rows], rows)
-    if model.interest is not None:
-        vectors = model.interest.item_vectors
-    else:
-        assert model.rating is not None
-        vectors = np.column_stack([model.rating.items.factors, model.rating.items.bias])
+    vectors = _vectors(model).item_vectors
     everyone = np.flatnonzero(data.user_counts)
     asked, others = _draw(len(everyone))
-    queries, examples = (user_queries(Tastes.of(model, everyone[part], False)) for part in (asked, others))
+    queries, examples = (user_queries(model, everyone[part]) for part in (asked, others))
     vectors = np.ascontiguousarray(vectors[rows], np.float32)
     return Problem(question, vectors, rows, queries, everyone[asked], len(asked) // 2, examples=examples)
 

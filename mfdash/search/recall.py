@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mfdash.analysis.norms import lengths
-from mfdash.analysis.topn import Catalogue, top_n
+from mfdash.models.linear import lengths
+from mfdash.models.topn import Catalogue, top_n
 from mfdash.search.geometry import best_of
 
 K = 10

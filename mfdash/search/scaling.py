@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from mfdash.analysis.norms import lengths, unit
 from mfdash.errors import InputError
 from mfdash.machine import free_memory
+from mfdash.models.linear import lengths, unit
 from mfdash.search.advice import Advice
 from mfdash.search.comparison import Comparison, Step, bytes_a_value
 from mfdash.search.problem import Problem

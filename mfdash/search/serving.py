@@ -1,22 +1,23 @@
 """A model's lists and neighbours through any index. Seen items, filters and exact scores are handled here, once."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from mfdash.analysis import similar
-from mfdash.analysis.memo import per_model
-from mfdash.analysis.ranking import Ranker, Tastes
-from mfdash.analysis.topn import Skip
 from mfdash.errors import InputError
-from mfdash.model.fitted import Model, discount
-from mfdash.model.rating import pair_products
+from mfdash.memo import remembered
+from mfdash.models.histories import Histories
+from mfdash.models.model import Model
+from mfdash.models.scorer import Part, Scorer
+from mfdash.models.topn import Lists, top_n_of_pairs
+from mfdash.models.vectors import VectorScorer
+from mfdash.recommend import similar
+from mfdash.recommend.lists import lists_for
 from mfdash.search.index import Index, known
 from mfdash.search.names import FOR_USER, SIMILAR_ITEMS, SIMILAR_USERS
-from mfdash.search.problem import Problem, user_queries
+from mfdash.search.problem import Problem
 from mfdash.search.recall import K, Truth, list_recall
 
 DEFAULT_RECALL = 0.99
@@ -26,64 +27,60 @@ CANDIDATES_AT_ONCE = 2**21
 Nearest = Callable[[np.ndarray, int], tuple[np.ndarray, np.ndarray]]
 
 
-class IndexedRanker(Ranker):
-    """Ranks an index's candidates as `Ranker` ranks all items.
+@dataclass(frozen=True, eq=False)
+class Indexed(Scorer):
+    """Takes its candidates from an index, and scores them as the exact scorer does.
 
     It asks for enough to cover the items that a user has seen, and asks again for more while a further one could still
     make the list. A user who would need the whole catalogue gets exact search.
     """
 
-    def __init__(self, model: Model, nearest: Nearest, allowed: np.ndarray | None = None) -> None:
-        super().__init__(model, allowed)
-        self._nearest, self._items = nearest, Problem.of_model(model).rows
+    exact: Scorer
+    nearest: Nearest
+    items: np.ndarray  # the item behind each of the index's vectors
 
-    def rank(self, tastes: Tastes, n: int) -> tuple[np.ndarray, np.ndarray]:
-        count = len(user_queries(tastes))
-        items, scores = np.empty((count, n), np.int32), np.empty((count, n), np.float32)
-        seen = np.zeros(count) if tastes.seen is None else np.diff(tastes.seen.indptr)
+    def scores(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> np.ndarray:
+        return self.exact.scores(histories, owner, item)
+
+    def parts(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:
+        return self.exact.parts(histories, owner, item)
+
+    def answers(self, histories: Histories) -> np.ndarray:
+        return self.exact.answers(histories)
+
+    @property
+    def vectors(self) -> VectorScorer:
+        assert self.exact.vectors is not None
+        return self.exact.vectors
+
+    def candidates(self, histories: Histories, n: int, allowed: np.ndarray) -> Lists:
+        items, scores = lists = Lists.empty(len(histories), n)
+        seen, waiting = np.diff(histories.seen.indptr), np.arange(len(histories))
         widths = 2 ** np.ceil(np.log2(seen + 2 * n + 1)).astype(int)  # a few sizes, so that users go in batches
-        waiting = np.arange(count)
-        while len(waiting) and (width := int(widths[waiting].min())) < self.allowed.sum():
+        while len(waiting) and (width := int(widths[waiting].min())) < allowed.sum():
             batch = waiting[widths[waiting] == width][: 1 + CANDIDATES_AT_ONCE // width]
-            items[batch], scores[batch], settled = self._among_candidates(_some(tastes, batch), n, width)
+            (items[batch], scores[batch]), settled = self._among_nearest(histories.take(batch), n, allowed, width)
             widths[batch] *= WIDER
             waiting = np.setdiff1d(waiting, batch[settled], assume_unique=True)
         if len(waiting):
-            items[waiting], scores[waiting] = super().rank(_some(tastes, waiting), n)
-        return items, scores
+            items[waiting], scores[waiting] = self.exact.candidates(histories.take(waiting), n, allowed)
+        return lists
 
-    def _among_candidates(self, tastes: Tastes, n: int, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Lists, their scores, and for which users no weaker candidate could change them."""
-        found, scores = self._nearest(user_queries(tastes), width)
-        items, ceiling = self._items[found], scores[:, -1].copy()
-        usable = (found >= 0) & self.allowed[items]
-        if tastes.seen is not None:
-            keys = np.arange(len(items)) * len(self.allowed)
-            usable &= ~np.isin(keys[:, None] + items, np.repeat(keys, np.diff(tastes.seen.indptr)) + tastes.seen.ids)
-        if tastes.interest is None:
-            rating = self.model.rating
-            assert rating is not None and tastes.offset is not None
-            moved = rating.item_bias_at(tastes.time) - rating.items.bias
-            scores += moved[items] + tastes.offset[:, None]
-            ceiling += moved.max() + tastes.offset
-        elif odds := self.odds(tastes):
-            row, place = np.nonzero(usable & (scores > 0))
-            item = items[row, place]
-            rating_part = pair_products(odds.users, odds.items, row, item) + odds.bias[item]
-            scores[row, place] *= discount(odds.offset[row] + odds.steepness[row] * rating_part, odds.power)
-        scores[~usable] = -np.inf
-        best = np.argsort(-scores, axis=1, kind="stable")[:, :n]
-        items, scores = (np.take_along_axis(part, best, axis=1) for part in (items, scores))
-        return items, scores, np.asarray((np.isfinite(scores) & (scores >= ceiling[:, None])).all(axis=1))
+    def _among_nearest(self, histories: Histories, n: int, allowed: np.ndarray, width: int) -> tuple[Lists, np.ndarray]:
+        """Lists, and for which users no weaker candidate could change them."""
+        found, products = self.nearest(self.vectors.queries(histories), width)
+        owner, place = np.nonzero((found >= 0) & allowed[self.items[found]])
+        item = self.items[found[owner, place]]
+        is_new = (histories.pairs.find(owner, item) < 0) & (histories.rejected.find(owner, item) < 0)
+        owner, item = owner[is_new], item[is_new]
+        lists = top_n_of_pairs(owner, item, self.exact.scores(histories, owner, item), len(histories), n)
+        worst = lists.scores[:, -1]
+        return lists, np.isfinite(worst) & (worst >= self.exact.ceiling(histories, products[:, -1]))
 
 
-def _some(tastes: Tastes, rows: np.ndarray) -> Tastes:
-    parts = {name: part[rows] for name, part in vars(tastes).items() if isinstance(part, np.ndarray)}
-    if tastes.seen is None:
-        return replace(tastes, **parts)
-    indptr, ids = tastes.seen
-    seen = sparse.csr_array((np.ones(len(ids), bool), ids, indptr), (len(indptr) - 1, ids.max(initial=0) + 1))[rows]
-    return replace(tastes, **parts, seen=Skip(seen.indptr, seen.indices))
+def through(model: Model, nearest: Nearest) -> Scorer:
+    """The model's ranker, searching this in place of all items."""
+    return model.ranker.indexed(lambda exact: Indexed(exact, nearest, Problem.of_model(model).rows))
 
 
 class TrueLists:
@@ -91,11 +88,14 @@ class TrueLists:
 
     def __init__(self, model: Model, users: np.ndarray) -> None:
         self.model, self.users = model, users
-        self._scores = Ranker(model).lists(users, K)[1]
+        self._scores = self.made_by(model.ranker).scores
 
-    def kept(self, ranker: Ranker) -> float:
-        """The share that another ranker's lists keep."""
-        return list_recall(ranker.lists(self.users, K)[1], self._scores)
+    def made_by(self, scorer: Scorer) -> Lists:
+        return lists_for(scorer, self.model.histories(self.users), K, self.model.data.item_counts > 0)
+
+    def kept(self, scorer: Scorer) -> float:
+        """The share that another scorer's lists keep."""
+        return list_recall(self.made_by(scorer).scores, self._scores)
 
 
 def tuned(index: Index, problem: Problem, model: Model | None) -> Index:
@@ -108,15 +108,15 @@ def tuned(index: Index, problem: Problem, model: Model | None) -> Index:
         index = index.at(effort)
         recall = truth.recalls(index.nearest(truth.queries, truth.asked)[0]).mean()
         if recall >= DEFAULT_RECALL and (
-            not lists or lists.kept(IndexedRanker(lists.model, index.nearest)) >= DEFAULT_RECALL
+            not lists or lists.kept(through(lists.model, index.nearest)) >= DEFAULT_RECALL
         ):
             break
     return index
 
 
-def ranker(model: Model, index: Any, allowed: np.ndarray | None = None) -> Ranker:
+def ranker(model: Model, index: Any) -> Scorer:
     """`index` is a name, or an index built for this model."""
-    return IndexedRanker(model, _resolve(model, index, FOR_USER).nearest, allowed)
+    return through(model, _resolve(model, index, FOR_USER).nearest)
 
 
 def neighbours(
@@ -150,7 +150,7 @@ def _resolve(model: Model, index: Any, question: str) -> Index:
     return index
 
 
-@per_model
+@remembered
 def _built(model: Model, name: str, question: str) -> Index:
     problem = Problem.of_model(model, question)
     return tuned(Index.build(problem, name), problem, model)

@@ -11,9 +11,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from mfdash.errors import InputError
-from mfdash.model.interest import AlsInterest, Emphasis
-from mfdash.model.rating import RatingWeights, Side
-from mfdash.model.settings import Settings
+from mfdash.models.ials import Ials
+from mfdash.models.ratings.weights import RatingWeights, Side
+from mfdash.models.settings import Settings
+from mfdash.models.weighting import Weighting
 from mfdash.spark.rows import Rows
 
 BIAS_ROUNDS = 2
@@ -65,7 +66,7 @@ def explicit(rows: Rows, start: RatingWeights, settings: Settings) -> RatingWeig
         left.unpersist()
 
 
-def implicit(rows: Rows, settings: Settings) -> tuple[AlsInterest, ALSModel]:
+def implicit(rows: Rows, settings: Settings) -> tuple[Ials, ALSModel]:
     """Each pair counts once. MLlib's ridge has no fixed part, so it is set to match `ials` on an average row."""
     background, penalty = settings.background, settings.regularization
     assert background and penalty is not None
@@ -75,7 +76,7 @@ def implicit(rows: Rows, settings: Settings) -> tuple[AlsInterest, ALSModel]:
     fitted = _fit(rows, touches, settings, rank=settings.factors, implicitPrefs=True, **options)
     users, items = _factors(fitted, rows)
     # MLlib weighs a touch by 1 + alpha, where we would by alpha.
-    return AlsInterest(users[:-1] / np.float32(1 + background), items[:-1], background, penalty, Emphasis()), fitted
+    return Ials(users[:-1] / np.float32(1 + background), items[:-1], background, penalty, Weighting()), fitted
 
 
 def predicted(rows: Rows, weights: RatingWeights) -> DataFrame:

@@ -1,1 +1,1 @@
-"""The epoch loop, tuning, evaluation and comparison."""
+"""The epoch loop, the search for settings, and the jobs that use them."""

@@ -7,30 +7,34 @@ import pandas as pd
 
 from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
-from mfdash.model.settings import Settings
+from mfdash.evaluation.judging import FEWEST_TEST_ROWS, TestSet
+from mfdash.evaluation.run import Entries, Entry
+from mfdash.evaluation.splits import Split
+from mfdash.models import ease
+from mfdash.models.presets import PRESETS
+from mfdash.models.settings import Settings
+from mfdash.monitor import Monitor
 from mfdash.training.estimate import check_memory
-from mfdash.training.evaluate import assess
-from mfdash.training.exam import FEWEST_TEST_ROWS, Exam
-from mfdash.training.monitor import Monitor
 from mfdash.training.plan import planned
-from mfdash.training.run import Entry, Split
+from mfdash.training.train import assess, assess_baseline, baselines_for
 
 USUAL_MODELS = {"ratings": ("bayes", "svd++", "svd", "als"), "events": ("ridge-svd", "ials")}
-COLUMNS = ("rmse", "mae", "precision", "recall", "ndcg", "coverage", "novelty")
+COLUMNS = ("rmse", "mae", "precision", "recall", "ndcg", "own_ndcg", "repeat_ndcg", "coverage", "novelty")
 
 
-def exam_for(data: Dataset, split: Split) -> Exam:
-    exam = Exam(data, split)
-    if not exam.usable:
+def usable_test(data: Dataset, split: Split) -> TestSet:
+    test = TestSet.of(data, split)
+    if not test.usable:
         raise InputError(
-            f"Comparing needs at least {FEWEST_TEST_ROWS} test rows, and this data gives {len(exam.rated)}."
+            f"Comparing needs at least {FEWEST_TEST_ROWS} test rows, and this data gives {len(test.rated)}."
         )
-    return exam
+    return test
 
 
 def table(entries: list[Entry]) -> pd.DataFrame:
+    """`lists` names what made a model's lists where that was a second model; `own_ndcg` is then that of its own."""
     rows = [
-        {"model": entry.name, "baseline": entry.model is None}
+        {"model": entry.name, "baseline": entry.model is None, "lists": entry.lists}
         | {name: entry.scores.figures.get(name, np.nan) for name in COLUMNS}
         | {"seconds": entry.seconds, "megabytes": entry.size / 1e6}
         for entry in entries
@@ -38,16 +42,32 @@ def table(entries: list[Entry]) -> pd.DataFrame:
     return pd.DataFrame(rows).dropna(axis="columns", how="all")
 
 
+def assess_baselines(test: TestSet, monitor: Monitor, entries: list[Entry] | None = None) -> Entries:
+    """They go into `entries` as they arrive."""
+    names, entries, notes = baselines_for(test), [] if entries is None else entries, []
+    if "ease" in names and not ease.fits(test.train):
+        names.remove("ease")
+        notes.append(f"EASE is left out: a catalogue of over {ease.MOST_SIDE:,} items would not fit in memory.")
+    for number, name in enumerate(names):
+        shares = (number / len(names)) ** 4, ((number + 1) / len(names)) ** 4
+        with monitor.part(*shares, subject=f"The baseline {PRESETS[name].baseline}"):
+            entry = assess_baseline(test, name, monitor)
+        if monitor.stopped:
+            break
+        entries.append(entry)
+    return Entries(entries, notes)
+
+
 def assess_all(
-    exam: Exam, candidates: dict[str, Settings], monitor: Monitor, entries: list[Entry] | None = None
+    test: TestSet, candidates: dict[str, Settings], monitor: Monitor, entries: list[Entry] | None = None
 ) -> list[Entry]:
     """An entry for each candidate that was not stopped. They go into `entries` as they arrive."""
     entries = [] if entries is None else entries
     for settings in candidates.values():
-        check_memory(exam.train, planned(settings, exam.train))  # refuses before any time is spent
+        check_memory(test.train, planned(settings, test.train))  # refuses before any time is spent
     for number, (name, settings) in enumerate(candidates.items()):
         with monitor.part(number / len(candidates), (number + 1) / len(candidates), subject=name):
-            entry, _ = assess(exam, settings, monitor, name)
+            entry, _ = assess(test, settings, monitor, name)
         if monitor.stopped:
             break
         entries.append(entry)

@@ -6,9 +6,10 @@ from mfdash import parallel
 from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
 from mfdash.machine import free_memory
-from mfdash.model.settings import Settings
-from mfdash.solvers.gibbs import worth_collapsing
-from mfdash.training.plan import affordable_rank, is_spelled_out, preset_of, tuning_rows, with_defaults
+from mfdash.models.learner import affordable_rank, tuning_rows
+from mfdash.models.ratings.gibbs import worth_collapsing
+from mfdash.models.settings import Settings
+from mfdash.training.plan import is_spelled_out, list_preset, preset_of, with_defaults
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,9 @@ RATES = {
     "ials": Rates(70, 5, 20, 1.5, 100),
     "filled-svd": Rates(60, 8, 150, 12, 6),
     "ridge-svd": Rates(50, 4, 50, 1.2, 2),
+    "counting": Rates(20, 1, 20, 0, 1),
+    "neighbours": Rates(40, 400, 500, 0, 3),
+    "ease": Rates(40, 0, 2000, 0, 3),
 }
 COLLAPSED_WORK = 4
 LIST_TUNING_SECONDS = 25  # of one core, on the most users and items that a trial scores
@@ -46,7 +50,7 @@ def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
     work = {solver: (filled.factors or 1, filled.epochs or 1)}
     if solver in ("gibbs", "ials") and not settings.factors:  # tuning often doubles them
         work[solver] = (2 * work[solver][0], work[solver][1])
-    if solver != "ials" and settings.ranking == "interest":
+    if list_preset(settings) == "ridge-svd":
         given = settings.factors if solver == "ridge-svd" else None
         work["ridge-svd"] = (min(given or affordable_rank(data) // 2, users, items), 1)
     seconds, peak = 0.0, 0.0
@@ -57,7 +61,7 @@ def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
         seconds += visits * (rates.row_nanoseconds + factors * rates.factor_nanoseconds) / 1e9
         vectors = items if name == "ridge-svd" else users + items
         peak = max(peak, rows * rates.row_bytes + 4 * vectors * factors * rates.copies + 40 * factors**2)
-    if tuned_rows and settings.ranking == "interest":
+    if tuned_rows and work.keys() & {"ridge-svd", "ials"}:
         seconds += LIST_TUNING_SECONDS * min(1, users * items / 1e8) ** 0.5
     return Cost(seconds / parallel.threads() ** 0.8, peak)
 

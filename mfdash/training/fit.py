@@ -1,4 +1,4 @@
-"""Fit on every row, once the settings are chosen."""
+"""Fit on every row."""
 
 import warnings
 from dataclasses import replace
@@ -6,78 +6,61 @@ from dataclasses import replace
 import numpy as np
 
 from mfdash.data.dataset import Dataset
-from mfdash.model.fitted import Liking, Model
-from mfdash.model.interest import Interest
-from mfdash.model.rating import RatingWeights
-from mfdash.model.settings import Settings
-from mfdash.solvers import ials, ridge_svd
-from mfdash.solvers.registry import RATING_SOLVERS
-from mfdash.training.choose import Choice, choose, tuning_share, untuned
+from mfdash.models.learner import learner_for
+from mfdash.models.model import Model
+from mfdash.models.ratings.weights import RatingWeights
+from mfdash.models.settings import Settings
+from mfdash.monitor import Monitor
 from mfdash.training.estimate import check_memory
 from mfdash.training.loop import DivergedError, drain
-from mfdash.training.monitor import Monitor
-from mfdash.training.plan import is_spelled_out, planned, preset_of
+from mfdash.training.plan import is_spelled_out, list_preset, planned, preset_of, with_defaults
+from mfdash.training.tuning import Tuned, tune, tuning_share
 
 
 def fit(data: Dataset, settings: Settings, monitor: Monitor | None = None) -> Model:
     monitor = monitor or Monitor()
-    settings = planned(settings, data)
-    check_memory(data, settings)
-    monitor.start_log(settings.model)
-    if is_spelled_out(settings):
-        return fit_chosen(data, untuned(data, settings), monitor)
+    plan = planned(settings, data)
+    check_memory(data, plan)
+    monitor.start_log(plan.model)
+    if is_spelled_out(plan):
+        return fit_tuned(data, Tuned(with_defaults(plan, data)), monitor)
     share = tuning_share(data, fits=1)
     with monitor.part(0, share):
-        choice = choose(data, settings, monitor)
+        tuned = tune(data, plan, monitor)
     with monitor.part(share, 1):
-        return fit_chosen(data, choice, monitor)
+        return fit_tuned(data, tuned, monitor)
 
 
-def fit_chosen(data: Dataset, choice: Choice, monitor: Monitor, stage: str = "Fitting on all rows") -> Model:
-    """Fit on every row. If the user stops, the draft's parts stand in for those that were cut short."""
-    settings, draft = choice.settings, choice.draft
-    preset = preset_of(settings)
-    middle = 0 if not preset.predicts_ratings else 1 if settings.ranking == "rating" else 0.85
-    rating, interest, liking = None, None, None
-    if preset.predicts_ratings:
-        rating = draft.rating if draft else None
-        if rating is None or not monitor.stopped:
-            with monitor.part(0, middle, stage):
-                fresh, settings = _fit_rating(data, choice, monitor)
-            rating = rating if rating and monitor.stopped else fresh
-        liking = replace(Liking.of(data, settings.liked), power=choice.liking_power)
-    if settings.ranking == "interest":
-        interest = draft.interest if draft else None
-        if interest is None or not monitor.stopped:
-            with monitor.part(middle, 1, stage):
-                new = _fit_interest(data, choice, monitor)
-            interest = interest if interest and monitor.stopped else new
-    return Model(data, settings, rating, interest, liking)
+def fit_tuned(data: Dataset, tuned: Tuned, monitor: Monitor, stage: str = "Fitting on all rows") -> Model:
+    """If the user stops, the draft stands in for what was cut short."""
+    settings, lists = tuned.settings, list_preset(tuned.settings)
+    draft = tuned.draft and tuned.draft.for_data(data)
+    is_complete = draft is not None and (lists is None or draft.scorer is not draft.predictor)
+    rating, scorer = draft.rating if draft else None, None
+    middle = 0 if not preset_of(settings).predicts_ratings else 1 if lists is None else 0.85
+    if middle and not (rating and monitor.stopped):
+        with monitor.part(0, middle, stage):
+            fresh, settings = fit_ratings(data, settings, monitor)
+        rating = rating if rating and monitor.stopped else fresh
+    if lists and not (is_complete and monitor.stopped):
+        with monitor.part(middle, 1, stage):
+            learner = learner_for(lists, data)
+            scorer = drain(learner.solve(settings, monitor), learner.epochs(settings), monitor).weights
+    return draft if draft and is_complete and monitor.stopped else Model.of(data, settings, scorer, rating)
 
 
-def _fit_rating(data: Dataset, choice: Choice, monitor: Monitor) -> tuple[RatingWeights, Settings]:
+def fit_ratings(data: Dataset, settings: Settings, monitor: Monitor) -> tuple[RatingWeights, Settings]:
     """The weights, and the settings that gave them: after a divergence, those have fewer epochs."""
-    settings = choice.settings
-    epochs = RATING_SOLVERS[preset_of(settings).solver](data, settings, None)
+    learner = learner_for(str(settings.model), data)
     try:
-        weights = drain(epochs, settings.epochs or 1, monitor).weights
+        weights = drain(learner.solve(settings, monitor), learner.epochs(settings), monitor).weights
     except DivergedError as diverged:
         if min(diverged.errors, default=np.inf) >= np.nanstd(data.value):
             raise
         # Copying the weights every epoch would slow every fit. One seed gives one result, so run to that epoch again.
         good = 1 + int(np.argmin(diverged.errors))
         warnings.warn(f"{diverged} The model of epoch {good} was kept.", stacklevel=2)
-        return _fit_rating(data, replace(choice, settings=replace(settings, epochs=good)), monitor)
-    return replace(weights, noise=choice.noise or weights.noise, reach=choice.reach or weights.reach), settings
-
-
-def _fit_interest(data: Dataset, choice: Choice, monitor: Monitor) -> Interest:
-    settings, recipe = choice.settings, choice.recipe
-    if settings.model == "ials":
-        return drain(ials.solve(data, settings, recipe.emphasis), settings.epochs or 1, monitor).weights
-
-    def go_on(done: float) -> bool:
-        monitor.advance(done)
-        return not monitor.stopped
-
-    return ridge_svd.decompose(data, recipe, settings.seed, go_on).interest(recipe)
+        return fit_ratings(data, settings.but(epochs=good), monitor)
+    return replace(
+        weights, noise=settings["noise"] or weights.noise, reach=settings["reach"] or weights.reach
+    ), settings

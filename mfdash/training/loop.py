@@ -7,8 +7,8 @@ from typing import Generic
 
 from mfdash import parallel
 from mfdash.errors import InputError
-from mfdash.solvers.epoch import Epoch, Weights
-from mfdash.training.monitor import Monitor, Point
+from mfdash.models.learner import Epoch, Weights
+from mfdash.monitor import Monitor, Point
 
 BLOW_UP = 10  # an error this many times the first epoch's has diverged
 
@@ -45,6 +45,8 @@ def drain(
     ceiling, errors = math.inf, []
     with parallel.serial_blas():
         for number, epoch in enumerate(epochs, 1):
+            if epoch.error is None:  # fitted in one step, with no curve to draw
+                return Outcome(epoch.weights(), 1, judge(epoch) if judge else None)
             loss = judge(epoch) if judge and epoch.error < ceiling else None
             if not epoch.error < ceiling or not math.isfinite(loss or 0):
                 break

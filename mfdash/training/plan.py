@@ -1,20 +1,17 @@
 """From what the user asked for to what will be fitted."""
 
-import math
 import warnings
 from dataclasses import replace
 from typing import Any
 
 from mfdash.data.dataset import Dataset
-from mfdash.data.splits import default_holdout
 from mfdash.errors import InputError
-from mfdash.model.presets import DEFAULT_PRESET, PRESETS, TERMS, Preset
-from mfdash.model.settings import Settings
-from mfdash.model.terms import why_not
-from mfdash.solvers.gibbs import usual_sweeps
+from mfdash.evaluation.splits import holdout_for
+from mfdash.models.learner import learner_for
+from mfdash.models.liking import USUAL_POWER
+from mfdash.models.presets import DEFAULT_PRESET, PRESETS, SOLVER_TERMS, TERMS, Preset
+from mfdash.models.settings import Settings
 
-TUNING_ROWS = (300_000, 1_500_000)  # the bounds on a sample
-TUNING_ROWS_AN_ITEM = 500
 NUMBERS = sorted({name for preset in PRESETS.values() for name in preset.defaults})
 
 
@@ -35,9 +32,10 @@ def planned(settings: Settings, data: Dataset) -> Settings:
         )
     if not len(data.rated() if preset.predicts_ratings else data):
         raise InputError("There is nothing to learn from: the data has no rows with a value.")
-    if settings.holdout == "latest" and data.time is None:
-        raise InputError('holdout="latest" needs a time column, and this data has none. Use holdout="random".')
-    changes: dict[str, Any] = {"model": model, "holdout": settings.holdout or default_holdout(data)}
+    if model == "trending" and not data.has_dates:
+        raise InputError("trending needs dates, and this data has none. Use popular.")
+    holdout, horizon = holdout_for(data, settings)
+    changes: dict[str, Any] = {"model": model, "holdout": holdout, "horizon": horizon}
     for term in TERMS:
         asked, obstacle = getattr(settings, term), why_not(term, model, data)
         if asked and obstacle:
@@ -53,26 +51,39 @@ def planned(settings: Settings, data: Dataset) -> Settings:
     return replace(settings, **changes)
 
 
-def tuning_rows(rows: int, items: int) -> int:
-    """Large data is tuned on a sample of its users. Once every item is well known, more users change no choice."""
-    least, most = TUNING_ROWS
-    return min(rows, most, max(least, TUNING_ROWS_AN_ITEM * items))
+def why_not(term: str, model: str, data: Dataset) -> str | None:
+    """Why this model can't take this term on this data, or None if it can."""
+    solver = PRESETS[model].solver
+    if term not in SOLVER_TERMS.get(solver, ()):
+        return f"{model} has no place for this term."
+    if term == "time" and data.time is None:
+        return "The data has no times."
+    if term == "attributes" and not len(data.user_tags) and not (solver == "gibbs" and len(data.item_tags)):
+        return "The data has no file of user attributes" + (" or item genres." if solver == "gibbs" else ".")
+    if term == "confidence" and solver != "gibbs" and data.weight is None and data.kind == "ratings":
+        return "The data has no weight column."
+    return None
 
 
-def affordable_rank(data: Dataset, with_users: bool = False) -> int:
-    """The highest rank to choose unasked: the vectors stay within 96 MB, or 6 bytes a row on large data."""
-    numbers, vectors = max(24_000_000, 1.5 * len(data)), len(data.items) + with_users * len(data.users)
-    return min(max(2 ** int(math.log2(numbers / vectors)), 16), 1024)
+def list_preset(plan: Settings) -> str | None:
+    """The preset whose learner makes the lists. None where the predicted ratings order them."""
+    return plan.second_model if preset_of(plan).predicts_ratings else plan.model
 
 
 def is_spelled_out(settings: Settings) -> bool:
     """Whether the user gave enough for the model to be trained once, with no tuning."""
-    needed = preset_of(settings).defaults.keys() & {"factors", "epochs", "regularization"}
-    return all(getattr(settings, name) is not None for name in needed)
+    preset = preset_of(settings)
+    needed = preset.defaults.keys() & {"factors", "epochs", "regularization"}
+    if settings.recipe is not None or (preset.is_simple and settings.model != "trending"):
+        return True
+    return bool(needed) and all(settings[name] is not None for name in needed)
 
 
-def with_defaults(settings: Settings, data: Dataset | None = None) -> Settings:
-    defaults: dict[str, Any] = preset_of(settings).defaults
-    if settings.model == "bayes" and data is not None:
-        defaults = defaults | {"epochs": usual_sweeps(data)}
-    return replace(settings, **{name: value for name, value in defaults.items() if getattr(settings, name) is None})
+def with_defaults(plan: Settings, data: Dataset) -> Settings:
+    """With nothing left to choose."""
+    defaults: dict[str, Any] = dict(preset_of(plan).defaults)
+    for preset in filter(None, dict.fromkeys([plan.model, list_preset(plan)])):
+        defaults |= learner_for(preset, data).defaults(plan)
+    if plan.second_model:
+        defaults["liking_power"] = USUAL_POWER
+    return plan.but(**{name: value for name, value in defaults.items() if plan[name] is None})

@@ -19,8 +19,9 @@ def start() -> None:
 
 
 def _work(workspace: Workspace, id: str) -> None:
-    from mfdash.analysis import biases, factors, item_map, prior, similar, timeline, trust
-    from mfdash.training.verdict import on_run
+    from mfdash.evaluation.verdict import on_run
+    from mfdash.inspect import biases, factors, item_map, timeline, trust
+    from mfdash.recommend import similar
 
     for view in VIEWS:
         import_module(f"mfdash.ui.{view}")
@@ -28,8 +29,8 @@ def _work(workspace: Workspace, id: str) -> None:
         run = workspace.run(id)
         workspace.derived(id, "verdict", partial(on_run, run))
         model = run.model
-        if model.rating is not None:
-            prior.prior_of(model)
+        if model.predictor is not None:
+            model.predictor.fold_in(model.data)
         similar.directions(model, "items")
         similar.directions(model, "users")
         for space in factors.spaces(model):

@@ -4,7 +4,7 @@ from typing import Literal
 
 import streamlit as st
 
-from mfdash.model.settings import Settings
+from mfdash.models.settings import Settings
 from mfdash.ui import fragments, jobs, state, text
 from mfdash.workspace.host import host
 

@@ -5,8 +5,8 @@ from typing import IO
 
 import streamlit as st
 
-from mfdash.analysis.factors import spaces
 from mfdash.handover.code import SAVED, code_for
+from mfdash.inspect.factors import spaces
 from mfdash.ui import downloads, state
 from mfdash.ui.inspect import names
 from mfdash.workspace.cards import Card
@@ -37,8 +37,8 @@ def files(card: Card) -> None:
         def report() -> str:
             from mfdash.handover.report import report_html
 
-            space = spaces(run.model)[0]
-            return report_html(run, card.name, users, {space: names.in_space(run.model, space, renamed)})
+            named = {space: names.in_space(run.model, space, renamed) for space in spaces(run.model)[:1]}
+            return report_html(run, card.name, users, named)
 
         with place:
             downloads.button("Download the report", f"{stem}.html", report)

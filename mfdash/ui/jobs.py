@@ -7,9 +7,9 @@ import streamlit as st
 
 from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
-from mfdash.model.settings import Settings
-from mfdash.training.monitor import Monitor
-from mfdash.training.run import Split
+from mfdash.evaluation.splits import Split
+from mfdash.models.settings import Settings
+from mfdash.monitor import Monitor
 from mfdash.ui import downloads, fragments, state, text
 from mfdash.workspace import kernels
 from mfdash.workspace.host import host
@@ -58,7 +58,7 @@ def train(settings: Settings, split: Split | None = None, data: Dataset | None =
     workspace.require_room(4 * (len(current.users) + len(current.items)) * (settings.factors or 16))
 
     def work(monitor: Monitor) -> Any:
-        from mfdash.training import evaluate  # the first page does not wait for the solvers
+        from mfdash.training import train as evaluate  # the first page does not wait for the solvers
 
         run = evaluate.train(current if data is None else data, settings, split, monitor)
         return workspace.add_run(run, name, under=current)

@@ -9,8 +9,8 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mfdash.analysis.naming import shortened
 from mfdash.data.dataset import Dataset
+from mfdash.data.ids import shortened
 from mfdash.ui import state, text
 
 SHOWN, PILLS = 50, 6

@@ -11,8 +11,8 @@ from streamlit.typing import UploadedFile
 from mfdash.data import source
 from mfdash.data.dataset import Dataset
 from mfdash.data.report import Report
-from mfdash.model.fitted import Model
-from mfdash.training.run import Run
+from mfdash.evaluation.run import Run
+from mfdash.models.model import Model
 from mfdash.workspace.access import DEAD_LINK, Access, AccessError
 from mfdash.workspace.cards import Card
 from mfdash.workspace.host import OpenWorkspace, host

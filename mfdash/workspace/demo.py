@@ -3,13 +3,13 @@
 import shutil
 from pathlib import Path
 
-from mfdash.model import files
-from mfdash.model.settings import Settings
+from mfdash.models import model as models
+from mfdash.models.settings import Settings
 from mfdash.workspace.store import LinkedRun, Workspace
 
 
 def from_file(folder: Path, path: str, shows_users: bool) -> LinkedRun:
-    model = files.load(Path(path).expanduser())
+    model = models.load(Path(path).expanduser())
     shutil.rmtree(folder, ignore_errors=True)
     workspace = Workspace(folder)
     return LinkedRun(workspace, workspace.add_model(model, f"{model.settings.model} (demo)").id, shows_users)
@@ -24,7 +24,7 @@ def kept_sample(folder: Path) -> LinkedRun | None:
 
 def train_sample(folder: Path) -> LinkedRun:
     from mfdash.data.sample import generate
-    from mfdash.training.evaluate import train
+    from mfdash.training.train import train
 
     run, workspace = train(generate().data, Settings()), Workspace(folder)
     return LinkedRun(workspace, workspace.add_run(run, f"{run.model.settings.model} (demo)").id, shows_users=True)

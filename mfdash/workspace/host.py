@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any
 
 from mfdash.errors import InputError
-from mfdash.training.monitor import Monitor
+from mfdash.monitor import Monitor
 from mfdash.workspace import demo
 from mfdash.workspace.hosting import SAMPLE, Hosting
 from mfdash.workspace.queue import Job, Queue

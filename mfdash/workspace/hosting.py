@@ -7,7 +7,7 @@ from pathlib import Path
 import platformdirs
 
 from mfdash.errors import InputError
-from mfdash.model.settings import Settings
+from mfdash.models.settings import Settings
 
 SAMPLE = "sample"  # as the demo: train the built-in sample at start-up
 

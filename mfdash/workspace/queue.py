@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from mfdash.errors import InputError
-from mfdash.training.monitor import Monitor
+from mfdash.monitor import Monitor
 
 if TYPE_CHECKING:  # the server starts without the engine
     from mfdash.workspace.unsaved import Unsaved

@@ -13,10 +13,9 @@ from typing import Any, TypeVar
 from mfdash import storage
 from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
-from mfdash.model import files
-from mfdash.model.fitted import Model
-from mfdash.training.method import name_of
-from mfdash.training.run import Run
+from mfdash.evaluation.method import name_of
+from mfdash.evaluation.run import Run
+from mfdash.models.model import Model
 from mfdash.workspace.cards import Card, Choice
 from mfdash.workspace.memo import Memo
 from mfdash.workspace.unsaved import Unsaved, UnsavedError
@@ -24,6 +23,7 @@ from mfdash.workspace.unsaved import Unsaved, UnsavedError
 Record = TypeVar("Record")
 
 LONGEST_NAME = 120
+WEIGHTS = ("scorer", "fallback", "predictor")
 _BODY = re.compile(r"([0-9a-f]{24}(-[0-9a-f]{8})?)\.mfdash")
 
 
@@ -104,7 +104,7 @@ class Workspace:
         if owner := self._owner(id):
             return owner.data(id)
         name = self._card(id).name
-        return self._data.get((id, name), lambda: replace(self._load(id, Dataset, check=files.check_data), name=name))
+        return self._data.get((id, name), lambda: replace(self._load(id, Dataset, check=Dataset.check), name=name))
 
     def run(self, id: str) -> Run:
         if owner := self._owner(id):
@@ -119,7 +119,7 @@ class Workspace:
             return owner.outline(id)
         data_id = id.partition("-")[0]
         outlines = self.derived(data_id, "outlines", lambda: Memo(256))
-        return outlines.get(id, lambda: self._load(id, Run, elsewhere=self.data(data_id), skip=("rating", "interest")))
+        return outlines.get(id, lambda: self._load(id, Run, elsewhere=self.data(data_id), skip=WEIGHTS))
 
     def derived(self, id: str, key: Hashable, make: Callable[[], Record]) -> Record:
         """Something worked out from a data set or run, kept in memory while that one is in use."""
@@ -262,7 +262,7 @@ class Workspace:
 
 
 def _check_run(run: Run) -> None:
-    files.check_model(run.model)
+    run.model.check()
 
 
 def _pick(cards: list[Card], id: str | None) -> Card | None:

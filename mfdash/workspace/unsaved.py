@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from mfdash.errors import InputError
-from mfdash.model.fitted import Model
+from mfdash.models.model import Model
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from mfdash.analysis.topn import Catalogue, Odds, Skip, top_n, top_n_of_rows
+from mfdash.models.topn import Catalogue, Odds, Skip, top_n, top_n_of_pairs, top_n_of_sums, top_n_of_table
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -16,9 +16,11 @@ def test_pruned_lists_are_those_of_brute_force(seed):
     seen, allowed = sparse.csr_array(rng.random((users, items)) < 0.2), rng.random(items) < 0.8
     truth, odds = queries.astype(float) @ vectors.T, None
     if seed % 2:
-        parts = [rng.normal(size=size).astype(np.float32) for size in ((users, 3), users, users, (items, 3), items)]
-        odds = Odds(*parts, 0.5)
-        lean = odds.offset[:, None] + odds.steepness[:, None] * (odds.users @ odds.items.T + odds.bias)
+        parts = [
+            rng.normal(size=size).astype(np.float32) for size in ((users, 3), users, users, (items, 3), (2, items))
+        ]
+        odds = Odds(*parts[:3], rng.integers(2, size=users), *parts[3:], 0.5)
+        lean = odds.offset[:, None] + odds.steepness[:, None] * (odds.users @ odds.items.T + odds.bias[odds.period])
         truth = np.where(truth > 0, truth * (1 + np.exp(-lean)) ** -0.5, truth)
     truth[seen.toarray() | ~allowed] = -np.inf
     truth = np.pad(truth, ((0, 0), (0, n)), constant_values=-np.inf)
@@ -29,7 +31,18 @@ def test_pruned_lists_are_those_of_brute_force(seed):
     np.testing.assert_allclose(np.take_along_axis(truth, ids.astype(int), 1), scores, rtol=1e-4, atol=1e-4)
 
 
-def test_the_largest_of_sparse_rows():
-    ids, values = top_n_of_rows(sparse.csr_array(np.float32([[1, 0, 3, 2], [0, -5, 0, 4]])), 2)
+def test_the_largest_of_some_pairs():
+    ids, values = top_n_of_pairs([0, 1, 0, 0], [0, 3, 2, 3], [1, -4, 3, 2], 2, 2)
     assert ids.tolist() == [[2, 3], [3, -1]]
-    assert values.tolist() == [[3, 2], [4, 0]]
+    assert values.tolist() == [[3, 2], [-4, -np.inf]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sums_of_sparse_rows_and_tables_give_the_lists_of_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    had, rows = (sparse.random_array((size, 60), density=0.05, rng=rng, dtype="f", format="csr") for size in (40, 60))
+    base, allowed, skip = rng.random(60, np.float32), rng.random(60) < 0.8, Skip(had.indptr, had.indices)
+    table = (had @ rows).toarray() + base
+    truth = np.argsort(-np.where((had.toarray() > 0) | ~allowed, -np.inf, table))[:, :5]
+    assert (top_n_of_sums(had, rows, base, allowed, 5, skip).items == truth).all()
+    assert (top_n_of_table(table[:, allowed], np.flatnonzero(allowed), 60, 5, skip).items == truth).all()

@@ -11,7 +11,7 @@ import pytest
 import mfdash
 from mfdash.cli import main
 from mfdash.handover import bundle
-from mfdash.model.presets import PRESETS
+from mfdash.models.presets import PRESETS
 
 # Runs the script where nothing but NumPy and the standard library can be imported.
 ALONE = """

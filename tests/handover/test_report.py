@@ -11,7 +11,7 @@ from mfdash.cli import main
 from mfdash.figures import style
 from mfdash.handover import svg
 from mfdash.handover.report import report_html
-from mfdash.model.presets import PRESETS
+from mfdash.models.presets import PRESETS
 
 
 class Page(HTMLParser):

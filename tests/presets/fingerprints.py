@@ -7,7 +7,7 @@ import pandas as pd
 
 import mfdash
 from mfdash.data.sample import generate
-from mfdash.model.presets import PRESETS
+from mfdash.models.presets import PRESETS
 
 data = generate(users=1500, items=300, ratings=90_000).data
 pairs = data.frame.drop(columns="value")

@@ -13,9 +13,9 @@ import pytest
 
 import mfdash
 from mfdash.data.sample import generate
-from mfdash.data.splits import held_out
-from mfdash.model.presets import PRESETS
-from mfdash.training.monitor import Monitor
+from mfdash.evaluation.splits import held_out
+from mfdash.models.presets import PRESETS
+from mfdash.monitor import Monitor
 
 RATING_PRESETS = [name for name, preset in PRESETS.items() if preset.predicts_ratings]
 SGD_PRESETS = [name for name, preset in PRESETS.items() if preset.solver == "sgd"]
@@ -23,7 +23,7 @@ every_preset = pytest.mark.parametrize("preset", PRESETS)
 every_rating_preset = pytest.mark.parametrize("preset", RATING_PRESETS)
 
 SAMPLE = generate(users=250, items=200, ratings=12_000).data
-HELD = held_out(SAMPLE, "random", 0.2, 0)
+HELD = held_out(SAMPLE, SAMPLE.pairs, "random", 0.2, 0)
 TRAIN, TEST = SAMPLE.take(~HELD), SAMPLE.take(HELD).frame
 
 

@@ -11,15 +11,15 @@ import mfdash
 from mfdash.data.dataset import Tags
 from mfdash.data.sample import generate
 from mfdash.data.sample.world import PERIODS
-from mfdash.data.splits import held_out
-from mfdash.model.presets import PRESETS, SOLVER_TERMS, TERMS
-from mfdash.model.terms import why_not
+from mfdash.evaluation.splits import held_out
+from mfdash.models.presets import PRESETS, SOLVER_TERMS, TERMS
+from mfdash.training.plan import why_not
 
 SAMPLE = generate()
 TRUTH = SAMPLE.truth
 DATA = replace(SAMPLE.data, item_tags=Tags())  # so that `attributes` means the users' alone, in every preset
 NEWCOMERS = np.arange(len(DATA.users)) % 10 == 0
-HELD = held_out(DATA, "random", 0.2, 0) & ~NEWCOMERS[DATA.user]
+HELD = held_out(DATA, DATA.pairs, "random", 0.2, 0) & ~NEWCOMERS[DATA.user]
 TRAIN, TEST, NEWCOMERS_TEST = DATA.take(~HELD & ~NEWCOMERS[DATA.user]), DATA.take(HELD), DATA.take(NEWCOMERS[DATA.user])
 ACTIVE = np.flatnonzero((TRAIN.user_counts >= 30) & (TRUTH.cheats == ""))
 POPULAR = np.flatnonzero(TRAIN.item_counts >= 30)

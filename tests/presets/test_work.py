@@ -10,8 +10,8 @@ from numba.extending import is_jitted
 import mfdash
 from mfdash import parallel
 from mfdash.lanes import LANES
-from mfdash.model.presets import PRESETS
-from mfdash.solvers import gibbs_kernels, sgd, sgd_kernels
+from mfdash.models.presets import PRESETS
+from mfdash.models.ratings import gibbs_kernels, sgd, sgd_kernels
 
 PLAIN_LANES = {
     "load": lambda rows, row, at: rows[row, at : at + LANES].copy(),

@@ -13,6 +13,7 @@ import pytest
 from mfdash import InputError
 from mfdash.api import search
 from mfdash.cli import main
+from mfdash.monitor import Monitor
 from mfdash.search import comparison as comparing
 from mfdash.search.advice import Advice, best_trade_offs
 from mfdash.search.comparison import Comparison, Result
@@ -21,7 +22,6 @@ from mfdash.search.problem import Problem
 from mfdash.search.scaling import Scaling, enlarged
 from mfdash.search.textbook import experiment
 from mfdash.search.worker import Worker
-from mfdash.training.monitor import Monitor
 
 
 def result(index, speed, recall, fresh=None, single=1, effort=64):
@@ -182,7 +182,7 @@ def test_plain_vectors_are_measured_on_new_queries_but_saved_whole():
 
 def test_a_wait_of_unknown_length_spoils_no_estimate(monkeypatch):
     now = [100.0]
-    monkeypatch.setattr("mfdash.training.monitor.time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr("mfdash.monitor.time", SimpleNamespace(monotonic=lambda: now[0]))
     monitor = Monitor()
     monitor.advance(0)
     now[0] += 10

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mfdash import parallel
-from mfdash.analysis.norms import unit
+from mfdash.models.linear import unit
 from mfdash.search.forest import Forest
 from mfdash.search.lesson import LEAF_SIZE, TREES, Lesson
 

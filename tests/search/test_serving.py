@@ -6,7 +6,7 @@ import mfdash
 from mfdash import InputError
 from mfdash.api.search import build_index
 from mfdash.search.names import INDEXES
-from mfdash.search.serving import IndexedRanker
+from mfdash.search.serving import TrueLists, through
 
 
 def same_lists(left, right):
@@ -37,7 +37,7 @@ def test_lists_hold_only_what_the_index_offers(film_model):
         return np.where(ids % 2, ids, -1), scores
 
     model = film_model.model
-    items = IndexedRanker(model, odd_only).lists(np.argsort(model.data.user_counts)[:50], 3)[0]
+    items = TrueLists(model, np.argsort(model.data.user_counts)[:50]).made_by(through(model, odd_only)).items[:, :3]
     assert np.isin(items, index.rows[1::2]).all()
 
 

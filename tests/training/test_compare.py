@@ -3,9 +3,10 @@ import pytest
 
 import mfdash
 from mfdash.data.sample import generate
-from mfdash.training import baselines, verdict
-from mfdash.training.neighbours import Ease, Neighbours
-from mfdash.training.run import Entry, Scores
+from mfdash.evaluation import verdict
+from mfdash.evaluation.run import Entry, Scores
+from mfdash.models.ratings import biases
+from mfdash.recommend.lists import lists_for
 
 
 def entry(name, errors, model="svd"):
@@ -45,15 +46,20 @@ def test_list_baselines_match_dense_numpy(users, items):
     touches = data.matrix().toarray().astype(float)[active]
     together = touches.T @ touches
     inverse = np.linalg.inv(together + 20 * np.eye(len(together)))
+
+    def lists(preset, **settings):
+        model = mfdash.fit(data, preset, **settings).model
+        return lists_for(model.scorer, model.histories(active), 10, data.item_counts > 0).items
+
     cosines = together / (np.sqrt(np.outer(*[np.diag(together)] * 2)) + 3)
-    assert_best(Ease(data, 20).lists(active), touches @ (-inverse / np.diag(inverse)), touches)
-    assert_best(Neighbours(data, 3).lists(active), touches @ cosines, touches)
-    assert_best(baselines.popular_lists(data, active), np.tile(touches.sum(axis=0), (len(active), 1)), touches)
+    assert_best(lists("ease", regularization=20), touches @ (-inverse / np.diag(inverse)), touches)
+    assert_best(lists("neighbours", regularization=3), touches @ cosines, touches)
+    assert_best(lists("popular"), np.tile(touches.sum(axis=0), (len(active), 1)), touches)
 
 
 def test_biases_alone_find_the_planted_ones():
     sample = generate(users=300, items=100, ratings=12_000, cheats=0)
-    weights = baselines.biases(sample.data)
+    weights = biases.fit(sample.data)
     assert np.corrcoef(weights.users.bias[:-1], sample.truth.user_bias)[0, 1] > 0.6
     assert np.corrcoef(weights.items.bias[:-1], sample.truth.item_bias)[0, 1] > 0.6
 

@@ -8,8 +8,8 @@ import mfdash
 from mfdash.api.search import compare_indexes
 from mfdash.data.sample import generate
 from mfdash.data.source import Upload
-from mfdash.model.presets import PRESETS
-from mfdash.model.settings import Settings
+from mfdash.models.presets import PRESETS
+from mfdash.models.settings import Settings
 from mfdash.training import estimate
 from mfdash.training.plan import planned
 

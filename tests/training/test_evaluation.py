@@ -5,18 +5,18 @@ import pandas as pd
 import pytest
 
 import mfdash
-from mfdash.analysis.metrics import Wanted
 from mfdash.data.sample import generate
-from mfdash.data.splits import held_out
-from mfdash.training import plan
-from mfdash.training.exam import BANDS
-from mfdash.training.monitor import Monitor
+from mfdash.evaluation.judging import BANDS
+from mfdash.evaluation.metrics import GroundTruth
+from mfdash.evaluation.splits import held_out
+from mfdash.models import learner
+from mfdash.monitor import Monitor
 
 DATA = generate(users=200, items=150, ratings=6000).data
 
 
 def test_latest_rows_are_each_users_last_and_everyone_keeps_one():
-    held = held_out(DATA, "latest", 0.2, seed=0)
+    held = held_out(DATA, DATA.pairs, "latest", 0.2, seed=0)
     rows = DATA.frame.assign(held=held)
     first_held, last_kept = rows[held].groupby("user").time.min(), rows[~held].groupby("user").time.max()
     assert (first_held >= last_kept[first_held.index]).all()
@@ -26,7 +26,7 @@ def test_latest_rows_are_each_users_last_and_everyone_keeps_one():
 
 def test_a_basket_is_held_out_whole_or_not_at_all():
     baskets = replace(DATA, kind="events").with_log(time=DATA.time // (90 * 86_400))
-    rows = baskets.frame.assign(held=held_out(baskets, "latest", 0.2, seed=0))
+    rows = baskets.frame.assign(held=held_out(baskets, baskets.pairs, "latest", 0.2, seed=0))
     assert rows.groupby(["user", "time"])["held"].nunique().max() == 1
     assert not rows.groupby("user")["held"].first().any()
     assert rows["held"].mean() == pytest.approx(0.2, abs=0.03)
@@ -48,7 +48,7 @@ def test_a_cut_at_one_date_tests_on_all_later_rows():
 
 def test_two_held_out_items_with_one_in_the_top_ten():
     data = mfdash.read(pd.DataFrame({"user": "u", "item": [f"{n:02}" for n in range(14)]}), user="user", item="item")
-    wanted = Wanted.of(data.take(data.item == 0), data.take(np.isin(data.item, [3, 13])), None)
+    wanted = GroundTruth.of(data.take(data.item == 0), data.take(np.isin(data.item, [3, 13])), None)
     lists = np.arange(1, 11)[None]
     assert wanted.precision(lists) == pytest.approx([0.1])
     assert wanted.recall(lists) == pytest.approx([0.5])
@@ -70,11 +70,11 @@ def test_users_and_items_only_in_the_test_rows_are_scored_and_counted():
 @pytest.mark.parametrize("preset", ["bayes", "svd", "ials"])
 def test_test_ratings_change_neither_the_judged_model_nor_its_settings(preset, monkeypatch):
     judged = []
-    judge = mfdash.training.exam.Exam.judge
+    judge = mfdash.evaluation.judging.TestSet.judge
     monkeypatch.setattr(
-        mfdash.training.exam.Exam, "judge", lambda exam, model: judged.append(model) or judge(exam, model)
+        mfdash.evaluation.judging.TestSet, "judge", lambda exam, model: judged.append(model) or judge(exam, model)
     )
-    test = held_out(DATA, "latest", 0.2, seed=0)
+    test = held_out(DATA, DATA.pairs, "latest", 0.2, seed=0)
     flipped = DATA.with_log(value=np.where(test, 6 - DATA.value, DATA.value).astype(np.float32))
     runs = [mfdash.train(data, preset).run for data in (DATA, flipped)]
     one, other = (mfdash.Recommender(model) for model in judged if model.settings.model == preset)
@@ -86,7 +86,7 @@ def test_test_ratings_change_neither_the_judged_model_nor_its_settings(preset, m
 
 def test_the_default_beats_both_baselines_and_is_refitted_on_all_rows():
     result = mfdash.train(DATA)
-    assert "bayes beats biases alone" in result.verdict[0]
+    assert "bayes beats biases alone" in result.verdict[1]
     assert result.metrics["ndcg"] > result.run.baselines["popularity"].figures["ndcg"]
     assert result.metrics["interval"] == pytest.approx(0.9, abs=0.03)
     assert result.model.recommend().merge(DATA.frame, on=["user", "item"]).empty
@@ -97,17 +97,17 @@ def test_stopping_at_any_moment_keeps_a_good_model(fraction):
     monitor = Monitor(lambda monitor: monitor.fraction > fraction and monitor.stop.set())
     result = mfdash.train(DATA, monitor=monitor)
     assert result.run.stopped
-    assert result.metrics["rmse"] < result.run.baselines["biases"].figures["rmse"]
+    assert result.metrics["rmse"] < result.run.baselines["biases alone"].figures["rmse"]
     lists = result.model.recommend(n=5)
     assert len(lists) == 5 * np.count_nonzero(DATA.user_counts)
     assert lists.merge(DATA.frame, on=["user", "item"]).empty
 
 
 def test_large_data_is_tuned_on_a_sample_and_fitted_on_everyone(monkeypatch):
-    monkeypatch.setattr(plan, "TUNING_ROWS", (2000, 2000))
+    monkeypatch.setattr(learner, "TUNING_ROWS", (2000, 2000))
     result = mfdash.train(DATA)
     assert result.run.rows["validation"] == pytest.approx(400, abs=60)
-    assert result.metrics["rmse"] < 0.9 * result.run.baselines["biases"].figures["rmse"]
+    assert result.metrics["rmse"] < 0.9 * result.run.baselines["biases alone"].figures["rmse"]
 
 
 def test_too_few_rows_to_test_still_give_a_model():
@@ -128,4 +128,4 @@ def test_too_few_rows_to_test_still_give_a_model():
     ],
 )
 def test_a_small_catalogue_needs_a_smaller_sample(rows, items, sample):
-    assert plan.tuning_rows(rows, items) == sample
+    assert learner.tuning_rows(rows, items) == sample

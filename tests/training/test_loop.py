@@ -5,11 +5,11 @@ import pytest
 
 import mfdash
 from mfdash.data.sample import generate
-from mfdash.solvers import sgd
-from mfdash.solvers.epoch import Epoch
-from mfdash.solvers.registry import RATING_SOLVERS
+from mfdash.models.learner import Epoch
+from mfdash.models.ratings import sgd
+from mfdash.models.ratings.sgd import solve
+from mfdash.monitor import Monitor
 from mfdash.training.loop import DivergedError, drain
-from mfdash.training.monitor import Monitor
 
 
 def solver(errors):
@@ -32,12 +32,12 @@ def test_divergence_keeps_the_last_good_epoch_or_says_so(blown):
 
 def test_a_fit_that_diverges_late_keeps_its_last_good_epoch(monkeypatch):
     def unstable(*arguments):
-        for number, epoch in enumerate(sgd.solve(*arguments), 1):
+        for number, epoch in enumerate(solve(*arguments), 1):
             yield epoch if number < 4 else replace(epoch, error=math.nan)
 
     data, settings = generate(users=60, items=40, ratings=900).data, {"factors": 4, "regularization": 0.05}
     expected = mfdash.fit(data, "svd", epochs=3, **settings)
-    monkeypatch.setitem(RATING_SOLVERS, "sgd", unstable)
+    monkeypatch.setattr(sgd, "solve", unstable)
     with pytest.warns(UserWarning, match="diverged.*epoch 3 was kept"):
         kept = mfdash.fit(data, "svd", epochs=20, **settings)
     assert kept.model.settings == expected.model.settings

@@ -10,8 +10,8 @@ import pytest
 
 from mfdash import storage
 from mfdash.data.sample import generate
-from mfdash.model.settings import Settings
-from mfdash.training.evaluate import train
+from mfdash.models.settings import Settings
+from mfdash.training.train import train
 from mfdash.ui import frame, jobs, pickers, state
 from mfdash.workspace import kernels
 from mfdash.workspace.host import LOCAL, host

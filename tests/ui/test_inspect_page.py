@@ -6,7 +6,7 @@ import pytest
 
 import mfdash
 from mfdash.data.sample import generate
-from mfdash.model.presets import PRESETS
+from mfdash.models.presets import PRESETS
 from mfdash.workspace.host import LOCAL, host
 
 VIEWS = ("Factors", "Map", "Biases", "Time", "Attributes", "Trust", "Export")

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 
 from mfdash import Recommender
 from mfdash.data.sample import generate
-from mfdash.model.settings import Settings
-from mfdash.training.evaluate import train
+from mfdash.models.settings import Settings
+from mfdash.training.train import train
 from mfdash.workspace.store import Workspace
 from tests.serving import PATIENCE, go, settle, upload, visit
 

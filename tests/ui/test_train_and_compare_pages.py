@@ -3,7 +3,7 @@ import time
 import pytest
 
 from mfdash.data.sample import generate
-from mfdash.model.presets import PRESETS
+from mfdash.models.presets import PRESETS
 from mfdash.workspace.host import LOCAL, host
 
 

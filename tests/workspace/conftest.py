@@ -1,8 +1,8 @@
 import pytest
 
 from mfdash.data.sample import generate
-from mfdash.model.settings import Settings
-from mfdash.training.evaluate import train
+from mfdash.models.settings import Settings
+from mfdash.training.train import train
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from mfdash import InputError, storage
-from mfdash.model.settings import Settings
+from mfdash.models.settings import Settings
 from mfdash.workspace.host import Host
 from mfdash.workspace.hosting import Hosting, Limits
 

@@ -13,7 +13,7 @@ import pytest
 import mfdash
 from mfdash import storage
 from mfdash.data.report import Report
-from mfdash.model import files
+from mfdash.models import model as models
 from mfdash.workspace.shares import Shares
 from mfdash.workspace.store import Workspace
 
@@ -65,7 +65,7 @@ def fields(source):
 def test_fields_do_not_change_without_a_new_format_version():
     workspace = Workspace(FOLDERS[-1] / "home" / "local")
     run = workspace.chosen()[1].id
-    saved = {path: files.load(path) for path in FOLDERS[-1].glob("*.mfdash")}
+    saved = {path: models.load(path) for path in FOLDERS[-1].glob("*.mfdash")}
     saved[workspace.folder / f"{run}.mfdash"] = workspace.run(run)
     for path, record in saved.items():
         storage.write(record, again := io.BytesIO(), elsewhere=workspace.run(run).model.data)

@@ -14,8 +14,8 @@ import mfdash
 from mfdash import InputError, storage
 from mfdash.data.dataset import Tags
 from mfdash.data.sample import generate
-from mfdash.model import files
-from mfdash.model.presets import PRESETS
+from mfdash.models import model as models
+from mfdash.models.presets import PRESETS
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +78,7 @@ def test_a_changed_byte_is_refused_or_changes_nothing(saved):
         raw = bytearray(saved)
         raw[at] ^= 1 << rng.integers(8)
         try:
-            model = files.load(io.BytesIO(raw))
+            model = models.load(io.BytesIO(raw))
         except InputError:
             refused += 1
         else:
@@ -94,7 +94,7 @@ def test_any_array_of_the_wrong_shape_is_refused(saved):
         if name.endswith("tags/names/offsets.npy"):
             continue  # covered by positions out of range
         with pytest.raises(InputError, match="damaged"):
-            files.load(rezipped(saved, {name: npy(np.load(io.BytesIO(members(saved)[name]))[:-1])}))
+            models.load(rezipped(saved, {name: npy(np.load(io.BytesIO(members(saved)[name]))[:-1])}))
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_a_lying_header_and_a_zip_bomb_are_refused_in_little_memory(saved):
     try:
         for file, message in ((liar, "damaged"), (bomb, "compressed")):
             with pytest.raises(InputError, match=message):
-                files.load(file)
+                models.load(file)
         assert tracemalloc.get_traced_memory()[1] < 5e6
     finally:
         tracemalloc.stop()
@@ -138,33 +138,33 @@ def test_one_array_cannot_be_read_many_times_over(saved):
 
     file = with_manifest(saved, repeat)
     with pytest.raises(InputError, match="damaged"):
-        files.load(file)
+        models.load(file)
 
 
 def test_a_pickled_array_is_refused(saved):
     with pytest.raises(InputError, match="damaged"):
-        files.load(rezipped(saved, {"Model/data/user.npy": npy(np.array([{}], object))}))
+        models.load(rezipped(saved, {"Model/data/user.npy": npy(np.array([{}], object))}))
 
 
 def test_values_of_the_wrong_type_are_refused(saved):
     for field, value in (("mean", "3.5"), ("users", None), ("groups", 7), ("surprise", 1)):
         with pytest.raises(InputError, match="damaged"):
-            files.load(with_manifest(saved, lambda all_, new={field: value}: all_["content"]["rating"].update(new)))
+            models.load(with_manifest(saved, lambda all_, new={field: value}: all_["content"]["rating"].update(new)))
 
 
 def test_newer_oversized_missing_and_other_files_are_each_named_as_such(saved, small, tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"newer mfdash \(format 99\)"):
-        files.load(with_manifest(saved, lambda manifest: manifest.update(version=99)))
+        models.load(with_manifest(saved, lambda manifest: manifest.update(version=99)))
     with pytest.raises(InputError, match=r"Could not open gone\.mfdash"):
-        files.load(tmp_path / "gone.mfdash")
+        models.load(tmp_path / "gone.mfdash")
     storage.save(small, tmp_path / "data.mfdash")
     with pytest.raises(InputError, match="does not hold a saved model"):
-        files.load(tmp_path / "data.mfdash")
+        models.load(tmp_path / "data.mfdash")
     with pytest.raises(InputError, match="too large: its manifest"):
-        files.load(rezipped(saved, {storage.MANIFEST: b" " * (storage.LARGEST_MANIFEST + 1)}))
+        models.load(rezipped(saved, {storage.MANIFEST: b" " * (storage.LARGEST_MANIFEST + 1)}))
     monkeypatch.setattr(storage, "free_memory", lambda: 10**7)
     with pytest.raises(InputError, match="too large: it needs"):
-        files.load(rezipped(saved, {"more": bytes(storage.LARGEST_MANIFEST)}))
+        models.load(rezipped(saved, {"more": bytes(storage.LARGEST_MANIFEST)}))
 
 
 def test_a_process_killed_in_mid_save_leaves_the_old_file_whole(saved, tmp_path):

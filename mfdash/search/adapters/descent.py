@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from mfdash import checks
-from mfdash.analysis.topn import Catalogue, top_n
 from mfdash.errors import InputError
+from mfdash.models.topn import Catalogue, top_n
 from mfdash.search.adapters.efforts import beams
 from mfdash.search.geometry import level, lift
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mfdash import checks
-from mfdash.analysis.topn import Catalogue, top_n
+from mfdash.models.topn import Catalogue, top_n
 
 PRUNED, BRUTE_FORCE = 1, 2
 

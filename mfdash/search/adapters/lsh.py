@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from mfdash import checks
-from mfdash.analysis.norms import lengths
+from mfdash.models.linear import lengths
 from mfdash.search.adapters.efforts import shortlists, widened
 from mfdash.search.adapters.native import load_faiss
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mfdash import checks
-from mfdash.analysis.norms import lengths
 from mfdash.errors import InputError
+from mfdash.models.linear import lengths
 from mfdash.search.adapters.efforts import shortlists, widened
 from mfdash.search.adapters.native import load_faiss
 

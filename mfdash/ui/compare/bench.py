@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import streamlit as st
 
 from mfdash.data.dataset import Dataset
-from mfdash.model.settings import Settings
-from mfdash.training import compare, rivals
-from mfdash.training.evaluate import split_for, train
-from mfdash.training.method import describe
-from mfdash.training.monitor import Monitor
-from mfdash.training.run import Entries, Entry, Run, Split
+from mfdash.evaluation.method import describe
+from mfdash.evaluation.run import Entries, Entry, Run
+from mfdash.evaluation.splits import Split, split_for
+from mfdash.models.settings import Settings
+from mfdash.monitor import Monitor
+from mfdash.training import compare
+from mfdash.training.train import train
 from mfdash.ui import jobs, state, text
 from mfdash.ui.train.form import forecast, models_for
 from mfdash.workspace.queue import Job
@@ -43,7 +44,7 @@ class Bench:
         return [entry for name, run in self.runs.items() if (entry := run.entry(name))]
 
     def label(self, kind: str) -> str:
-        return f"{kind}-{zlib.crc32(repr(self.split).encode()):08x}"
+        return f"{kind}-{zlib.crc32(self.split.key.encode()):08x}"
 
     def kept(self, kind: str) -> Entries | None:
         return state.workspace().attached(self.data.digest, self.label(kind), Entries)
@@ -81,7 +82,7 @@ class Bench:
 
     def _fit_baselines(self, monitor: Monitor, arrived: list[Entry]) -> Entries:
         monitor.stop.wait(PAGE_FIRST_SECONDS)
-        return rivals.baselines_for(compare.exam_for(self.data, self.split), monitor, arrived)
+        return compare.assess_baselines(compare.usable_test(self.data, self.split), monitor, arrived)
 
     def add_models(self) -> None:
         """A row of presets to tick, and the button that trains them on this split."""
@@ -102,7 +103,7 @@ class Bench:
 
     def _train(self, names: list[str]) -> None:
         workspace, first = state.workspace(), state.visit().run is None
-        asked = Settings(holdout=self.split.holdout, liked=self.split.liked)
+        asked = self.split.applied_to(Settings())
 
         def work(monitor: Monitor) -> None:
             for number, name in enumerate(names):

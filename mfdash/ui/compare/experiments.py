@@ -6,11 +6,13 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
+from mfdash.evaluation import verdict
+from mfdash.evaluation.run import Entries, Entry
+from mfdash.evaluation.splits import Split
 from mfdash.figures import curves
-from mfdash.model.settings import Settings
-from mfdash.training import compare, verdict
-from mfdash.training.monitor import Log, Monitor
-from mfdash.training.run import Entries, Entry, Split
+from mfdash.models.settings import Settings
+from mfdash.monitor import Log, Monitor
+from mfdash.training import compare
 from mfdash.ui import charts, jobs, live_chart, text
 from mfdash.ui.compare import standings
 from mfdash.ui.compare.bench import Bench
@@ -45,8 +47,8 @@ def ladder(bench: Bench) -> None:
     steps = compare.rungs(bench.data, Settings())
 
     def work(monitor: Monitor, arrived: list[Entry]) -> Entries:
-        exam = compare.exam_for(bench.data, bench.split)
-        return Entries(compare.assess_all(exam, steps, monitor, arrived), [])
+        test = compare.usable_test(bench.data, bench.split)
+        return Entries(compare.assess_all(test, steps, monitor, arrived), [])
 
     def draw(rungs: list[Entry]) -> None:
         if rungs and rungs[0].scores.tallies:
@@ -114,8 +116,8 @@ def flattery(bench: Bench) -> None:
     def work(monitor: Monitor, arrived: list[Entry]) -> Entries:
         for number, (name, holdout) in enumerate({"Random rows": "random", "Latest rows": "latest"}.items()):
             with monitor.part(number / 2, (number + 1) / 2):
-                exam = compare.exam_for(bench.data, Split(holdout, liked=bench.split.liked))
-                compare.assess_all(exam, {name: Settings()}, monitor, arrived)
+                test = compare.usable_test(bench.data, Split(holdout, liked=bench.split.liked))
+                compare.assess_all(test, {name: Settings()}, monitor, arrived)
         return Entries(arrived, [])
 
     def draw(entries: list[Entry]) -> None:

@@ -4,11 +4,12 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
+from mfdash.evaluation import verdict
+from mfdash.evaluation.judging import BANDS
+from mfdash.evaluation.method import FIGURES
+from mfdash.evaluation.run import Entry, Run
 from mfdash.figures import curves
-from mfdash.training import compare, verdict
-from mfdash.training.exam import BANDS
-from mfdash.training.method import FIGURES
-from mfdash.training.run import Entry, Run
+from mfdash.training import compare
 from mfdash.ui import charts, downloads, text
 
 BASELINE_STYLES = {

@@ -17,7 +17,7 @@ from mfdash.data.reading.pipeline import read_all
 from mfdash.data.report import Report
 from mfdash.data.source import Source
 from mfdash.errors import InputError
-from mfdash.training.monitor import Monitor
+from mfdash.monitor import Monitor
 from mfdash.ui import jobs, state
 from mfdash.workspace.host import OpenWorkspace, host
 from mfdash.workspace.queue import Job, explain

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mfdash.analysis.attributes import ANONYMOUS_FROM, Effects, effects, moved_items
-from mfdash.analysis.naming import shortened
-from mfdash.model.fitted import Model
+from mfdash.data.ids import shortened
+from mfdash.inspect.attributes import ANONYMOUS_FROM, Effects, effects, moved_items
+from mfdash.models.model import Model
 from mfdash.ui import charts, state, text
 from mfdash.ui.inspect import factors, lacking, names, plots
 

@@ -7,8 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from mfdash.analysis.biases import bias_table, variance_shares
-from mfdash.model.fitted import Model
+from mfdash.inspect.biases import bias_table, variance_shares
+from mfdash.models.model import Model
 from mfdash.ui import charts, state, text
 from mfdash.ui.inspect import factors, lacking, plots
 

@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from mfdash.analysis import export
-from mfdash.model.fitted import Model
+from mfdash.inspect import export
+from mfdash.models.model import Model
 from mfdash.ui import downloads, state
 from mfdash.ui.inspect import names
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import streamlit as st
 
-from mfdash.analysis.factors import Factors, ends, readable, spaces
-from mfdash.model.fitted import Model
+from mfdash.inspect.factors import Factors, ends, readable, spaces
+from mfdash.models.model import Model
 from mfdash.ui import charts, state, text
 from mfdash.ui.inspect import names, plots
 

@@ -6,12 +6,11 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from mfdash.analysis import item_map
-from mfdash.analysis.factors import readable
-from mfdash.analysis.naming import shortened
-from mfdash.analysis.person import Person
 from mfdash.data.dataset import Dataset
-from mfdash.model.fitted import Model
+from mfdash.data.ids import shortened
+from mfdash.inspect import item_map
+from mfdash.inspect.factors import readable
+from mfdash.models.model import Model
 from mfdash.ui import charts, pickers, state, text
 from mfdash.ui.inspect import factors, names, plots
 
@@ -48,7 +47,7 @@ def show(model: Model) -> None:
     _name(chart, data, points, drawn[: 40 * NAMED] if found is None else found)
     if found is not None:
         _ring(chart, data, points, found, "Found", MARK, 20)
-    if user is not None and len((person := Person.trained(model, data.users.get_loc(user))).history):
+    if user is not None and len((person := model.histories([data.users.get_loc(user)])).pairs):
         spot = (
             item_map.place_on_factors(model, space, person)[axes]
             if space

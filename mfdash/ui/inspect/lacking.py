@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from mfdash.model.fitted import Model
-from mfdash.model.settings import Settings
-from mfdash.model.terms import why_not
+from mfdash.models.model import Model
+from mfdash.models.settings import Settings
+from mfdash.training.plan import why_not
 from mfdash.ui import empty, jobs, state, text
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from mfdash.analysis.factors import readable, spaces
-from mfdash.model.fitted import Model
+from mfdash.inspect.factors import readable, spaces
+from mfdash.models.model import Model
 from mfdash.ui import state
 
 LABEL = "factors"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import plotly.graph_objects as go
 
-from mfdash.analysis.naming import shortened
+from mfdash.data.ids import shortened
 from mfdash.ui import charts, text
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mfdash.analysis import timeline
-from mfdash.analysis.naming import shortened
-from mfdash.model.fitted import Model
+from mfdash.data.ids import shortened
+from mfdash.inspect import timeline
+from mfdash.models.model import Model
 from mfdash.ui import charts, pickers, state, text
 from mfdash.ui.inspect import lacking, names, plots
 

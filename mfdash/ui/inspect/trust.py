@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mfdash.analysis import trust
-from mfdash.model.fitted import Model
-from mfdash.model.terms import why_not
-from mfdash.training.monitor import Monitor
+from mfdash.inspect import trust
+from mfdash.models.model import Model
+from mfdash.monitor import Monitor
+from mfdash.training.plan import why_not
 from mfdash.ui import charts, jobs, state, text
 from mfdash.ui.inspect import lacking, plots
 from mfdash.workspace.cards import Card
@@ -117,7 +117,7 @@ def _retrain(model: Model, users: np.ndarray) -> None:
     current = state.require_data()
 
     def work(monitor: Monitor) -> tuple[Card, trust.Moved] | None:
-        from mfdash.training.evaluate import train
+        from mfdash.training.train import train
 
         retrained = train(lowered, settings, run.split, monitor)
         if monitor.stopped:

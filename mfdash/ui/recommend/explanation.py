@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mfdash.analysis.explain import explain, explain_by_factor
-from mfdash.analysis.person import Person
-from mfdash.analysis.steps import Steps, condensed
-from mfdash.model.fitted import Model
+from mfdash.inspect.by_factor import explain_by_factor
+from mfdash.models.histories import Histories
+from mfdash.models.model import Model
+from mfdash.recommend.explain import explain
+from mfdash.recommend.steps import Steps, condensed
 from mfdash.ui import charts
 from mfdash.ui.inspect import names
 from mfdash.ui.recommend.waterfall import waterfall
@@ -27,7 +28,7 @@ With the items' vectors held fixed, a user's vector is linear in their history, 
 """
 
 
-def show(model: Model, person: Person, item: int, key: str) -> None:
+def show(model: Model, person: Histories, item: int, key: str) -> None:
     ways = ["By history", "By factor"]
     way = st.segmented_control(
         "Take it apart", ways, default=ways[0], required=True, key=f"{key}-by", label_visibility="collapsed"
@@ -37,8 +38,8 @@ def show(model: Model, person: Person, item: int, key: str) -> None:
     for column, (of, parts) in zip(st.columns(len(figures), gap="medium"), figures.items(), strict=True):
         with column:
             total, steps = parts["contribution"].sum(), Steps.of(model, parts)
-            if of == "rating":
-                _, low, high = person.interval(model, np.array([item]))[:, 0]
+            if of == "rating" and model.predictor is not None:
+                _, low, high = model.predictor.interval(person, np.array([0]), np.array([item]))[:, 0]
                 st.markdown(f"**A predicted rating of {total:.2f}**, likely from {low:.1f} to {high:.1f}")
             else:
                 st.markdown(f"**A score of {total:#.3g}**, which decides its place in the list")

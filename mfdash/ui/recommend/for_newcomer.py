@@ -2,10 +2,9 @@
 
 import streamlit as st
 
-from mfdash.analysis.person import Person
-from mfdash.analysis.popular import crowd_items
 from mfdash.api import given
 from mfdash.api.recommender import NEWCOMER, Recommender
+from mfdash.models.popular import crowd_items
 from mfdash.ui import downloads, text
 from mfdash.ui.recommend import controls, listing
 
@@ -16,9 +15,10 @@ def show(recommender: Recommender) -> None:
     tools, options = controls.toolbar(data)
     left, right = st.columns([2, 3])
     with left, st.card("About you", icon=":material/person_add:", caption="Pick a few items. Nothing is retrained."):
-        history, _ = given.history(model, controls.picks(model, "newcomer", "Your items", suggest=True))
+        picks = controls.picks(model, "newcomer", "Your items", suggest=True)
         attributes = controls.attributes(data, "newcomer-tags", "Your attributes")
-    person = Person.new(model, history, given.attributes(data, attributes))
+    person, _ = given.newcomer(model, picks, attributes)
+    history = person.pairs
     table = recommender.list_for(NEWCOMER, person, predictions=True, reasons=True, **options)
 
     crowd = crowd_items(data)

@@ -4,13 +4,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mfdash.analysis.history import History
-from mfdash.analysis.prior import prior_of
-from mfdash.analysis.similar import directions
 from mfdash.api import given
 from mfdash.api.recommender import Recommender
 from mfdash.data.dataset import exact
-from mfdash.model.fitted import Model
+from mfdash.data.interactions import Interactions
+from mfdash.models.model import Model
+from mfdash.recommend.similar import directions
 from mfdash.search.names import FOR_USER
 from mfdash.ui import downloads, pickers, text
 from mfdash.ui.recommend import controls, listing, rows
@@ -35,10 +34,10 @@ def show(recommender: Recommender) -> None:
     left, right = st.columns([3, 2])
     person = trained = recommender.person(user)
     with right:
-        changes = _history_card(model, user, trained.history)
+        changes = _history_card(model, user, trained.pairs)
     before = None
     if changes:
-        person, before = trained.edited(model, changes), recommender.list_for(user, trained, index=index, **options)
+        person, before = trained.edited(changes), recommender.list_for(user, trained, index=index, **options)
     table = recommender.list_for(user, person, index=index, **DETAILS, **options)
 
     answer.markdown(_answer(user, table, before, len(changes)))
@@ -47,7 +46,7 @@ def show(recommender: Recommender) -> None:
         downloads.table(
             "Everyone's lists", "lists.csv", lambda: recommender.recommend(index=index, **DETAILS, **options)
         )
-    order = "predicted rating" if model.interest is None else "interest"
+    order = "predicted rating" if model.scorer is model.predictor else "interest"
     if model.interest is not None and model.rating is not None:
         order += " and the chance of liking, with the predicted rating"
     with (
@@ -56,10 +55,10 @@ def show(recommender: Recommender) -> None:
     ):
         listing.show(model, person, table, before)
     listing.why_not(model, person, table, options)
-    if directions(model, "users")[trained.user].any():
-        _similar_users(recommender, user, trained.history)
-    if model.rating is not None:
-        prior_of(model)  # now that the page is drawn, so that the first click need not wait for it
+    if directions(model, "users")[trained.users[0]].any():
+        _similar_users(recommender, user, trained.pairs)
+    if model.predictor is not None:
+        model.predictor.fold_in(model.data)  # now that the page is drawn, so that the first click need not wait for it
 
 
 def _without_history(recommender: Recommender, user: str) -> None:
@@ -89,15 +88,15 @@ def _answer(user: str, table: pd.DataFrame, before: pd.DataFrame | None, changes
     return f"The best pick for user {text.literal(user)} is **{title}**. Press **Why?** to take any pick apart."
 
 
-def _history_card(model: Model, user: str, history: History) -> dict[int, float | None]:
+def _history_card(model: Model, user: str, history: Interactions) -> dict[int, float | None]:
     """Draws the history, and returns what the visitor has changed in it."""
     data, edition = model.data, st.session_state.setdefault("what-if-edition", 0)
     key, noun = f"what-if-{user}-{edition}", "Rating" if data.kind == "ratings" else "Count"
     caption = f"{len(history):,} items. Try changing them."
     card = st.card("History, and what if", icon=":material/history:", caption=caption)
-    recent = history.take(slice(None, -LONGEST_HISTORY - 1, -1))
-    shown = recent.take(np.argsort(-recent.value, kind="stable")) if data.time is None else recent
-    table = pd.DataFrame({"Item": data.labels[shown.item], noun: exact(shown.value), "Drop": False}, shown.item)
+    shown = np.arange(len(history))[::-1] if data.time is not None else np.argsort(-history.value, kind="stable")
+    items, values = history.item[shown[:LONGEST_HISTORY]], history.value[shown[:LONGEST_HISTORY]]
+    table = pd.DataFrame({"Item": data.labels[items], noun: exact(values), "Drop": False}, items)
     low, high, _ = controls.scale(model)
     least, most = (low, high) if data.kind == "ratings" else (min(low, 1), None)
     with card:
@@ -127,12 +126,12 @@ def _history_card(model: Model, user: str, history: History) -> dict[int, float 
     return changes
 
 
-def _similar_users(recommender: Recommender, user: str, history: History) -> None:
+def _similar_users(recommender: Recommender, user: str, history: Interactions) -> None:
     data = recommender.model.data
     with st.card("Similar users", icon=":material/group:", caption="Those whose choices and tastes point the same way"):
         lines = []
         for entry in recommender.similar_users(user, 5).itertuples():
-            theirs = History.of(data, data.users.get_loc(entry.user))
+            theirs = data.pairs.row(data.users.get_loc(entry.user))
             both, mine, their = np.intersect1d(history.item, theirs.item, return_indices=True)
             note = f"{len(both):,} of their {len(theirs):,} items in common"
             if len(both):

@@ -5,16 +5,16 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mfdash.analysis.filters import Filters
-from mfdash.analysis.lists import standing
-from mfdash.analysis.person import Person
-from mfdash.model.fitted import Model
+from mfdash.models.histories import Histories
+from mfdash.models.model import Model
+from mfdash.recommend.filters import Filters
+from mfdash.recommend.lists import standing
 from mfdash.ui import fragments, pickers, text
 from mfdash.ui.recommend import explanation, rows
 
 
 @fragments.fragment  # so that Why? does not wait for the rest of the page
-def show(model: Model, person: Person | None, table: pd.DataFrame, before: pd.DataFrame | None = None) -> None:
+def show(model: Model, person: Histories | None, table: pd.DataFrame, before: pd.DataFrame | None = None) -> None:
     """With `before`, each entry says how it has moved since that list. Without a person, none is explained."""
     rows.style()
     for why in table.attrs["empty"].values():
@@ -39,7 +39,7 @@ def show(model: Model, person: Person | None, table: pd.DataFrame, before: pd.Da
 
 
 @fragments.fragment
-def why_not(model: Model, person: Person, table: pd.DataFrame, options: dict[str, Any]) -> None:
+def why_not(model: Model, person: Histories, table: pd.DataFrame, options: dict[str, Any]) -> None:
     with st.card("Why not this one?", icon=":material/help:", caption="Any item's place, and what put it there"):
         if (item := pickers.item(model.data, "why-not", optional=True)) is None:
             return

@@ -3,8 +3,8 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from mfdash.analysis.naming import shortened
-from mfdash.analysis.steps import Steps
+from mfdash.data.ids import shortened
+from mfdash.recommend.steps import Steps
 from mfdash.ui import charts, text
 
 

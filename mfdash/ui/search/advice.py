@@ -5,10 +5,10 @@ from dataclasses import replace
 import streamlit as st
 
 from mfdash.api.search import index_file
+from mfdash.monitor import Monitor
 from mfdash.search.advice import Advice
 from mfdash.search.comparison import Comparison
 from mfdash.search.scaling import Scaling
-from mfdash.training.monitor import Monitor
 from mfdash.ui import downloads, jobs, live_chart
 from mfdash.ui.search import figures, switch, work
 from mfdash.ui.search.sources import Source

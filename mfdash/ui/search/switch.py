@@ -9,12 +9,12 @@ import streamlit as st
 
 from mfdash import storage
 from mfdash.api.search import index_file
-from mfdash.model.fitted import Model
+from mfdash.models.model import Model
+from mfdash.monitor import Monitor
 from mfdash.search.index import Index
 from mfdash.search.names import INDEXES
 from mfdash.search.problem import Problem
 from mfdash.search.serving import tuned
-from mfdash.training.monitor import Monitor
 from mfdash.ui import jobs, state, text
 
 KIND, EXACT = "search-switch", "exact"

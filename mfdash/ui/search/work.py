@@ -6,10 +6,10 @@ from typing import Any
 import streamlit as st
 
 from mfdash.api.search import carry_out
+from mfdash.monitor import Monitor
 from mfdash.search.advice import Advice
 from mfdash.search.comparison import Comparison, Result
 from mfdash.search.scaling import Scaling
-from mfdash.training.monitor import Monitor
 from mfdash.ui import jobs, state, text
 
 COMPARE, SCALE, TEXTBOOK, FILE = KINDS = ("search-compare", "search-scale", "search-textbook", "search-file")

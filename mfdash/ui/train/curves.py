@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mfdash.figures import curves
-from mfdash.training.monitor import Log
+from mfdash.monitor import Log
 from mfdash.ui import live_chart
 
 

@@ -7,12 +7,11 @@ import numpy as np
 import streamlit as st
 
 from mfdash.data.dataset import Dataset
-from mfdash.model.presets import DEFAULT_PRESET, PRESETS, TERMS
-from mfdash.model.settings import SPECS, Settings
-from mfdash.model.terms import why_not
+from mfdash.evaluation.splits import split_for
+from mfdash.models.presets import DEFAULT_PRESET, PRESETS, TERMS
+from mfdash.models.settings import SPECS, Settings
 from mfdash.training.estimate import cost
-from mfdash.training.evaluate import split_for
-from mfdash.training.plan import is_spelled_out, planned
+from mfdash.training.plan import is_spelled_out, planned, why_not
 from mfdash.ui import arrival, jobs, state, text
 from mfdash.ui.train import formula
 

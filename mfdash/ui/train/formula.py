@@ -1,7 +1,7 @@
 """A model's formula in LaTeX, with the terms that are switched on lit and the rest dimmed."""
 
-from mfdash.model.presets import PRESETS, SOLVER_TERMS
-from mfdash.model.settings import Settings
+from mfdash.models.presets import PRESETS, SOLVER_TERMS
+from mfdash.models.settings import Settings
 from mfdash.ui import charts
 
 DIM = "#9AA1AD"
@@ -39,7 +39,7 @@ SYMBOLS = {
 def key(plan: Settings) -> str:
     """A Markdown list, for the symbols that this model can have."""
     preset = PRESETS[str(plan.model)]
-    wanted = {"all", plan.model, *SOLVER_TERMS[preset.solver]}
+    wanted = {"all", plan.model, *SOLVER_TERMS.get(preset.solver, ())}
     wanted |= {"rating"} if preset.predicts_ratings else set()
     wanted |= {"penalty"} if "regularization" in preset.defaults else set()
     return "\n".join(f"- {meaning}" for name, meaning in SYMBOLS.items() if name in wanted)
@@ -59,6 +59,8 @@ def lines(plan: Settings) -> list[str]:
         return rf"\textcolor{{{DIM}}}{{\cancel{{{latex}}}}}"
 
     weight, penalty = term("confidence", "c_{ui}"), r"\lambda \|\theta\|^2"
+    if PRESETS[str(plan.model)].baseline:
+        return []
     if plan.model == "ridge-svd":
         emphasis = term("confidence", "w_{uj}")
         return [

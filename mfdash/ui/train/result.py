@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from mfdash.model.presets import TERMS
-from mfdash.model.settings import SPECS
-from mfdash.training import verdict
-from mfdash.training.method import FIGURES, chosen_numbers, on_method
-from mfdash.training.run import Run
+from mfdash.evaluation import verdict
+from mfdash.evaluation.method import FIGURES, chosen_numbers, on_method
+from mfdash.evaluation.run import Run
+from mfdash.models.presets import TERMS
+from mfdash.models.settings import SPECS
 from mfdash.ui import state, text
 
 
@@ -24,9 +24,9 @@ def headline(run: Run) -> None:
         return
     figures = run.scores.figures
     with st.container(horizontal=True):
-        for metric, (key, rival) in verdict.RIVALS.items():
-            if metric in figures and key in run.baselines:
-                theirs, (label, meaning) = run.baselines[key].figures[metric], FIGURES[metric]
+        for metric in verdict.TOPICS:
+            if rule := verdict.best_rule(run, metric):
+                rival, theirs, (label, meaning) = rule[0], rule[1].figures[metric], FIGURES[metric]
                 change = f"{figures[metric] / theirs - 1:+.1%} against {rival}" if theirs else None
                 colour = "inverse" if metric == "rmse" else "normal"
                 st.metric(f"Test {label}", f"{figures[metric]:.3f}", change, colour, help=meaning, border=True)  # type: ignore[arg-type]

@@ -1,1 +1,0 @@
-"""What a fitted model can tell: lists, reasons, factors and metrics."""

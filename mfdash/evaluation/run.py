@@ -1,0 +1,80 @@
+"""The record of one honest training: the model to keep, and how its twin did on rows that it never saw."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mfdash.evaluation.splits import Split, split_for
+from mfdash.models.model import Model
+from mfdash.models.settings import Settings
+from mfdash.monitor import Log
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One model's results on the test rows."""
+
+    tag = "Scores"
+
+    # Where they apply: rmse, mae and interval (the share inside it); for lists of new items, ndcg, precision, recall,
+    # coverage, novelty and own_ndcg (by predicted rating alone); for repeats, repeat_ndcg and repeat_precision.
+    figures: dict[str, float]
+    # For rmse, ndcg and repeat_ndcg: two rows, the sums (of squared errors, or of NDCG) and counts, a column a user.
+    tallies: dict[str, np.ndarray] = field(default_factory=dict)
+    # For "rmse by user", "rmse by item", "ndcg by user" and "recall by item": two rows, the figures and their counts,
+    # a column for each band of training rows.
+    breakdowns: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One line of a comparison."""
+
+    name: str
+    scores: Scores
+    seconds: float
+    size: int  # bytes of weights
+    model: str | None = None  # the preset; None for a baseline
+    lists: str | None = None  # the second model that made its lists, if one did
+
+    @classmethod
+    def of(cls, name: str, settings: Settings, scores: Scores, seconds: float, size: int) -> "Entry":
+        return cls(name, scores, seconds, size, settings.model, settings.second_model)
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """Results that can be kept beside a data set."""
+
+    entries: list[Entry]
+    notes: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    tag = "Run"
+
+    model: Model  # refitted on all rows
+    asked: Settings  # what the user set; model.settings has what was chosen
+    split: Split
+    log: Log
+    seconds: float  # to tune and fit the model that was tested
+    scores: Scores | None = None  # None if there were too few rows to test on
+    baselines: dict[str, Scores] = field(default_factory=dict)  # the simple rules, by name
+    rows: dict[str, int] = field(default_factory=dict)  # see TestSet.row_counts
+    stopped: bool = False
+    size: int = 0  # bytes of weights
+    validation_from: int | None = None  # where the validation rows were the days before the cut, their first second
+
+    @classmethod
+    def of_saved(cls, model: Model) -> "Run":
+        """For a model that was trained elsewhere, and so has no curves."""
+        settings = model.settings
+        split = split_for(model.data, settings) if model.data.has_rows else Split(settings.holdout or "random")
+        return cls(model, model.settings, split, Log(), seconds=0.0)
+
+    def entry(self, name: str | None = None) -> Entry | None:
+        settings = self.model.settings
+        if self.scores is None:
+            return None
+        return Entry.of(name or str(settings.model), settings, self.scores, self.seconds, self.size)

@@ -1,0 +1,1 @@
+"""Looking inside a model: factors, biases, time and trust."""

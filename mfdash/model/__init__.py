@@ -1,1 +1,0 @@
-"""Settings, and the fitted weights with their scoring rules."""

@@ -1,0 +1,1 @@
+"""Every scorer, each with its settings, solver and weights."""

@@ -1,0 +1,59 @@
+"""What `als` and `ials` share: the entries by user and by item, and one side's turn to be solved."""
+
+import numpy as np
+
+from mfdash import lanes, parallel
+from mfdash.data.dataset import Dataset
+from mfdash.models.als_kernels import SCALING, Entries, improve
+
+STEPS = 2
+ROWS_A_BLOCK = 2048
+
+
+def both_ways(data: Dataset, target: np.ndarray | None, confidence: np.ndarray | None) -> tuple[Entries, Entries]:
+    """The rows by user, and by item. A target or confidence that is not given is 1."""
+    by_item = data.matrix(np.arange(len(data), dtype=np.int32)).tocsc()
+    ones = np.ones(len(data), np.float32)
+    columns = [ones if column is None else column for column in (target, confidence)]
+    turned = [ones if column is None else column.take(by_item.data) for column in (target, confidence)]
+    return (
+        Entries(data.indptr, np.require(data.item, requirements=["C", "W"]), *columns),
+        Entries(by_item.indptr.astype(np.int64), by_item.indices.astype(np.int32, copy=False), *turned),
+    )
+
+
+def principal_axes(vectors: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The eigenvalues and eigenvectors of sum_j w_j z_j z_j', largest first.
+
+    Turning both sides to these axes changes no prediction or penalty. It leaves each row's ridge problem nearly
+    diagonal, so that a few scaled steps solve it.
+    """
+
+    def gram(start: int, stop: int) -> np.ndarray:
+        rows = vectors[start:stop] if weights is None else vectors[start:stop] * np.sqrt(weights[start:stop, None])
+        return rows.T @ rows
+
+    values, axes = np.linalg.eigh(sum(parallel.over(parallel.blocks(len(vectors), ROWS_A_BLOCK), gram)))
+    return values[::-1].clip(0), np.ascontiguousarray(axes[:, ::-1])
+
+
+def turn(axes: np.ndarray, *tables: np.ndarray) -> None:
+    def apply(rows: np.ndarray) -> None:
+        rows[:] = rows @ axes
+
+    starts = ((rows, start) for rows in tables for start in range(0, len(rows), ROWS_A_BLOCK))
+    parallel.each(apply, [rows[start : start + ROWS_A_BLOCK] for rows, start in starts])
+
+
+def solve_side(
+    entries: Entries, own: np.ndarray, others: np.ndarray, columns: np.ndarray, priors: np.ndarray | None = None
+) -> tuple[float, float]:
+    """Improve every row of `own`. Returns the weighted squared error and the penalty that are left."""
+    width = own.shape[1]
+    priors = own[:0] if priors is None else priors
+
+    def work(start: int, stop: int) -> tuple[float, float]:
+        return improve(start, stop, entries, own, others, priors, columns, STEPS, lanes.table(SCALING + 1, width))
+
+    misfit, penalty = np.sum(parallel.over(parallel.balanced(entries.indptr), work), axis=0)
+    return max(float(misfit), 0), float(penalty)

@@ -1,0 +1,103 @@
+"""`ease` (Steck, 2019). With P = (X'X + penalty I)^-1, an item j of a history adds -P_ji / P_ii to the score of i."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy import linalg, sparse
+
+from mfdash import checks, parallel
+from mfdash.data.dataset import Dataset
+from mfdash.errors import InputError
+from mfdash.models.histories import Histories
+from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage
+from mfdash.models.scorer import CELLS_A_BLOCK, Part, Scorer, in_blocks, total
+from mfdash.models.settings import Settings
+from mfdash.models.spectrum import shorter_side
+from mfdash.models.topn import Lists, top_n_of_table
+from mfdash.monitor import Monitor
+
+MOST_SIDE = 12_000  # users or items, whichever are fewer: the matrix to invert is this square
+MOST_CELLS = 150_000_000
+TUNING_ITEMS = 4500  # the most popular: each trial takes time in the cube of their number
+
+
+@dataclass(frozen=True, eq=False)
+class Ease(Scorer):
+    """The item-to-item weights are `left @ right`. With fewer users than items, those are far smaller than they."""
+
+    tag = "ease"
+    shapes: ClassVar = {"left": ("items", "inner"), "right": ("inner", "columns"), "column": ("items",)}
+
+    left: sparse.csr_array
+    right: np.ndarray
+    column: np.ndarray  # each item's column of `right`. The first is of zeros, for the items that nobody has
+
+    def scores(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> np.ndarray:
+        return total(self.parts(histories, owner, item))
+
+    def candidates(self, histories: Histories, n: int, allowed: np.ndarray) -> Lists:
+        items = np.flatnonzero(allowed)
+
+        def best(block: Histories) -> Lists:
+            inner = block.pairs.matrix(len(allowed)) @ self.left
+            is_dense = inner.nnz > np.prod(inner.shape) / 20
+            table = parallel.product(inner.toarray() if is_dense else inner, self.right, rows=64)
+            return top_n_of_table(table[:, self.column[items]], items, len(allowed), n, block.seen)
+
+        return in_blocks(histories, max(1, 4 * CELLS_A_BLOCK // max(self.right.shape)), best)
+
+    def parts(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:
+        indptr = histories.pairs.entries_of(owner)[1]
+        shares = np.zeros(indptr[-1], np.float32)
+        for person, pairs, places in histories.each(owner):
+            had = histories.pairs.row(person).item
+            shares[places] = (self.left[had] @ self.right[:, self.column[item[pairs]]]).T * (item[pairs, None] != had)
+        return [Part.of_shares("taste", shares, indptr)]
+
+    def check(self, data: Dataset) -> None:
+        super().check(data)
+        checks.positions(self.column, len(data.items), self.right.shape[1])
+
+
+class EaseLearner(Learner[Ease]):
+    def space(self, settings: Settings) -> Space:
+        if shorter_side(self.data) > TUNING_ITEMS:
+            popular = np.argsort(-self.data.item_counts, kind="stable")[:TUNING_ITEMS]
+            self.data = self.data.take(np.isin(self.data.item, popular))
+        return Space((Stage((Dimension("regularization", (10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0)),)),))
+
+    def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[Ease]]:
+        data, penalty = self.data, max(settings["regularization"], 1e-3)
+        if not fits(data):
+            raise InputError(
+                f"ease can't hold over {MOST_SIDE:,} items in memory. ridge-svd is the same idea, and can."
+            )
+        items = np.flatnonzero(data.item_counts)
+        touches = data.matrix()[np.flatnonzero(data.user_counts)]
+        column = (np.cumsum(data.item_counts > 0) * (data.item_counts > 0)).astype(np.int32)
+        active = touches[:, items]
+        if active.shape[0] < len(items) and np.prod(active.shape) <= MOST_CELLS:  # XP = (XX' + penalty I)^-1 X
+            left, right = touches.T.tocsr(), parallel.product(active.T.tocsr(), _inverse(active, penalty)).T
+            right /= 1 - active.multiply(right).sum(axis=0)
+        else:
+            left = sparse.eye_array(len(column), format="csr", dtype=np.float32)[:, items]
+            right = _inverse(active.T.tocsr(), penalty)
+            right /= -right.diagonal()
+        yield Epoch(lambda: Ease(left, np.pad(right, ((0, 0), (1, 0))), column))
+
+
+def fits(data: Dataset) -> bool:
+    users, items = data.active_users, data.active_items
+    return items <= MOST_SIDE or (users <= MOST_SIDE and users * items <= MOST_CELLS)
+
+
+def _inverse(rows: sparse.csr_array, penalty: float) -> np.ndarray:
+    """Of rows rows' + penalty I."""
+    columns, gram = rows.T.tocsr(), np.empty((rows.shape[0], rows.shape[0]), np.float32)
+    parallel.over(
+        parallel.blocks(len(gram), 512), lambda start, stop: (rows[start:stop] @ columns).toarray(out=gram[start:stop])
+    )
+    gram[np.diag_indices_from(gram)] += penalty
+    return linalg.inv(gram.T, overwrite_a=True, check_finite=False, assume_a="pos").T

@@ -1,0 +1,1 @@
+"""The one model of ratings, and the solvers that fill it in."""

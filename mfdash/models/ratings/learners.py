@@ -1,0 +1,99 @@
+"""What each solver of the rating model leaves to choose."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+from mfdash.data.dataset import Dataset
+from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage, price_of_doubling
+from mfdash.models.ratings import als, biases, filled_svd, gibbs, sgd
+from mfdash.models.ratings.weights import RatingWeights
+from mfdash.models.settings import Settings
+from mfdash.monitor import Monitor
+
+PRICE_OF_DOUBLING = 5e-4  # the share of the RMSE that twice the factors must save
+TRIALS = (14, 24)  # on large data, and on small
+WORK = 8_000_000  # trials times rows, between those
+SHORT_CHAIN = 50
+
+
+class RatingLearner(Learner[RatingWeights]):
+    """Given validation rows, a solver reports its squared error on them as its noise, or else gives a `probe`."""
+
+    dimensions: tuple[Dimension, ...] = ()
+    most_epochs: int | None = None  # of a trial, which stops early
+
+    def __init__(self, data: Dataset) -> None:
+        super().__init__(data)
+        self.validation: Dataset | None = None
+
+    def first_trial(self, settings: Settings) -> dict[str, Any]:
+        return {"epochs": self.most_epochs}
+
+    def space(self, settings: Settings) -> Space:
+        trials = min(max(WORK // len(self.data), TRIALS[0]), TRIALS[1])
+        rescue = Dimension("learning_rate", ratio=4, bounds=(1e-4, 1))
+        return Space((Stage(self.dimensions, trials),), price_of_doubling(PRICE_OF_DOUBLING, "factors"), rescue=rescue)
+
+    @abstractmethod
+    def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[RatingWeights]]: ...
+
+
+class SgdLearner(RatingLearner):
+    dimensions = (
+        Dimension("regularization", ratio=1.5, bounds=(1e-3, 3)),
+        Dimension("learning_rate", ratio=1.4, bounds=(1e-4, 0.15)),
+        Dimension("factors", ratio=2, bounds=(2, 200)),
+        Dimension("decay", ratio=1.055, bounds=(0.8, 0.95)),
+    )
+    most_epochs = 30
+
+    def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[RatingWeights]]:
+        return sgd.solve(self.data, settings, self.validation)
+
+
+class AlsLearner(RatingLearner):
+    dimensions = (
+        Dimension("regularization", ratio=1.3, bounds=(1e-3, 3)),
+        Dimension("factors", ratio=2, bounds=(2, 200)),
+        # Once the penalty has emptied the spare factors, the error is flat in their number. A leap crosses that.
+        Dimension("factors", ratio=6, bounds=(2, 200)),
+    )
+    most_epochs = 15
+
+    def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[RatingWeights]]:
+        return als.solve(self.data, settings, self.validation)
+
+
+class FilledSvdLearner(RatingLearner):
+    dimensions = (Dimension("factors", ratio=2, bounds=(1, 200)),)
+
+    def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[RatingWeights]]:
+        return filled_svd.solve(self.data, settings, self.validation)
+
+
+class BayesLearner(RatingLearner):
+    """All that it leaves to choose is the number of factors. Short chains settle it."""
+
+    def defaults(self, settings: Settings) -> dict[str, Any]:
+        return {"epochs": gibbs.usual_sweeps(self.data)}
+
+    def epochs(self, settings: Settings) -> int:
+        return settings["epochs"] if self.validation is None else min(settings["epochs"], SHORT_CHAIN)
+
+    def space(self, settings: Settings) -> Space:
+        factors = Dimension("factors", (16, 32, 64), go_on=0.003)
+        return Space((Stage((factors,), trials=3, repeats=False),), price_of_doubling(0.001, "factors"))
+
+    def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[RatingWeights]]:
+        return gibbs.solve(self.data, settings.but(epochs=self.epochs(settings)), self.validation)
+
+
+class BiasesLearner(RatingLearner):
+    def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[RatingWeights]]:
+        yield Epoch(lambda: biases.fit(self.data))
+
+
+class MeanLearner(RatingLearner):
+    def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[RatingWeights]]:
+        yield Epoch(lambda: biases.fit(self.data, rounds=0))

@@ -1,0 +1,268 @@
+"""Exact top-N lists: by inner product, from a table of scores, from one ranking, or by sums of sparse rows."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from mfdash import parallel
+from mfdash.compiled import admit, dot, kernel, put_best_first
+from mfdash.models.linear import lengths
+
+USERS_A_TILE = 64
+ITEMS_A_TILE = 256
+ROUNDING = 1.0001  # keeps |p| |q| above a product that was summed in float32
+
+
+class Lists(NamedTuple):
+    """A row a person, best first. A short list ends in -1 and -inf."""
+
+    items: np.ndarray
+    scores: np.ndarray
+
+    @classmethod
+    def empty(cls, people: int, n: int) -> "Lists":
+        return cls(np.full((people, n), -1, np.int32), np.full((people, n), -np.inf, np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """Item vectors made ready for many searches."""
+
+    ids: np.ndarray  # in order of falling norm
+    vectors: np.ndarray
+    norms: np.ndarray
+    places: np.ndarray  # where each id is in that order; -1 if it is left out
+
+    @classmethod
+    def of(cls, vectors: np.ndarray, allowed: np.ndarray | None = None) -> "Catalogue":
+        norms = lengths(vectors).astype(np.float32)
+        ids = np.argsort(-norms, kind="stable").astype(np.int32)
+        if allowed is not None:
+            ids = ids[allowed[ids]]
+        places = np.full(len(vectors), -1, np.int32)
+        places[ids] = np.arange(len(ids))
+        return cls(ids, np.ascontiguousarray(vectors[ids], np.float32), norms[ids], places)
+
+
+class Skip(NamedTuple):
+    """The ids to leave out of each query's list, as sparse rows."""
+
+    indptr: np.ndarray
+    ids: np.ndarray
+
+    @property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        """As the kernels take them."""
+        return np.require(self.indptr, np.int64, ["C", "W"]), np.require(self.ids, np.int32, ["C", "W"])
+
+
+class Odds(NamedTuple):
+    """Multiplies each positive score by sigmoid(offset_u + steepness_u (users_u . items_i + bias_i))^power."""
+
+    users: np.ndarray  # a row a query
+    offset: np.ndarray
+    steepness: np.ndarray
+    period: np.ndarray  # each query's row of `bias`
+    items: np.ndarray  # a row an id
+    bias: np.ndarray
+    power: float
+
+
+_NO_ROWS, _NO_VALUES = np.empty((0, 0), np.float32), np.empty(0, np.float32)
+_EVEN_ODDS = Odds(_NO_ROWS, _NO_VALUES, _NO_VALUES, np.empty(0, np.int64), _NO_ROWS, _NO_ROWS, 0.0)
+
+
+def top_n(
+    queries: np.ndarray, catalogue: Catalogue, n: int, skip: Skip | None = None, odds: Odds | None = None
+) -> Lists:
+    """Items are scored in tiles, the longest vectors first, until none that is left can make the list."""
+    queries, lists = np.ascontiguousarray(queries, np.float32), Lists.empty(len(queries), n)
+    if n and len(catalogue.ids):
+        parallel.over(
+            parallel.blocks(len(queries), 4 * USERS_A_TILE),
+            _search,
+            queries,
+            (catalogue.ids, catalogue.vectors, catalogue.norms, catalogue.places),
+            (skip or Skip(np.zeros(len(queries) + 1), np.empty(0))).arrays,
+            tuple(odds or _EVEN_ODDS),
+            *lists,
+        )
+    return lists
+
+
+def top_n_of_pairs(owner: np.ndarray, ids: np.ndarray, scores: np.ndarray, people: int, n: int) -> Lists:
+    """The n best ids of each owner."""
+    lists = Lists.empty(people, n)
+    _select(np.array(owner, np.int64), np.array(ids, np.int32), np.array(scores, np.float32), *lists)
+    return lists
+
+
+def top_n_of_table(table: np.ndarray, ids: np.ndarray, items: int, n: int, skip: Skip) -> Lists:
+    """From a row of scores for each person, whose columns are those of `ids`, among so many items."""
+    lists, table = Lists.empty(len(table), n), np.require(table, np.float32, ["C", "W"])
+    parallel.over(parallel.blocks(len(table), 64), _scan, table, ids.astype(np.int32), items, *skip.arrays, *lists)
+    return lists
+
+
+def top_n_of_sums(
+    histories: sparse.csr_array, rows: sparse.csr_array, base: np.ndarray, allowed: np.ndarray, n: int, skip: Skip
+) -> Lists:
+    """By `histories @ rows + base`, one person at a time: all of that product at once would not fit in memory."""
+    lists, ids = Lists.empty(histories.shape[0], n), np.flatnonzero(allowed).astype(np.int32)
+    ranking = ids[np.argsort(-base[ids], kind="stable")]
+    left, right = ((*Skip(one.indptr, one.indices).arrays, one.data) for one in (histories, rows))
+    arguments = left, right, base.astype(np.float32), np.array(allowed), ranking, *skip.arrays, *lists
+    parallel.over(parallel.blocks(len(lists.items), 512), _add_up, *arguments)
+    return lists
+
+
+def top_n_of_ranking(scores: np.ndarray, allowed: np.ndarray, n: int, skip: Skip) -> Lists:
+    """By one score for each item, the same for everyone."""
+    nothing = sparse.csr_array((len(skip.indptr) - 1, 1), dtype=np.float32)
+    return top_n_of_sums(nothing, nothing, scores, allowed, n, skip)
+
+
+@kernel
+def _select(owner: np.ndarray, found: np.ndarray, values: np.ndarray, ids: np.ndarray, scores: np.ndarray) -> None:
+    for at in range(len(owner)):
+        if values[at] > scores[owner[at], 0]:
+            admit(scores[owner[at]], ids[owner[at]], values[at], found[at])
+    for row in range(len(ids)):
+        put_best_first(scores[row], ids[row])
+
+
+@kernel
+def _scan(
+    start: int,
+    stop: int,
+    table: np.ndarray,
+    columns: np.ndarray,
+    items: int,
+    indptr: np.ndarray,
+    skipped: np.ndarray,
+    ids: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    barred = np.full(items, -1, np.int32)
+    for row in range(start, stop):
+        for at in range(indptr[row], indptr[row + 1]):
+            barred[skipped[at]] = row
+        for column in range(len(columns)):
+            if table[row, column] > scores[row, 0] and barred[columns[column]] != row:
+                admit(scores[row], ids[row], table[row, column], columns[column])
+        put_best_first(scores[row], ids[row])
+
+
+@kernel
+def _add_up(
+    start: int,
+    stop: int,
+    histories: tuple,
+    rows: tuple,
+    base: np.ndarray,
+    allowed: np.ndarray,
+    ranking: np.ndarray,
+    indptr: np.ndarray,
+    skipped: np.ndarray,
+    ids: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    (firsts, had, weights), (starts, others, values) = histories, rows
+    sums, met, visited = np.zeros(len(base), np.float32), np.empty(len(base), np.int32), np.full(len(base), -1)
+    for row in range(start, stop):
+        for at in range(indptr[row], indptr[row + 1]):
+            visited[skipped[at]] = row
+        count = 0
+        for entry in range(firsts[row], firsts[row + 1]):
+            for at in range(starts[had[entry]], starts[had[entry] + 1]):
+                item = others[at]
+                if visited[item] != row:
+                    visited[item], sums[item], met[count] = row, base[item], item
+                    count += 1
+                sums[item] += weights[entry] * values[at]
+        for item in met[:count]:
+            if sums[item] > scores[row, 0] and allowed[item]:
+                admit(scores[row], ids[row], sums[item], item)
+        for item in ranking:
+            if base[item] <= scores[row, 0]:
+                break
+            if visited[item] != row:
+                admit(scores[row], ids[row], base[item], item)
+        put_best_first(scores[row], ids[row])
+
+
+@kernel
+def _search(
+    start: int,
+    stop: int,
+    queries: np.ndarray,
+    catalogue: tuple,
+    skip: tuple,
+    odds: tuple,
+    ids: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    order, vectors, norms, places = catalogue
+    indptr, skipped = skip
+    users, offset, steepness, period, items, bias, power = odds
+    tile = np.empty((USERS_A_TILE, queries.shape[1]), np.float32)
+    buffer = np.empty(USERS_A_TILE * ITEMS_A_TILE, np.float32)
+    live = np.empty(USERS_A_TILE, np.int64)
+    length = np.empty(USERS_A_TILE, np.float32)
+    barred = np.zeros(len(order) + 1, np.uint64)  # a bit for each query of the tile; the last is for ids left out
+    for first in range(start, stop, USERS_A_TILE):
+        alive = min(USERS_A_TILE, stop - first)
+        for row in range(alive):
+            query = first + row
+            live[row] = query
+            for column in range(queries.shape[1]):
+                tile[row, column] = queries[query, column]
+            length[row] = ROUNDING * np.sqrt(dot(tile[row], tile[row]))
+            for at in range(indptr[query], indptr[query + 1]):
+                barred[places[skipped[at]]] |= np.uint64(1) << np.uint64(row)
+        for low in range(0, len(order), ITEMS_A_TILE):
+            row = 0
+            while row < alive:  # drop the queries whose lists are settled
+                if length[row] * norms[low] <= scores[live[row], 0]:
+                    alive -= 1
+                    live[row], length[row] = live[alive], length[alive]
+                    for column in range(tile.shape[1]):
+                        tile[row, column] = tile[alive, column]
+                else:
+                    row += 1
+            if alive == 0:
+                break
+            width = min(ITEMS_A_TILE, len(order) - low)
+            products = buffer[: alive * width].reshape(alive, width)
+            np.dot(tile[:alive], vectors[low : low + width].T, products)
+            for row in range(alive):
+                query = live[row]
+                floor = scores[query, 0]
+                if not _any_above(products[row], floor):
+                    continue
+                bit = np.uint64(1) << np.uint64(query - first)
+                for column in range(width):
+                    score = products[row, column]
+                    if score > floor and not barred[low + column] & bit:
+                        item = order[low + column]
+                        if power > 0 and score > 0:
+                            rating = dot(users[query], items[item]) + bias[period[query], item]
+                            log_odds = offset[query] + steepness[query] * rating
+                            score = np.float32(score * (1 + np.exp(-log_odds)) ** -power)
+                        if score > floor:
+                            admit(scores[query], ids[query], score, item)
+                            floor = scores[query, 0]
+        for at in range(indptr[first], indptr[min(first + USERS_A_TILE, stop)]):
+            barred[places[skipped[at]]] = 0
+    for query in range(start, stop):
+        put_best_first(scores[query], ids[query])
+
+
+@kernel
+def _any_above(values: np.ndarray, floor: float) -> bool:
+    count = np.int32(0)
+    for at in range(len(values)):
+        count += np.int32(values[at] > floor)
+    return bool(count > 0)

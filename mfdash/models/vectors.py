@@ -1,0 +1,68 @@
+"""Scorers whose score is the product of two vectors. They get the pruned top-N, indexes, factors and neighbours."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mfdash import parallel
+from mfdash.compiled import dot, kernel
+from mfdash.models.histories import Histories
+from mfdash.models.scorer import Scorer
+from mfdash.models.topn import Catalogue, Lists, top_n
+
+
+@dataclass(frozen=True, eq=False)
+class VectorScorer(Scorer):
+    """It has `item_vectors`, as a field or a cached property: float32, a row for each item."""
+
+    if TYPE_CHECKING:
+
+        @cached_property
+        def item_vectors(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def queries(self, histories: Histories) -> np.ndarray:
+        """Each person's vector, in float32."""
+
+    def scores(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> np.ndarray:
+        return pair_products(self.queries(histories), self.item_vectors, owner, item)
+
+    def candidates(self, histories: Histories, n: int, allowed: np.ndarray) -> Lists:
+        return top_n(self.queries(histories), self.catalogue(allowed), n, histories.seen)
+
+    @property
+    def vectors(self) -> "VectorScorer":
+        return self
+
+    @property
+    def leading(self) -> "VectorScorer":
+        """Itself, with just the factors that say which items or users are alike."""
+        return self
+
+    def catalogue(self, allowed: np.ndarray) -> Catalogue:
+        return self._catalogues(allowed.tobytes())
+
+    @cached_property
+    def _catalogues(self) -> Callable[[bytes], Catalogue]:
+        vectors = self.item_vectors
+        return lru_cache(2)(lambda allowed: Catalogue.of(vectors, np.frombuffer(allowed, bool)))
+
+
+def pair_products(users: np.ndarray, items: np.ndarray, user: np.ndarray, item: np.ndarray) -> np.ndarray:
+    """users[user] . items[item], row by row, without gathering either."""
+    products = np.empty(len(user), np.float32)
+    pairs = np.require(user, np.int32, ["C", "W"]), np.require(item, np.int32, ["C", "W"])
+    parallel.over(parallel.blocks(len(user), 100_000), _pair_products, users, items, *pairs, products)
+    return products
+
+
+@kernel
+def _pair_products(
+    start: int, stop: int, users: np.ndarray, items: np.ndarray, user: np.ndarray, item: np.ndarray, out: np.ndarray
+) -> None:
+    for row in range(start, stop):
+        out[row] = dot(users[user[row]], items[item[row]])

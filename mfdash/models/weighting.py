@@ -1,0 +1,71 @@
+"""w_uj: how much each item of a history counts, for the models that learn from who touched what."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mfdash.data.dataset import Dataset
+from mfdash.data.interactions import Interactions
+from mfdash.memo import remembered
+from mfdash.models.settings import Settings
+
+
+@dataclass(frozen=True)
+class Weighting:
+    tag = "weighting"
+
+    count_power: float = 0.0  # of log2(1 + count / the user's median count)
+    memory: float = 0.0  # an item counts half after this many later touches; 0 never forgets
+    disliked: float = 1.0  # the weight of an item that was rated below `cut`
+    cut: float = 0.0
+    weighted: bool = True  # whether the data's own weight column counts
+
+    @classmethod
+    def of(cls, data: Dataset, settings: Settings) -> "Weighting":
+        cut = liking_cut(data, settings.liked) if data.kind == "ratings" else 0.0
+        return cls(settings["count_power"], settings["memory"], settings["disliked"], cut, bool(settings.confidence))
+
+    @staticmethod
+    def useful(data: Dataset, settings: Settings) -> set[str]:
+        """Those of its settings that are worth searching."""
+        helps = {
+            "count_power": data.kind == "events" and settings.confidence and np.ptp(data.value) > 0,
+            "disliked": data.kind == "ratings",
+            "memory": settings.holdout != "random",  # for gaps in the past, no touch is staler than another
+        }
+        return {name for name, helping in helps.items() if helping}
+
+    def weights(self, pairs: Interactions) -> np.ndarray:
+        """One for each entry."""
+        indptr, value, time = pairs.indptr, pairs.value, pairs.time
+        weights = np.ones(len(value), np.float32)
+        if not len(value):
+            return weights
+        if self.count_power:
+            ranked = value[np.lexsort((value, pairs.owner))]
+            weights *= np.log2(1 + value / ranked[(indptr[:-1] + pairs.counts // 2)[pairs.owner]]) ** self.count_power
+        if self.disliked != 1:
+            weights[value < self.cut] *= self.disliked
+        if self.memory and time is not None:
+            owner = pairs.owner
+            ends = np.flatnonzero(np.append((time[1:] != time[:-1]) | (owner[1:] != owner[:-1]), True)) + 1
+            later = indptr[1:][owner] - np.repeat(ends, np.diff(ends, prepend=0))  # touches of one moment tie
+            weights /= 1 + later / self.memory
+        if self.weighted and pairs.weight is not None:
+            weights *= pairs.weight
+        return weights
+
+
+@remembered
+def liking_cut(data: Dataset, liked: float | None) -> float:
+    """Values above this are liked: it lies midway between the lowest liked level and the one below.
+
+    Liked is from `liked`, or above the mean. Every event is.
+    """
+    if data.kind == "events":
+        return -np.inf
+    values = data.rated().value
+    good = values > values.mean(dtype=np.float64) if liked is None else values >= np.float32(liked)
+    if good.all() or not good.any():
+        return float(values.min()) - 1 if liked is None or good.all() else liked
+    return (float(values[good].min()) + float(values[~good].max())) / 2

@@ -1,0 +1,75 @@
+"""Finished lists from any scorer: new items, repeats, or both."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from mfdash import parallel
+from mfdash.models.histories import Histories
+from mfdash.models.model import Model
+from mfdash.models.scorer import Scorer, in_blocks
+from mfdash.models.topn import Lists, top_n_of_pairs
+from mfdash.recommend.filters import Filters
+
+Seen = bool | Literal["only"]
+PEOPLE_A_BATCH = 8192
+
+
+class Standing(NamedTuple):
+    """Where one item stands for one person."""
+
+    rank: int  # among the items that qualify, were it one of them, before variety is applied
+    among: int
+    score: float
+    barred: list[str]  # why it can't be in their list
+
+
+@parallel.serial_blas()
+def lists_for(scorer: Scorer, histories: Histories, n: int, allowed: np.ndarray, seen: Seen = False) -> Lists:
+    """`seen` lets in what a person has, or nothing else. What they rejected is never listed."""
+    scorer = scorer.with_repeats if seen else scorer
+
+    def best(batch: Histories) -> Lists:
+        new = Lists.empty(len(batch), n) if seen == "only" else scorer.candidates(batch, n, allowed)
+        if not seen:
+            return new
+        had, (row, place) = batch.pairs.where(allowed[batch.pairs.item]), np.nonzero(new.items >= 0)
+        scores = np.append(new.scores[row, place], scorer.scores(batch, had.owner, had.item))
+        return top_n_of_pairs(
+            np.append(row, had.owner), np.append(new.items[row, place], had.item), scores, len(batch), n
+        )
+
+    return in_blocks(histories, PEOPLE_A_BATCH, best)
+
+
+def scores_for(model: Model, user: np.ndarray, item: np.ndarray) -> np.ndarray:
+    """For any number of pairs of trained-in or unknown users and known items."""
+    order, scores = np.argsort(user, kind="stable"), np.empty(len(user), np.float32)
+    users, starts, owner = np.unique(user[order], return_index=True, return_inverse=True)
+    starts = np.append(starts, len(order))
+
+    def fill(first: int, last: int) -> None:
+        span = slice(starts[first], starts[last])
+        scores[order[span]] = model.ranker.scores(
+            model.histories(users[first:last]), owner[span] - first, item[order[span]]
+        )
+
+    parallel.over(parallel.blocks(len(users), PEOPLE_A_BATCH), fill)
+    return scores
+
+
+@parallel.serial_blas()
+def standing(model: Model, person: Histories, item: int, filters: Filters) -> Standing:
+    rules, items = filters.rules(model.data), np.arange(len(model.data.items))
+    has = np.isin(items, person.pairs.item)
+    rules["They returned, disliked or hid it."] = ~np.isin(items, person.rejected.item)
+    if filters.seen == "only":
+        rules["They have not had it."] = has
+    elif not filters.seen:
+        rules["They already have it."] = ~has
+    others = np.logical_and.reduce(list(rules.values()))
+    others[item] = True
+    scorer = model.ranker.with_repeats if filters.seen else model.ranker
+    scores = scorer.scores(person, np.zeros(len(items), int), items)
+    barred = [reason for reason, passes in rules.items() if not passes[item]]
+    return Standing(1 + int(np.sum(scores[others] > scores[item])), int(others.sum()), float(scores[item]), barred)

@@ -1,1 +1,0 @@
-"""Generators that fit weights, one epoch at a time."""

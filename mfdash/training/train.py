@@ -1,0 +1,83 @@
+"""Honest training: tune and fit without the test rows, judge on them once, then refit on all rows."""
+
+import time
+from dataclasses import replace
+
+from mfdash.data.dataset import Dataset
+from mfdash.evaluation.judging import TestSet
+from mfdash.evaluation.run import Entry, Run, Scores
+from mfdash.evaluation.splits import Split, split_for
+from mfdash.models.presets import PRESETS
+from mfdash.models.settings import Settings
+from mfdash.monitor import Monitor
+from mfdash.storage import array_bytes
+from mfdash.training.estimate import check_memory
+from mfdash.training.fit import fit, fit_tuned
+from mfdash.training.plan import planned
+from mfdash.training.tuning import Tuned, tune, tuning_share
+
+
+def train(data: Dataset, settings: Settings, split: Split | None = None, monitor: Monitor | None = None) -> Run:
+    monitor = monitor or Monitor()
+    check_memory(data, planned(settings, data))
+    split = split or split_for(data, settings)
+    test = TestSet.of(data, split)
+    if not test.usable:
+        started = time.perf_counter()
+        model = fit(data, settings, monitor)
+        return Run(model, settings, split, monitor.log, time.perf_counter() - started, stopped=monitor.stopped)
+
+    tested = (1 + tuning_share(data, fits=2)) / 2
+    with monitor.part(0, 0.95 * tested):
+        entry, tuned = assess(test, settings, monitor)
+    with monitor.part(0.95 * tested, tested, "Judging the simple rules"):
+        rules = simple_rules(test)
+    rows = test.row_counts(tuned.validation_rows)
+    del test  # the last fit needs its memory
+    with monitor.part(tested, 1):
+        kept = replace(fit_tuned(data, tuned, monitor, "Refitting on all rows"), metrics=entry.scores.figures)
+    judged = entry.scores, rules, rows, monitor.stopped, entry.size, tuned.validation_from
+    return Run(kept, settings, split, monitor.log, entry.seconds, *judged)
+
+
+def assess(test: TestSet, settings: Settings, monitor: Monitor, name: str | None = None) -> tuple[Entry, Tuned]:
+    """Tune and fit on what came before the test rows, and judge. The draft is the model that was judged."""
+    plan = planned(test.split.applied_to(settings), test.train)
+    monitor.start_log(plan.model)
+    started, share = time.perf_counter(), 0.95 * tuning_share(test.train, fits=1)
+    with monitor.part(0, share):
+        tuned = tune(test.train, plan, monitor)
+    with monitor.part(share, 0.95):
+        model = fit_tuned(test.train, tuned, monitor, "Fitting the model to test")
+    seconds = time.perf_counter() - started
+    with monitor.part(0.95, 1, "Judging on the test rows"):
+        scores = test.judge(model)
+    size = array_bytes(model.scorer, model.predictor)
+    return Entry.of(name or str(plan.model), model.settings, scores, seconds, size), replace(tuned, draft=model)
+
+
+def simple_rules(test: TestSet) -> dict[str, Scores]:
+    """The baselines that cost next to nothing. Every run is set against the best of them."""
+    names = [name for name in baselines_for(test) if PRESETS[name].is_simple and name != "mean"]
+    return {entry.name: entry.scores for entry in (assess_baseline(test, name, Monitor()) for name in names)}
+
+
+def baselines_for(test: TestSet) -> list[str]:
+    """The presets that are baselines, and that these rows can judge."""
+    has_lists, is_ratings = len(test.new.users) > 0, test.train.kind == "ratings"
+    applies = {
+        "mean": is_ratings,
+        "biases": is_ratings,
+        "trending": test.split.cut is not None and test.train.has_dates,  # it needs a "now" that everyone shares
+        "favourites": test.repeats is not None,
+    }
+    return [name for name, preset in PRESETS.items() if preset.baseline and applies.get(name, has_lists)]
+
+
+def assess_baseline(test: TestSet, name: str, monitor: Monitor) -> Entry:
+    """It gets its settings from validation rows, as a model does."""
+    preset, started = PRESETS[name], time.perf_counter()
+    model = fit(test.train, test.split.applied_to(Settings(name, ranking="rating")), monitor)
+    seconds = time.perf_counter() - started
+    scores = test.judge(model, lists=name != "mean")
+    return Entry(str(preset.baseline), scores, seconds, array_bytes(model.scorer))

@@ -1,0 +1,126 @@
+"""Choose what the user left open, on validation rows: by RMSE for ratings, and then by NDCG@10 for lists."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mfdash.data.dataset import Dataset
+from mfdash.evaluation.metrics import FEWEST_TO_JUDGE, TOP, GroundTruth, rmse
+from mfdash.evaluation.splits import Validation, validation_split
+from mfdash.models import liking
+from mfdash.models.learner import Epoch, Learner, Stage, learner_for, tuning_rows
+from mfdash.models.model import Model
+from mfdash.models.popular import Popular, user_share
+from mfdash.models.ratings import biases
+from mfdash.models.ratings.learners import RatingLearner
+from mfdash.models.ratings.weights import RatingWeights
+from mfdash.models.scorer import Scorer
+from mfdash.models.settings import Settings
+from mfdash.monitor import Monitor, Trial
+from mfdash.recommend.lists import lists_for
+from mfdash.training.loop import Outcome, drain
+from mfdash.training.plan import is_spelled_out, list_preset, preset_of, with_defaults
+from mfdash.training.search import Search
+
+PAIRS_A_TRIAL = 40_000_000  # users x items; more users are sampled
+
+
+@dataclass(frozen=True)
+class Tuned:
+    settings: Settings  # with nothing left to choose
+    validation_rows: int = 0
+    validation_from: int | None = None  # the time at which they begin, where they are the last days
+    draft: Model | None = None  # what tuning left behind: the model to keep if the user stops now
+
+
+def tune(data: Dataset, plan: Settings, monitor: Monitor) -> Tuned:
+    """Where the settings are spelled out, one fit draws the validation curve and sets the width of the intervals."""
+    preset, usual = preset_of(plan), with_defaults(plan, data)
+    split = validation_split(data, plan)
+    train, held = (part.rated() if preset.predicts_ratings else part for part in (split.train, split.held))
+    if min(len(train), len(held)) < FEWEST_TO_JUDGE:
+        return Tuned(usual)
+
+    chosen, rating, scorer = usual, None, None
+    middle = 0 if not preset.predicts_ratings else 1 if list_preset(plan) is None else 0.5
+    if preset.predicts_ratings:
+        with monitor.part(0, middle, "Learning to predict ratings"):
+            chosen, rating = tune_ratings(split.train, held, plan, usual, monitor)
+    if list_preset(plan) and not monitor.stopped and not is_spelled_out(plan):
+        with monitor.part(middle, 1, "Tuning the lists"):
+            chosen, scorer = tune_lists(split, plan, chosen, rating, monitor)
+    draft = Model.of(split.train, chosen, scorer, rating) if split.is_whole and (scorer or rating) else None
+    return Tuned(chosen, len(split.held.log), split.start, draft)
+
+
+def tuning_share(data: Dataset, fits: int) -> float:
+    """About how much of a job's time goes to tuning, when this many fits follow."""
+    tuning = tuning_rows(len(data), data.active_items) / len(data) * (1.2 if data.kind == "ratings" else 6)
+    return tuning / (tuning + fits)
+
+
+def tune_ratings(
+    train: Dataset, held: Dataset, plan: Settings, usual: Settings, monitor: Monitor
+) -> tuple[Settings, RatingWeights]:
+    """`usual` is the plan with its defaults. Returns it with what was chosen, and the best weights on `train`."""
+    learner = learner_for(str(plan.model), train)
+    assert isinstance(learner, RatingLearner)
+    learner.validation, asked = held, usual if is_spelled_out(plan) else plan
+    stops_early = asked.epochs is None or (asked.patience is not None and not is_spelled_out(plan))
+    pairs = held.user, held.item, held.time
+    monitor.log.baselines["rmse"] = rmse(biases.fit(train).predict(held.user, held.item, None), held.value)
+
+    def error(epoch: Epoch[RatingWeights]) -> float:
+        if epoch.error is not None and epoch.probe is None:
+            return epoch.weights().noise ** 0.5
+        return rmse(epoch.weights().predict(*pairs) if epoch.probe is None else epoch.probe, held.value)
+
+    def as_run(candidate: Settings, outcome: Outcome) -> Settings:
+        return candidate.but(epochs=outcome.epochs) if stops_early and candidate.patience else candidate
+
+    def attempt(candidate: Settings) -> Outcome[RatingWeights]:
+        epochs, patience = learner.solve(candidate, monitor), candidate.patience if stops_early else None
+        outcome = drain(epochs, learner.epochs(candidate), monitor, error, patience)
+        monitor.log.trials.append(Trial("rmse", outcome.loss or 0, as_run(candidate, outcome).numbers()))
+        return outcome
+
+    best, outcome = Search(attempt, learner.space(plan), asked, monitor).run(_start(learner, asked, usual))
+    measured = {"reach": outcome.weights.reach_to_cover(*pairs, held.value)}
+    if preset_of(plan).solver != "gibbs":  # the sampler learns its own
+        measured["noise"] = (outcome.loss or 0) ** 2
+    chosen = as_run(best, outcome).but(**measured if plan.recipe is None else {})
+    return chosen, replace(outcome.weights, reach=measured["reach"])
+
+
+def tune_lists(
+    split: Validation, plan: Settings, chosen: Settings, rating: RatingWeights | None, monitor: Monitor
+) -> tuple[Settings, Scorer | None]:
+    """Lists are judged under the rating model that will share them, if there is one."""
+    train, learner = split.train, learner_for(str(list_preset(plan)), split.train)
+    truth = GroundTruth.of(train, split.held, plan.liked)
+    truth = truth.sample(int(np.clip(PAIRS_A_TRIAL / train.active_items, 1000, 10_000)), plan.seed)
+    space = learner.space(plan)
+    if len(truth.users) < FEWEST_TO_JUDGE or not space.stages:
+        return chosen, None
+    if rating is not None:
+        stages = (Stage((liking.POWER,), repeats=False), *space.stages, Stage((liking.POWER,), repeats=False))
+        space = replace(space, stages=stages)
+    histories, allowed = Model(train, plan).histories(truth.users), train.item_counts > 0
+
+    def ndcg(scorer: Scorer) -> float:
+        return float(truth.ndcg(lists_for(scorer, histories, TOP, allowed).items).mean())
+
+    def attempt(candidate: Settings) -> Outcome[Scorer]:
+        outcome = drain(learner.solve(candidate, monitor), learner.epochs(candidate), monitor, draw=False)
+        score = ndcg(Model.of(train, candidate, outcome.weights, rating).scorer)
+        monitor.log.trials.append(Trial("ndcg", score, learner.shown(candidate)))
+        return replace(outcome, loss=-score)
+
+    monitor.log.baselines["ndcg"] = ndcg(Popular(user_share(train)))
+    best, outcome = Search(attempt, space, plan, monitor).run(_start(learner, plan, chosen))
+    return best, outcome.weights
+
+
+def _start(learner: Learner, asked: Settings, usual: Settings) -> Settings:
+    first = learner.first_trial(asked)
+    return usual.but(**{name: value for name, value in first.items() if value is not None and asked[name] is None})
