@@ -22,6 +22,17 @@ def _dataset(data: Record) -> Record:
     return data | {"log": {"type": "Events", **log}, "merged": data["kind"] == "events"}
 
 
+def _report(report: Record) -> Record:
+    """What it knew of the columns becomes its schema."""
+    schema = {name: report.pop(name) for name in ("layout", "roles", "guessed", "unrated")}
+    words = [
+        {"type": "EventWord", "name": name, "weight": weight, "effect": "interest" if weight else "none"}
+        for name, weight in report.pop("event_weights").items()
+    ]
+    columns = list(schema["roles"].values())
+    return report | {"schema": {"type": "Schema", "columns": columns, "words": words, **schema}}
+
+
 def _model(model: Record) -> Record:
     """Its three optional slots become one scorer, with a fallback for people without a history."""
     rating, interest, liking = (model.pop(name) for name in ("rating", "interest", "liking"))
@@ -51,6 +62,7 @@ _STEPS: dict[str, Callable[[Record], Record]] = {
     "Dataset": _dataset,
     "Model": _model,
     "Run": _run,
+    "Report": _report,
     "Emphasis": lambda record: record | {"type": "weighting"},
     "RidgeInterest": lambda record: _renamed(record, emphasis="weighting") | {"type": "ridge-svd"},
     "AlsInterest": lambda record: (

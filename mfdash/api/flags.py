@@ -10,7 +10,7 @@ def _column(name: str) -> str | bool:
     return False if name == "none" else name
 
 
-def _weights(text: str) -> dict[str, float]:
+def _weights(text: str) -> dict[str, float | str]:
     return dict(json.loads(text))
 
 
@@ -21,10 +21,21 @@ READ_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "implicit": ("--touches", {"metavar": "FILE", "help": "a second file, of views or purchases"}),
     **{
         role: (f"--{role}-column", {"metavar": "NAME", "type": _column, "help": f"the {role} column, or none"})
-        for role in ("user", "item", "value", "time", "weight", "event", "title", "order", "price")
+        for role in (
+            *("user", "item", "value", "time", "weight", "event", "title", "order", "price"),
+            *("total", "clock", "status", "cancelled"),
+        )
     },
     "kind": ("--kind", {"choices": ("ratings", "events"), "help": "what the values are"}),
-    "layout": ("--layout", {"choices": ("long", "wide", "wide-transposed"), "help": "a row a pair, a user or an item"}),
+    "layout": (
+        "--layout",
+        {"choices": ("long", "baskets", "histories", "wide", "wide-transposed"), "help": "what a line holds"},
+    ),
+    "query": ("--query", {"metavar": "SQL", "help": "the rows to read, where FILE is a database address"}),
+    "encoding": ("--encoding", {"metavar": "NAME", "help": "of the files that are not Unicode, such as cp1250"}),
+    "separator": ("--separator", {"metavar": "MARK", "help": "what stands between fields"}),
+    "anonymous": ("--anonymous", {"nargs": "*", "metavar": "ID", "help": "user ids that stand for nobody"}),
+    "year_first": ("--year-first", {"action": argparse.BooleanOptionalAction, "help": "whether 24-01-05 is in 2024"}),
     "member": ("--member", {"metavar": "NAME", "help": "the file of a zip, or the sheet of a workbook"}),
     "decimal": ("--decimal", {"choices": (".", ","), "metavar": "MARK", "help": "the decimal mark: . or ,"}),
     "event_weights": (

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import astuple, dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,12 @@ from scipy import sparse
 
 from mfdash import checks
 from mfdash.data.events import ANONYMOUS, DATES_FROM, Events, EventWord, last_time
+from mfdash.data.schema import Kind, Schema
 from mfdash.errors import NoHistoriesError
 
 if TYPE_CHECKING:
     from mfdash.data.interactions import Interactions, Tally
 
-Kind = Literal["ratings", "events"]
 NO_HISTORIES = (
     "This needs users' histories, and they stayed on the Spark cluster. A model trained there gives predictions, "
     "lists, similar items and users, factors, and a newcomer's list with its reasons. For the rest, train on one "
@@ -81,6 +81,7 @@ class Dataset:
     words: tuple[EventWord, ...] = ()
     listed_users: np.ndarray | None = None  # masks of the ids that a side file names, and so need no event
     listed_items: np.ndarray | None = None
+    schema: Schema | None = None  # how it was read
     clock: int | None = None  # "now", where newer rows have set it
     merged: bool = False  # saved in format 1, which summed each pair's repeats and kept only their last time
 

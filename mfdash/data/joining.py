@@ -8,6 +8,7 @@ import pandas as pd
 
 from mfdash.data.dataset import Dataset, Tags
 from mfdash.data.events import Events
+from mfdash.data.schema import LINE, POSITION
 from mfdash.errors import InputError
 
 _BLANKS = {"weight": 1, "order": -1, "price": np.nan, "word": -1}
@@ -24,6 +25,7 @@ def joined(old: Dataset, new: Dataset) -> Joined:
     old.require_rows()
     if old.kind != new.kind:
         raise InputError(f'{new.name} holds {new.kind}, and {old.name} {old.kind}. Read it with kind="{old.kind}".')
+    new = _continuing(old, new)
     users, user = _appended(old.users, new.users)
     items, item = _appended(old.items, new.items)
     names, word = _appended(*(pd.Index([one.name for one in data.words], dtype="str") for data in (old, new)))
@@ -55,6 +57,18 @@ def joined(old: Dataset, new: Dataset) -> Joined:
         clock=None if old.now is None else max(old.now, new.now or old.now + bool(len(fresh))),
     )
     return Joined(data, len(fresh), len(more) - len(fresh))
+
+
+def _continuing(old: Dataset, new: Dataset) -> Dataset:
+    """Each file numbers its lines and positions from 1, and the newer ones must not pass for the older."""
+    roles = new.schema.roles if new.schema else {}
+    for role, name in (("user", "users"), ("order", "orders")):
+        if roles.get(role) == LINE and (before := getattr(old, name)) is not None:
+            last = before[before.str.fullmatch(r"\d{1,15}")].astype("int64").to_numpy().max(initial=0)
+            new = replace(new, **{name: (getattr(new, name).astype("int64") + last).astype("str")})
+    if roles.get("time") == POSITION and new.log.time is not None:
+        return new.with_log(time=new.log.time + (old.now or 0))
+    return new
 
 
 def _appended(old: pd.Index, new: pd.Index) -> tuple[pd.Index, np.ndarray]:

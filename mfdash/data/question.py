@@ -11,6 +11,7 @@ class Question(InputError):
     def __init__(self, question: str, argument: str, choices: dict[str, Any]) -> None:
         super().__init__(question, argument, choices)
         self.question, self.argument, self.choices = question, argument, choices
+        self.examples: dict[str, Any] = {}  # for each answer, a DataFrame of the first rows as it would read them
 
     def __str__(self) -> str:
         answers = ", or ".join(f"{self.argument}={value!r} ({label})" for label, value in self.choices.items())

@@ -1,15 +1,21 @@
 """Files in, `Dataset` out."""
 
+import warnings
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from mfdash.data import times
 from mfdash.data.dataset import Dataset
 from mfdash.data.ids import as_text
-from mfdash.data.reading.files import open_table
+from mfdash.data.reading.inferring.like import same_column
+from mfdash.data.reading.inferring.roles import Roles
+from mfdash.data.reading.opening.files import open_main, open_table
 from mfdash.data.reading.options import Options
-from mfdash.data.reading.pipeline import pairs_of, read_all
+from mfdash.data.reading.pipeline import read_all
 from mfdash.data.report import Report
+from mfdash.data.schema import ROLES
 from mfdash.data.source import LIMITS, Limits, Source
 
 
@@ -21,18 +27,24 @@ def read(
     implicit: Source | None = None,
     **options: Any,
 ) -> Dataset:
-    """Ratings or events from a path or a DataFrame, with optional files of items, users, and views or purchases.
+    """Ratings or events, with optional files of items, users, and views or purchases.
 
-    Everything else is worked out from the file, or can be said:
+    `source` is a path, a table of pandas, Polars or Arrow, a sparse matrix, a database address, or a list of these
+    with the same columns. How to read it is worked out, and kept as `data.schema`. Any of it can be said:
 
-        user, item, value, time, weight, event, title   a column's name or position, or False for none
+        like                            a model, a data set or a Schema: read as that was, with no guessing
+        user, item, value, time, title, event, weight, order, price, total, clock, status, cancelled
+                                        a column's name or position, or False for none
         kind                            "ratings" or "events"
-        layout                          "long", "wide" (users down) or "wide-transposed" (items down)
+        layout                          "long", "baskets", "histories", "wide" (users down) or "wide-transposed"
         member                          the file of a zip, or the sheet of a workbook
-        day_first                       whether 01/02/2024 is the first of February
+        query                           the SQL that gives the rows of a database
+        encoding, separator             such as "cp1250" and ";"
+        day_first, year_first           whether 01/02/2024 is in February, and 24-01-05 in 2024
         decimal                         "." or ","
         unrated                         the values that mean "seen but not rated"; [] for none
-        event_weights                   such as {"view": 1, "purchase": 10}
+        anonymous                       the user ids that stand for nobody; [] for none
+        event_weights                   such as {"view": 1, "purchase": 10, "meh": "rejection"}
         min_user_rows, min_item_rows    leave out thinner users and items
         drop_items                      ids or titles to leave out, such as postage and fees
         since, until                    a range of dates, both included
@@ -40,7 +52,10 @@ def read(
 
     Where a file is ambiguous, an `InputError` asks, and names the argument that answers.
     """
-    return read_with_report(source, items, users, implicit=implicit, **options)[0]
+    data, report = read_with_report(source, items, users, implicit=implicit, **options)
+    for warning in report.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return data
 
 
 def read_with_report(
@@ -51,7 +66,7 @@ def read_with_report(
     implicit: Source | None = None,
     **options: Any,
 ) -> tuple[Dataset, Report]:
-    """`read`, and what it did: the role of each column, and every row skipped or merged."""
+    """`read`, and what it did: the role of each column, and every row that it skipped."""
     report = Report()
     return read_all(source, items, users, implicit, Options.of(options), report), report
 
@@ -77,5 +92,17 @@ def read_ids(source: Source, known: pd.Index, limits: Limits = LIMITS) -> list[s
 
 def read_pairs(source: Source, like: Dataset | None = None, **options: Any) -> pd.DataFrame:
     """user, item[, time] for every row of a file, in its order, to predict for. Times are read as those of `like`."""
-    said = Options.of(options)
-    return pairs_of(open_table(source, "main", said.limits), like, said)
+    said, wanted = Options.of({"layout": "long"} | options), ("user", "item", "time")
+    table = open_main(source, said)[1]
+    before = like.schema.roles if like is not None and like.schema and like.schema.header else {}
+    answers: dict[str, Any] = {
+        role: same_column(table, before.get(role)) if role in wanted else False for role in ROLES
+    }
+    said = replace(said, **{role: answer for role, answer in answers.items() if getattr(said, role) is None})
+    columns = {role: name for role, name in Roles(table, said).taken.items() if role in wanted}
+    frame = table.whole_frame()
+    frame = frame[(frame[columns["user"]] != columns["user"]) | (frame[columns["item"]] != columns["item"])]
+    pairs = pd.DataFrame({role: frame[name].array for role, name in columns.items()})
+    if "time" in pairs:
+        pairs["time"] = times.as_seconds(pairs["time"], like, said.day_first).view("datetime64[s]")
+    return pairs

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mfdash.data.schema import Schema
+
 QUOTED_ROWS = 200_000  # a finding lists every line's number, and the text of this many
 
 
@@ -13,7 +15,7 @@ QUOTED_ROWS = 200_000  # a finding lists every line's number, and the text of th
 class Finding:
     """Rows that met the same fate for the same reason."""
 
-    action: str  # "skipped", "merged" or "kept"
+    action: str  # "skipped" or "kept"; in format 1 also "merged"
     reason: str
     file: str
     lines: np.ndarray  # counted from 1, as an editor or a spreadsheet shows them
@@ -36,21 +38,22 @@ class Finding:
 
 @dataclass(eq=False)
 class Report:
-    """The reader fills this in as it goes. Rows read are rows kept, merged or skipped; side files count apart."""
+    """The reader fills this in as it goes. Rows read are rows kept or skipped; side files count apart."""
 
     name: str = ""
-    layout: str = "long"
+    schema: Schema = field(default_factory=Schema)
     columns: list[str] = field(default_factory=list)  # all that the file has
     preview: list[list[str]] = field(default_factory=list)  # its first few rows, in the first few columns
-    roles: dict[str, str] = field(default_factory=dict)  # such as {"user": "CustomerID"}
-    guessed: list[str] = field(default_factory=list)  # the roles given by contents, for want of a telling name
-    unrated: list[float] = field(default_factory=list)  # the values taken for "seen but not rated"
-    event_weights: dict[str, float] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)  # what may have made the data wrong
     rows_kept: int = 0
     findings: list[Finding] = field(default_factory=list)
     side_findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     arguments: dict[str, Any] = field(default_factory=dict)  # of `read`, to repeat it; none if a table had no file
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return self.schema.roles
 
     @property
     def rows_skipped(self) -> int:
@@ -66,11 +69,12 @@ class Report:
 
     def sentences(self) -> list[str]:
         """The whole report in plain text. It quotes the user's own names and values."""
-        counts = f"{self.rows_kept:,} kept, {self.rows_merged:,} merged, {self.rows_skipped:,} skipped"
-        roles = [f"{role} = {name}" + " (a guess)" * (role in self.guessed) for role, name in self.roles.items()]
+        merged = f"{self.rows_merged:,} merged, " * bool(self.rows_merged)
+        counts = f"{self.rows_kept:,} kept, {merged}{self.rows_skipped:,} skipped"
         return [
+            *(f"Warning: {warning}" for warning in self.warnings),
             f"Read {self.rows_read:,} rows of {self.name}: {counts}.",
-            *([f"Columns: {', '.join(roles)}."] if roles else []),
+            *self.schema.sentences(),
             *self.notes,
             *(str(finding) for finding in self.findings + self.side_findings),
         ]
@@ -79,7 +83,7 @@ class Report:
         return "\n".join(self.sentences())
 
     def frame(self) -> pd.DataFrame:
-        """file, line, action, reason and text, for every row that was skipped, merged or mended."""
+        """file, line, action, reason and text, for every row that was skipped, or kept with a remark."""
         frames = [finding.frame() for finding in self.findings + self.side_findings]
         if not frames:
             return pd.DataFrame(columns=["file", "line", "action", "reason", "text"])

@@ -1,9 +1,9 @@
 """What `read` takes, and how much of it."""
 
 import os
+import re
 from dataclasses import dataclass, field
-
-import pandas as pd
+from typing import Any
 
 from mfdash.errors import InputError
 
@@ -16,7 +16,39 @@ class Upload:
     content: bytes = field(repr=False)
 
 
-Source = str | os.PathLike[str] | Upload | pd.DataFrame
+@dataclass(frozen=True)
+class NamedFile:
+    """A file on disk that goes by another name than its own, as a kept upload does."""
+
+    name: str
+    path: os.PathLike[str]
+
+
+# A path, a database address, an Upload or a NamedFile; a table of pandas, Polars or Arrow; a sparse matrix; or a list
+# of any of these with the same columns.
+Source = Any
+
+
+def is_address(source: Source) -> bool:
+    return isinstance(source, str) and bool(re.match(r"[A-Za-z][\w+]+://", source))
+
+
+def without_password(address: str) -> str:
+    """Also for one that is malformed, which no parser of addresses would take."""
+    address = re.sub(r"(?i)(?<=[?&;])[^=&;]*(password|pwd|secret|token|odbc_connect)[^=&;]*=[^&]*&?", "", address)
+    return re.sub(r"(?s)(://[^:/]*):.*@", r"\1@", address).rstrip("?&")
+
+
+def source_name(source: Source) -> Any:
+    """What to pass to `read` to find it again, without any password. None for what is only in memory."""
+    if isinstance(source, list | tuple):
+        names = [source_name(part) for part in source]
+        return None if None in names or not names else names[0] if len(names) == 1 else names
+    if isinstance(source, Upload | NamedFile):
+        return source.name
+    if is_address(source):
+        return without_password(source)
+    return str(source) if isinstance(source, str | os.PathLike) else None
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,16 @@
 """Columns that describe users or items, as tags. Numbers go into bands; what would not generalise is left out."""
 
-import re
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from mfdash.data.dataset import Tags
+from mfdash.data.reading.vocabulary import BLANKS, FLAGS, fits, words
 
 MOST_TAGS = 200  # from a column of genres; other columns give a quarter as many
 _AGES = [18, 25, 35, 45, 55, 65]
-_BLANK = ["", "null", "none", "nan", "n/a", "\\n", "?", "-", "(no genres listed)"]
-_FLAGS = {"0": False, "0.0": False, "false": False, "no": False, "1": True, "1.0": True, "true": True, "yes": True}
-_GENRES = re.compile(r"genre|categor|^tags?$|类型|类别|分类")
-# Averages and counts of ratings were made from the very rows that a test holds out.
-_USELESS = re.compile(
-    r"zip|postal|postcode|phone|mail|url|link|image|address|isbn|latitude|longitude|password|(^|[^a-z])name$"
-    r"|rating|score|stars|vote|review|count$|members|popularity"
-)
+_BLANK = [*(blank for blank in BLANKS if blank != "na"), "(no genres listed)"]  # NA is also Namibia
 
 
 def describe(columns: pd.DataFrame, owners: np.ndarray) -> tuple[Tags, list[str]]:
@@ -40,16 +33,16 @@ def _tidy(column: pd.Series) -> pd.Series:
 
 def _column_tags(name: str, text: pd.Series) -> pd.Series:
     """Tags, indexed by the row that has each."""
-    nothing, key = text[:0], name.lower()
-    if text.empty or _USELESS.search(key) or text.head(100).str.match(r"https?:|www\.").mean() > 0.5:
+    nothing, key = text[:0], words(name)
+    if text.empty or fits(name, "private", "outcome") or text.head(100).str.match(r"https?:|www\.").mean() > 0.5:
         return nothing
     lowered = text.str.lower()
-    if lowered.isin(list(_FLAGS)).all():
-        return pd.Series(name, text.index[lowered.map(_FLAGS).to_numpy(bool)], dtype="str")
+    if lowered.isin(list(FLAGS)).all() and not fits(name, "attribute"):
+        return pd.Series(name, text.index[lowered.map(FLAGS).to_numpy(bool)], dtype="str")
     is_number = text.str.fullmatch(r"-?(0|[1-9]\d*)([.,]\d+)?")
-    if is_number.mean() > 0.9 and not _GENRES.search(key) and not key.endswith(("id", "code")):
+    if is_number.mean() > 0.9 and not fits(name, "genres") and not key.endswith(("id", "code")):
         return name + ": " + _bands(key, text[is_number].str.replace(",", ".").astype(np.float64))
-    if _GENRES.search(key) or text.str.contains("|", regex=False).mean() > 0.1:
+    if fits(name, "genres") or text.str.contains("|", regex=False).mean() > 0.1:
         return _commonest(_listed(text), MOST_TAGS)
     is_date = text.head(100).str.match(r"\d{1,4}[./-]\w{1,3}[./-]\d{2,4}").mean() > 0.5
     common = _commonest(text, MOST_TAGS // 4)
@@ -74,7 +67,7 @@ def _commonest(tags: pd.Series, most: int) -> pd.Series:
 
 
 def _bands(key: str, numbers: pd.Series) -> pd.Series:
-    if re.search(r"(^|[^a-z])age$|年龄|^alter$", key):
+    if fits(key, "age"):
         numbers = numbers[numbers.between(1, 110)]
         inner = [f"{low} to {high - 1}" for low, high in pairwise(_AGES)]
         labels, edges = [f"under {_AGES[0]}", *inner, f"{_AGES[-1]} or over"], np.array(_AGES, float)

@@ -3,7 +3,7 @@
 import re
 import warnings
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,33 +24,76 @@ _YEAR_LAST = r"^(\d{1,2})[./ -](\d{1,2})(?:[./ -]|, )(\d{4}|\d{2})(?:,? |T|$)"
 _FORMATS_TRIED, _ODD_ONES_TRIED = 6, 2000
 
 
+class DateStyle(NamedTuple):
+    """What a column of times can leave open. None where that did not arise."""
+
+    day_first: bool | None = None
+    year_first: bool | None = None
+    steps: bool = False
+
+
 def as_seconds(values: Any, like: Dataset | None = None, day_first: bool | None = None) -> np.ndarray:
     """int64 seconds, MISSING for blanks. What a few values leave open is read as the times of `like` were."""
     given = pd.Series([values] if np.ndim(values) == 0 else values).reset_index(drop=True)
-    steps = False
-    if like is not None and like.time is not None:
-        steps = bool(like.time[:: 1 + len(like) // 10_000].max() < DATES_FROM)
+    style = DateStyle(day_first)
+    if like is not None and like.now is not None:
         day_first = like.day_first if day_first is None else day_first
+        style = DateStyle(day_first, like.schema.year_first if like.schema else None, not like.has_dates)
     column = given if given.dtype.kind in "iufM" else given.astype("str")
-    seconds, _ = parse(pa.array(column, from_pandas=True), day_first, steps)
+    seconds, _ = parse(pa.array(column, from_pandas=True), style)
     unread = given[seconds == MISSING].dropna().astype("str").str.strip()
     if (unread != "").any():
         raise InputError(f"Could not read {unread[unread != ''].iloc[0][:40]!r} as a time. Write it as 2024-01-31.")
     return seconds
 
 
-def parse(
-    column: pa.Array | pa.ChunkedArray, day_first: bool | None = None, steps: bool = False
-) -> tuple[np.ndarray, bool | None]:
-    """Seconds, MISSING for whatever is no time; and whether days came before months, where that arose."""
+def parse(column: pa.Array | pa.ChunkedArray, style: DateStyle) -> tuple[np.ndarray, DateStyle]:
+    """Seconds, MISSING for whatever is no time; and the style, as far as the column has settled it."""
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        seconds = _from_numbers(np.asarray(column.cast(pa.float64(), safe=False)), steps)
+        seconds = _from_numbers(np.asarray(column.cast(pa.float64(), safe=False)), style.steps)
     elif pa.types.is_timestamp(column.type):
         seconds = np.asarray(column.cast(pa.timestamp(column.type.unit))).astype("datetime64[s]").view(np.int64)
     else:
-        seconds, day_first = _from_text(column, day_first, steps)
+        style = style._replace(year_first=_year_comes_first(column, style.year_first))
+        if style.year_first:
+            column = pc.replace_substring_regex(column, r"^\s*([0-6]\d)[./-](\d+)[./-]", r"20\1-\2-")
+            column = pc.replace_substring_regex(column, r"^\s*([7-9]\d)[./-](\d+)[./-]", r"19\1-\2-")
+        seconds, day_first = _from_text(column, style.day_first, style.steps)
+        style = style._replace(day_first=day_first)
     seconds[(seconds < _CALENDAR[0]) | (seconds >= _CALENDAR[1])] = MISSING
-    return seconds, day_first
+    return seconds, style
+
+
+def time_of_day(text: pd.Series) -> np.ndarray:
+    """Seconds since midnight, for cells such as 14:30 or 2:30:15 PM; NaN for any other."""
+    parts = text.str.lower().str.extract(r"^(\d\d?):(\d\d)(?::(\d\d)[.\d]*)? ?([ap])?\.?m?\.?$")
+    hours, minutes, seconds = (parts[place].astype(float) for place in range(3))
+    hours = hours.where(parts[3].isna(), hours % 12 + 12 * (parts[3] == "p"))
+    return (3600 * hours + 60 * minutes + seconds.fillna(0)).to_numpy()
+
+
+def within_second(text: pd.Series) -> np.ndarray:
+    """A number that puts times of the same second in order."""
+    fraction = ("0." + text.str.extract(r":\d\d[.,](\d+)")[0]).astype(float)
+    return pd.to_numeric(text, errors="coerce").fillna(fraction).fillna(0).to_numpy(float)
+
+
+def _year_comes_first(column: pa.Array | pa.ChunkedArray, said: bool | None) -> bool | None:
+    """24-01-05 is in 2024 or in 2005. Years vary less than days, so it is open only if the first number does."""
+    short = r"^\s*(\d\d)([./-])(\d\d?)[./-](\d\d?)(?:\D|$)"
+    if not any(re.match(short, cell or "") for cell in column[:200].to_pylist()):
+        return said
+    sample = pd.Series(column.take(np.arange(0, len(column), 1 + len(column) // 5000)).to_pylist(), dtype="str")
+    parts = sample.str.extract(short).dropna()
+    first, middle, last = (parts[place].astype(int) for place in (0, 2, 3))
+    if parts.empty or middle.between(1, 12).mean() < 0.95 or last.between(1, 31).mean() < 0.95:
+        return False
+    if first.between(1, 31).mean() < 0.95 or said is not None:
+        return bool(said or first.between(1, 31).mean() < 0.95)
+    if first.nunique() >= last.nunique() + (parts[1].iloc[0] == "-"):
+        return False
+    choices = {"the year comes first": True, "the year comes last": False}
+    raise Question(f"In {sample[parts.index[0]]}, does the year come first or last?", "year_first", choices)
 
 
 def _from_numbers(numbers: np.ndarray, steps: bool) -> np.ndarray:
@@ -99,7 +142,7 @@ def _from_text(
         for kind in (pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
             with suppress(pa.ArrowInvalid):  # a clean column takes one cast
                 cells[:100].cast(kind)
-                return parse(cells.cast(kind), day_first, steps)
+                return parse(cells.cast(kind), DateStyle(steps=steps))[0], day_first
         if settled := _from_one_pattern(cells):
             return settled
         if not is_trimmed:
@@ -113,7 +156,7 @@ def _from_text(
     if 2 * len(numbers) < len(spelled):  # a stray number among dates must be a date itself, not a count of steps
         numbers = np.where(numbers < _EXCEL_RANGE[0], np.nan, numbers)
     seconds[:-1][is_number] = _from_numbers(numbers, steps)
-    dates, day_first = _year_first(spelled[~is_number], day_first)
+    dates, day_first = _turned_round(spelled[~is_number], day_first)
     seconds[:-1][~is_number] = _from_words(dates)
     return seconds[places], day_first
 
@@ -130,10 +173,15 @@ def _from_one_pattern(cells: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, bo
             fitting.append((pc.strptime(cells, found[1].join([*order, rest]), "s"), day_first))
     if len(fitting) != 1 or pc.min(fitting[0][0]).value < _CALENDAR[0]:
         return None
-    return parse(fitting[0][0])[0], fitting[0][1]
+    dates, day_first = fitting[0]
+    early = pc.less_equal(pc.day(dates), 3)  # strptime takes 31 February for a day in March
+    late = r"^(29|3[01])\D" if day_first else r"^\d+\D(29|3[01])\D"
+    if pc.any(pc.match_substring_regex(cells.filter(early), late)).as_py():
+        return None
+    return parse(dates, DateStyle())[0], day_first
 
 
-def _year_first(dates: pd.Series, day_first: bool | None) -> tuple[pd.Series, bool | None]:
+def _turned_round(dates: pd.Series, day_first: bool | None) -> tuple[pd.Series, bool | None]:
     """31/01/2024 and 1/31/24 as 2024-01-31."""
     year_last = dates.str.match(_YEAR_LAST)
     if not year_last.any():
@@ -165,6 +213,10 @@ def _day_comes_first(dates: pd.Series, said: bool | None) -> bool | None:
 
 def _from_words(dates: pd.Series) -> np.ndarray:
     dates = dates.str.replace(r"^(\d{4})年(\d+)月(\d+)日 ?", r"\1-\2-\3 ", regex=True).str.strip()
+    # Go, Java and JavaScript name the zone after its offset.
+    dates = dates.str.replace(
+        r"(?:GMT)?([+-]\d\d:?\d\d|Z)( [A-Z+-][A-Z\d]+( m=.*)?| \(.*\)|\[.*\])$", r"\1", regex=True
+    )
     dates = dates.str.replace(r"^([A-Z][a-z]{2,8})$", r"\1 2000", regex=True)  # bare months still give an order
     dates = dates.where(dates.str.contains(r"\d{4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d"))  # a time of day is not today's
     seconds = _from_dates(dates, "ISO8601")

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from mfdash.data.dataset import Dataset
 from mfdash.data.events import DAY
-from mfdash.data.reading.scales import tally
+from mfdash.data.reading.inferring.scales import tally
 from mfdash.figures import style
 
 _HEIGHT, _MOST_BARS = 260, 25

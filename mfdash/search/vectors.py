@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mfdash.data.reading.files import open_table
 from mfdash.data.reading.numbers import as_numbers
+from mfdash.data.reading.opening.files import open_table
 from mfdash.data.reading.vocabulary import fits
 from mfdash.data.source import LIMITS, Limits, Source, Upload
 from mfdash.errors import InputError

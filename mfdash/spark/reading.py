@@ -10,9 +10,9 @@ from pyspark.sql import functions as F
 
 from mfdash.data.dataset import Dataset
 from mfdash.data.read import read_with_report
-from mfdash.data.reading import scales
-from mfdash.data.reading.files import open_table
-from mfdash.data.reading.separators import separator_of
+from mfdash.data.reading.inferring import scales
+from mfdash.data.reading.opening.files import open_table
+from mfdash.data.reading.opening.separators import separator_of
 from mfdash.data.reading.table import Table
 from mfdash.data.report import Report
 from mfdash.data.source import LIMITS, Source, Upload
@@ -37,7 +37,7 @@ def read(spark: SparkSession, path: str, options: dict[str, Any]) -> Reading:
     # The head can't settle what the whole file's values mean; and Spark takes no date whose day could come first.
     head, report = read_with_report(source, **options | {"unrated": [], "day_first": True})
     table = open_table(source, "main", LIMITS)
-    if report.layout != "long":
+    if report.schema.layout != "long":
         raise InputError(f"{name} is a matrix of users by items. {PLAINLY}")
     raw = whole if whole is not None else _csv(spark, path, table, source)
     columns = {role: _column(raw, raw.columns[table.places[name]]) for role, name in report.roles.items()}
@@ -123,11 +123,10 @@ def _compare_heads(rows: DataFrame, head: Dataset, report: Report, name: str) ->
 def _on_scale(rows: DataFrame, unrated: Any) -> DataFrame:
     """The ordinary reader's judgement of placeholders and strays, on the tally of the whole file."""
     tally = np.array(sorted(rows.groupBy("value").count().limit(MOST_LEVELS + 1).collect()))
-    marks, strays = np.atleast_1d([] if unrated is None else unrated), np.empty(0)
+    marks, bounds = np.atleast_1d([] if unrated is None else unrated), []
     if len(tally) <= MOST_LEVELS:
         marks = np.array(scales.unrated_marks(*tally.T)) if unrated is None else marks
-        strays = scales.strays(*tally[~np.isin(tally[:, 0], np.float32(marks))].T)
+        bounds = scales.bounds(*tally[~np.isin(tally[:, 0], np.float32(marks))].T)
     value = F.col("value")
-    return rows.filter(~value.isin(strays.tolist())).withColumn(
-        "value", F.when(~value.isin(np.float32(marks).tolist()), value)
-    )
+    rows = rows.withColumn("value", F.when(~value.isin(np.float32(marks).tolist()), value))
+    return rows.filter(value.isNull() | ((value > bounds[0]) & (value < bounds[1]))) if bounds else rows

@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from mfdash.data.dataset import Dataset, Totals
 from mfdash.data.events import Events
-from mfdash.data.reading.files import open_table
+from mfdash.data.reading.opening.files import open_table
 from mfdash.data.reading.side import Side, read_side, tags_of, titles_of
 from mfdash.data.report import Report
 from mfdash.data.source import LIMITS, Source
@@ -63,7 +63,7 @@ def train(
         test = SparkTest.of(rows, plan.liked)
         if not _can_judge(test, plan):
             raise InputError(f"{reading.head.name} has too few rows to test on. Train it without Spark.")
-        report = Report(roles=reading.report.roles)
+        report = Report(schema=reading.report.schema)
         data = _outline(rows, test, reading, items, report)  # before training, so that a bad file of items costs little
 
         started = time.perf_counter()
@@ -168,7 +168,7 @@ def _outline(rows: Rows, test: SparkTest, reading: Reading, items: Source | None
 
 def _account(reading: Reading, kept: int, usable: int) -> list[str]:
     counts = f"{kept:,} kept, {usable - kept:,} merged, {reading.lines - usable:,} skipped for want of an id or a value"
-    roles, guessed = reading.report.roles, reading.report.guessed
+    roles, guessed = reading.report.roles, reading.report.schema.guessed
     columns = [f"{role} = {name}" + " (a guess)" * (role in guessed) for role, name in roles.items()]
     unused = [f"The column {roles[role]!r} plays no part on Spark." for role in ("weight", "event") if role in roles]
     return [

@@ -83,7 +83,7 @@ def as_text(rng, table, separator, header):
     return text.replace(one_byte, separator).replace("\n", pick(rng, ["\n", "\r\n", "\r"]))
 
 
-def any_file(rng):
+def any_file(rng, said):
     form = pick(rng, [",", ",", ";", ";", "\t", "|", "::", "   ", "xlsx", "parquet", "jsonl"])
     truth = any_table(rng, PLAIN_IDS + ([] if form in ("::", "   ") else AWKWARD_IDS))
     spelling = pick(rng, list(TIMES)[: 2 if form == "   " else None])
@@ -105,7 +105,9 @@ def any_file(rng):
     else:
         text = as_text(rng, table, form, header)
     legacy = "cp1252" if text.encode("cp1252", "replace").count(b"?") == 0 else "gb18030"
-    content = text.encode(pick(rng, ["utf-8", "utf-8-sig", "utf-16", legacy]))
+    encoding = pick(rng, ["utf-8", "utf-8-sig", "utf-16", legacy])
+    content = text.encode(encoding)
+    said["encoding"] = legacy if encoding == legacy else None  # a few letters do not tell such encodings apart
     if rng.random() < 0.15:
         with zipfile.ZipFile(sink, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("export/README.txt", "About this data")
@@ -116,8 +118,8 @@ def any_file(rng):
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MFDASH_TEST_SEEDS", "100"))))
 def test_any_table_in_any_form_reads_back_the_same(seed):
-    truth, content = any_file(np.random.default_rng(seed))
-    data, report = read_with_report(Upload("file", content))
+    truth, content = any_file(np.random.default_rng(seed), said := {})
+    data, report = read_with_report(Upload("file", content), **said)
     found, expected = (frame.sort_values(["user", "item"], ignore_index=True) for frame in (data.frame, truth))
     assert data.kind == "ratings"
     pd.testing.assert_frame_equal(found, expected, check_dtype=False)

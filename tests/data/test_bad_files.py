@@ -120,7 +120,7 @@ def test_the_part_to_read_is_found_or_asked_for(ratings, upload):
     table, films = ratings(), pd.DataFrame({"id": [101], "title": ["First"]})
     data = read(upload(workbook(Notes=pd.DataFrame({"a": [1], "b": [2]}), Movies=films, Sheet3=table)))
     assert (len(data), data.labels[0]) == (600, "First")
-    halves = upload(zipped(one=table[:350].to_csv(), two=table[350:].to_csv()))
+    halves = upload(zipped(one=table[:350].to_csv(), two=table[350:].iloc[:, :3].to_csv()))
     with pytest.raises(Question, match=r"member='two\.csv'"):
         read(halves)
     assert len(read(halves, member="two.csv")) == 250

@@ -37,8 +37,8 @@ def test_a_job_that_cannot_fit_is_refused_and_the_remedy_works(monkeypatch):
 
 
 def test_a_file_or_a_comparison_of_indexes_that_cannot_fit_is_refused(monkeypatch):
-    monkeypatch.setattr("mfdash.data.reading.files._KEPT_UNMEASURED", 10**6)
-    for module in ("data.reading.files", "search.comparison"):
+    monkeypatch.setattr("mfdash.data.reading.opening.files._KEPT_UNMEASURED", 10**6)
+    for module in ("data.reading.opening.files", "search.comparison"):
         monkeypatch.setattr(f"mfdash.{module}.free_memory", lambda: 6e6)
     with pytest.raises(mfdash.InputError, match="What would fit: a file of 2 MB"):
         mfdash.read(Upload("large.csv", b"user,item\n" + b"1,2\n" * 10**6))

@@ -25,17 +25,29 @@ def as_numbers(text: pd.Series, decimal: str | None = None, counts: bool = False
     if decimal != "," and not text.str.contains(r"\.\d{3}$").any():
         with suppress(pa.ArrowInvalid):  # a clean column takes one cast
             return _finite(text)[places]
-    if not text.str.isascii().all():
-        text = text.str.normalize("NFKC").str.replace("−", "-")
-    text = text.str.replace(_WITH_UNIT, r"\1", regex=True).str.replace(r"^[$€£¥] ?", "", regex=True)
-    text = text.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)
-    text = text.str.replace(r"(\d)[ '](\d{3})\b", r"\1\2", regex=True).str.replace(
-        r"(\d)[ '](\d{3})\b", r"\1\2", regex=True
-    )
+    text = _bare(text)
     grouping = "." if (decimal or _decimal_mark(text, counts)) == "," else ","
     grouped = text.str.fullmatch(_THOUSANDS.format(grouping) + r"(?:[.,]\d+)?")
     text = text.where(~grouped, text.str.replace(grouping, "", regex=False)).str.replace(",", ".", regex=False)
     return _finite(text.where(text.str.fullmatch(_PLAIN)))[places]
+
+
+def _bare(text: pd.Series) -> pd.Series:
+    """Without units, currencies and spaces between thousands, and with any minus in front."""
+    if not text.str.isascii().all():
+        text = text.str.normalize("NFKC").str.replace("−", "-")
+    text = text.str.replace(r"^(-?)(?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3} ) ?|^'", r"\1", regex=True)
+    text = text.str.replace(_WITH_UNIT, r"\1", regex=True)
+    text = text.str.replace(r"^\([$€£¥]?([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)
+    for _ in ("thousands", "millions"):
+        text = text.str.replace(r"(\d)[ '](\d{3})\b", r"\1\2", regex=True)
+    return text
+
+
+def decimal_mark(text: pd.Series, counts: bool) -> str | None:
+    """None where no number has a mark."""
+    marked = text.str.contains(r"\d[.,]\d")
+    return _decimal_mark(_bare(text), counts) if marked.any() else None
 
 
 def _finite(text: pd.Series) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The steps of reading, in order."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -9,24 +9,25 @@ import pandas as pd
 import pyarrow as pa
 
 from mfdash.data import times
-from mfdash.data.dataset import Dataset, Kind
-from mfdash.data.events import Events
-from mfdash.data.ids import among, named_items
+from mfdash.data.dataset import Dataset
+from mfdash.data.events import last_time
+from mfdash.data.ids import among
 from mfdash.data.question import Question
-from mfdash.data.reading import merge
-from mfdash.data.reading.files import open_source, open_table
-from mfdash.data.reading.long import read_long
-from mfdash.data.reading.members import Member, choose, named
+from mfdash.data.reading.applying.long import apply
+from mfdash.data.reading.applying.rows import Rows
+from mfdash.data.reading.filters import filtered
+from mfdash.data.reading.inferring.infer import infer
+from mfdash.data.reading.opening.files import open_main, open_table
+from mfdash.data.reading.opening.members import Member, named_for
 from mfdash.data.reading.options import Options
-from mfdash.data.reading.roles import Roles
-from mfdash.data.reading.rows import Rows
 from mfdash.data.reading.side import Side, inline_side, read_side, tags_of, titles_of
-from mfdash.data.reading.table import ABOVE, Table, stripped
-from mfdash.data.reading.vocabulary import rank
-from mfdash.data.reading.wide import find_layout, read_wide
+from mfdash.data.reading.table import Table
 from mfdash.data.report import Report
+from mfdash.data.schema import Schema
 from mfdash.data.source import Source
 from mfdash.errors import InputError
+
+_TRIED_ROWS, _EXAMPLES = 200, 3
 
 
 @contextmanager
@@ -49,103 +50,152 @@ def read_all(
 ) -> Dataset:
     """`report` is filled in step by step, so it shows the file's columns even where reading fails."""
     report.arguments = options.with_files(source=source, items=items, users=users, implicit=implicit)
-    name, members = open_source(source, options.limits)
-    main = choose(name, members, "main", options.member)
-    rows, kind, day_first = _rows(main.load(), options, report)
-    _require_rows(rows, report)
+    name, table, members = open_main(source, options)
+    try:
+        rows = _rows(table, options, report)
+    except Question as question:
+        question.examples = _examples(table, options, question)
+        raise
+    schema = report.schema
     if implicit is not None:
-        rows = merge.joined(rows, _touches(implicit, kind, replace(options, day_first=day_first), report))
-    rows = merge.dated(rows, options, report)
-    _require_rows(rows, report)
-    rows = merge.renumbered(rows)
-    others = [member for member in members if member is not main]
-    given = {"user": _side(users, "user", rows.users, others, options, report)}
-    given["item"] = _side(items, "item", rows.items, others, options, report)
-    inline = {role: inline_side(rows, role, report.roles) for role in given}
-    sides = {role: [side for side in (given[role], inline[role]) if side] for role in given}
-    if options.drop_items is not None:
-        titles = titles_of(rows.items, sides["item"])
-        dropped = named_items(rows.items, rows.items if titles is None else titles, options.drop_items, "drop")
-        rows = rows.without(report, {"an item that you left out": dropped[rows.item]})
-        _require_rows(rows, report)
-    rows = merge.dense_core(merge.ordered(rows), options, report)
-    _require_rows(rows, report)
-    if any(given.values()) or options.drop_items is not None or max(options.min_user_rows, options.min_item_rows) > 1:
-        rows = merge.renumbered(rows, *(side.ids if side else None for side in given.values()))
-    if kind == "ratings" and np.isnan(rows.value).all():
-        raise InputError(f'No row of {name} has a rating. Pass kind="events" and value=False to count the rows.')
-    report.rows_kept = len(rows)
-    return Dataset(
-        kind,
+        rows = rows.followed_by(_touches(implicit, schema, options, report))
+    rows = _with_every_time(rows, report).renumbered()
+
+    sources = {"user": (users, rows.users), "item": (items, rows.items)}
+    given = {
+        role: side
+        for role, (file, ids) in sources.items()
+        if (side := _side(file, role, ids, members, options, report))
+    }
+    sides = {role: [one for one in (given.get(role), inline_side(rows, role, schema)) if one] for role in sources}
+    rows = rows.renumbered(**{role: side.ids for role, side in given.items()}) if given else rows
+    rows = rows.in_stored_order(schema.roles.get("time") if schema.kind == "ratings" else None)
+    data = Dataset(
+        schema.kind,
         rows.users,
         rows.items,
-        Events(rows.user, rows.item, rows.value, rows.time, rows.weight, rows.order, rows.price, rows.word),
+        rows.log,
         titles_of(rows.items, sides["item"]),
         tags_of(rows.users, "user", sides["user"], report),
         tags_of(rows.items, "item", sides["item"], report),
         name,
-        day_first,
+        schema.day_first,
         orders=rows.orders,
         words=rows.words,
-        listed_users=among(rows.users, given["user"].ids) if given["user"] else None,
-        listed_items=among(rows.items, given["item"].ids) if given["item"] else None,
+        listed_users=among(rows.users, given["user"].ids) if "user" in given else None,
+        listed_items=among(rows.items, given["item"].ids) if "item" in given else None,
+        schema=schema,
     )
+    _remark(data, rows, report)
+    data = filtered(data, options, lambda reason, mask: rows.tell(report, "skipped", reason, mask))
+    report.rows_kept, report.schema = len(data.log), data.schema or schema
+    _require_rows(report.rows_kept, report)
+    if not options.like and data.log.user.max() < 0:
+        raise InputError(f"No row of {name} has a user. Name their column, or that of the orders, with user=.")
+    if not options.like and schema.kind == "ratings" and np.isnan(data.log.value).all():
+        raise InputError(f'No row of {name} has a rating. Pass kind="events" and value=False to count the rows.')
+    if not options.like and not (data.taken & (data.log.user >= 0)).any():
+        raise InputError(f"No event of {name} shows that a user took an item. Check value= and event_weights=.")
+    return data
 
 
-def _rows(table: Table, options: Options, report: Report) -> tuple[Rows, Kind, bool | None]:
-    if len(table.names) < 2:
-        raise InputError(
-            f"{table.name} has only one column with anything in it. It needs a user and an item, split by , ; | :: "
-            "tabs or spaces."
-        )
-    uneven = sum(len(finding) for finding in table.findings if finding.reason != ABOVE)
-    uneven += 0 if table.header else len(table.short)
-    if uneven > max(10, len(table) / 2):
-        raise InputError(f"{table.name} is not a table: {uneven:,} of its rows have too many or too few fields.")
-    report.name, report.columns = table.name, table.names[:200]
-    first = [stripped(table[name][:5]).str[:80] for name in report.columns[:30]]
-    report.preview = [list(row) for row in zip(*first, strict=True)]
-    report.layout = find_layout(table, options)
-    report.findings += table.findings
-    report.notes += table.notes
-    if report.layout != "long":
-        return *read_wide(table, report.layout == "wide-transposed", options, report), None
-    roles = Roles(table, options)
-    report.roles, report.guessed = roles.taken, roles.guessed
-    if "time" not in roles.taken and options.time is None:
-        for name in [name for name in roles.free if rank(name, "time") in (0, 1)][:1]:
-            report.notes.append(f"The column {name!r} is left out, as most of it holds no dates.")
-    return read_long(table, roles.taken, options, report)
+def _rows(table: Table, options: Options, report: Report) -> Rows:
+    long = infer(table, options, report)
+    report.findings += long.findings
+    report.notes += long.notes
+    report.warnings += long.warnings
+    rows = apply(long, report.schema, report)
+    long.judged.clear()
+    _require_rows(len(rows), report)
+    return rows
 
 
-def _require_rows(rows: Rows, report: Report) -> None:
-    if not len(rows):
+def _require_rows(count: int, report: Report) -> None:
+    if not count:
         causes = sorted((one for one in report.findings if one.action == "skipped"), key=len, reverse=True)
         raise InputError(" ".join([f"No row of {report.name} is left.", *map(str, causes[:2])]))
 
 
-def _touches(source: Source, kind: Kind, options: Options, report: Report) -> Rows:
+def _examples(table: Table, options: Options, question: Question) -> dict[str, pd.DataFrame]:
+    """The first rows that the answers read differently."""
+    frames = {}
+    for label, answer in question.choices.items():
+        tried = replace(options, **{question.argument: answer})
+        for _ in range(5):  # any later question gets its first answer
+            with suppress(InputError):
+                try:
+                    rows = _rows(table.head(_TRIED_ROWS), tried, report := Report())
+                except Question as later:
+                    tried = replace(tried, **{later.argument: next(iter(later.choices.values()))})
+                    continue
+                data = Dataset(
+                    report.schema.kind, rows.users, rows.items, rows.log, orders=rows.orders, words=rows.words
+                )
+                frames[label] = data.events
+            break
+    rows_shown = slice(_EXAMPLES)
+    if len(frames) > 1 and len({frame.shape for frame in frames.values()}) == 1:
+        cells = np.array([frame.astype("str").fillna("").to_numpy() for frame in frames.values()])
+        differing = np.flatnonzero((cells != cells[0]).any(axis=(0, 2)))
+        rows_shown = differing[:_EXAMPLES] if len(differing) else rows_shown  # type: ignore[assignment]
+    return {label: frame.iloc[rows_shown] for label, frame in frames.items()}
+
+
+def _touches(source: Source, schema: Schema, options: Options, report: Report) -> Rows:
     """A second file's rows: touches without a value beside ratings, and more events beside events."""
-    table, own = open_table(source, "main", options.limits), Report()
+    said = Options(
+        kind="events",
+        day_first=schema.day_first,
+        year_first=options.year_first,
+        decimal=options.decimal,
+        encoding=options.encoding,
+        limits=options.limits,
+    )
+    table, own = open_main(source, said)[1], Report()
     try:
-        rows, _, _ = _rows(table, Options(kind="events", day_first=options.day_first, decimal=options.decimal), own)
+        rows = _rows(table, said, own)
     except Question as question:
-        if question.argument in ("day_first", "decimal"):
+        if question.argument in ("day_first", "year_first", "decimal"):
             raise
-        raise InputError(f"{table.name} is unclear: call its columns user and item. {question.question}") from None
-    _require_rows(rows, own)
-    report.findings += own.findings
+        remedy = (
+            "use words such as view or purchase"
+            if question.argument == "event_weights"
+            else "call its columns user and item"
+        )
+        raise InputError(f"{table.name} is unclear: {remedy}. {question.question}") from None
+    if schema.kind == "ratings":
+        rows = rows.without(own, {"no user": rows.log.user < 0, "no sign of interest": rows.log.value <= 0})
+        own.findings = [finding for finding in own.findings if finding.action == "skipped"]
+        rows = replace(rows.with_log(value=np.full(len(rows), np.nan, np.float32), word=None), words=())
     columns = "".join(f", {role} = {name}" for role, name in own.roles.items() if role in ("user", "item"))
     report.notes += [f"{table.name} adds {len(rows):,} views or purchases{columns}.", *own.notes]
-    return rows if kind == "events" else replace(rows, value=np.full(len(rows), np.nan, np.float32))
+    report.findings += own.findings
+    report.warnings += own.warnings
+    return rows
+
+
+def _with_every_time(rows: Rows, report: Report) -> Rows:
+    """Rows without a time take their user's first, so they never pass for the latest."""
+    time = rows.log.time
+    if time is None or not (missing := time == times.MISSING).any():
+        return rows
+    if missing.all():
+        return rows.with_log(time=None)
+    rows.tell(report, "kept", "no readable time, so given the user's first", missing)
+    if (share := missing[rows.origin < len(rows.tables[0])].mean()) > 0.1:
+        report.warnings.append(f"{share:.0%} of the rows have no readable time.")
+    first = np.full(len(rows.users) + 1, np.iinfo(np.int64).max)
+    np.minimum.at(first, rows.log.user[~missing], time[~missing])
+    first[first == np.iinfo(np.int64).max] = time[~missing].min()
+    return rows.with_log(time=np.where(missing, first[rows.log.user], time))
 
 
 def _side(
     source: Source | None, role: str, known: pd.Index, members: list[Member], options: Options, report: Report
 ) -> Side | None:
     if source is not None:
-        return read_side(open_table(source, role, options.limits), role, known, report)
-    for member in named(members, role)[:1]:
+        return read_side(open_table(source, role, options.limits, options.encoding), role, known, report)
+    for member in named_for(members, role)[:1] if len(members) > 1 else ():
         try:
             return read_side(member.load(), role, known, report)
         except InputError as error:  # nobody asked for this file, so it must not stop the rest
@@ -153,14 +203,16 @@ def _side(
     return None
 
 
-def pairs_of(table: Table, like: Dataset | None, options: Options) -> pd.DataFrame:
-    roles = Roles(
-        table, replace(options, value=False, event=False, weight=False, title=False, order=False, price=False)
-    ).taken
-    columns = {role: name for role, name in roles.items() if role in ("user", "item", "time")}
-    frame = table.whole_frame()
-    frame = frame[(frame[columns["user"]] != columns["user"]) | (frame[columns["item"]] != columns["item"])]
-    pairs = pd.DataFrame({role: frame[name].array for role, name in columns.items()})
-    if "time" in pairs:
-        pairs["time"] = times.as_seconds(pairs["time"], like, options.day_first).view("datetime64[s]")
-    return pairs
+def _remark(data: Dataset, rows: Rows, report: Report) -> None:
+    """On what is kept, and may surprise."""
+    log = data.log
+    if log.time is not None and data.has_dates:
+        ends = log.time.min() + log.time.max()
+        stray = (log.time > data.now) | (log.time < ends - last_time(ends - log.time))
+        rows.tell(report, "kept", "a date far from all the rest", stray)
+    if data.kind == "ratings":
+        pairs = log.user.astype(np.int64) * len(data.items) + log.item
+        if not np.diff(np.sort(pairs)).all():
+            rated = np.flatnonzero(~np.isnan(log.value))
+            earlier = rated[pd.Series(pairs[rated]).duplicated(keep="last")]
+            rows.tell(report, "kept", "rated again later, and the latest rating stands", earlier)

@@ -7,19 +7,17 @@ import pandas as pd
 
 from mfdash.data.dataset import Tags
 from mfdash.data.ids import among, as_text
-from mfdash.data.reading import contents
-from mfdash.data.reading.rows import Rows
+from mfdash.data.reading.applying.rows import Rows
+from mfdash.data.reading.inferring import contents
+from mfdash.data.reading.known import MOVIELENS_GENRES
 from mfdash.data.reading.table import Table, distinct, stripped
-from mfdash.data.reading.vocabulary import fits, ranked, words
+from mfdash.data.reading.vocabulary import fits, rank, ranked, words
 from mfdash.data.report import Report
+from mfdash.data.schema import Schema, named
 from mfdash.data.tags import describe
 from mfdash.errors import InputError
 
-# The order of the 19 unnamed columns that end each line of MovieLens 100K's u.item.
-_MOVIELENS_GENRES = (
-    "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy Film-Noir Horror Musical "
-    "Mystery Romance Sci-Fi Thriller War Western"
-)
+_LEAST_MATCH = 0.1
 _ID_CANDIDATES, _MOST_COLUMNS = 12, 300
 
 
@@ -30,6 +28,7 @@ class Side:
     ids: pd.Index
     titles: pd.Series | None = None
     facts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    file: str = "the main file"
 
 
 def read_side(table: Table, role: str, known: pd.Index, report: Report) -> Side:
@@ -42,15 +41,45 @@ def read_side(table: Table, role: str, known: pd.Index, report: Report) -> Side:
         {} if table.header else _guess_names(table, role, title)
     )
     facts = {labels[name]: stripped(table[name])[real] for name in names if name != title}
+    for name in [name for name in facts if name.endswith(":token_seq")]:  # RecBole's lists
+        facts[name] = facts[name].str.replace(r",? +", "|", regex=True)
     matched, extra = np.count_nonzero(among(known, ids)), len(ids[real].unique().difference(known))
+    _refuse_other_side(table, key, role, report.roles.get(role, ""))
+    if matched < _LEAST_MATCH * len(known) and matched < extra:
+        raise InputError(
+            f"{table.name} hardly matches: only {matched:,} of its {matched + extra:,} ids are among the "
+            f"{len(known):,} {role}s of the main file. Check that it is the file of {role}s."
+        )
     report.notes.append(
         f"{table.name} describes {matched:,} of the {len(known):,} {role}s, matched by {key!r}"
         + (f", with titles from {title!r}" if title else "")
         + (f", and {extra:,} more that have no rows." if extra else ".")
     )
     report.notes += table.notes
+    report.warnings += table.warnings
     report.side_findings += table.findings
-    return Side(ids[real], stripped(table[title])[real] if title else None, pd.DataFrame(facts))
+    return Side(ids[real], stripped(table[title])[real] if title else None, pd.DataFrame(facts), table.name)
+
+
+def _refuse_other_side(table: Table, key: str, role: str, main_name: str) -> None:
+    """Users and items that are both numbered from 1 match by chance."""
+    other = "item" if role == "user" else "user"
+    if table.written(key) and (fits(key, role) or words(key) == words(main_name)):
+        return
+    if role == "user":
+        years = (table.sample(name).str.contains(r"\(\d{4}\)$").mean() > 0.5 for name in table.names[:_ID_CANDIDATES])
+        is_other = any(years) or (
+            any(rank(name, "title") == 0 or "genre" in words(name) for name in table.names)
+            and not ranked(table.names, "attribute")
+        )
+    else:
+        is_other = {"age", "gender"} <= {
+            *map(words, table.names),
+            *(() if table.header else _guess_names(table, "user", None).values()),
+        }
+        is_other = is_other and not ranked(table.names, "title")
+    if is_other or (rank(key, other) or 0) < 3 * fits(key, other):
+        raise InputError(f"{table.name} describes {other}s, not {role}s. Give it as {other}s=.")
 
 
 def _find_key(table: Table, role: str, known: pd.Index, main_name: str) -> tuple[str, pd.Index]:
@@ -72,7 +101,7 @@ def _find_key(table: Table, role: str, known: pd.Index, main_name: str) -> tuple
         found = contents.filled(table, names[0])[:1].str[:40].to_list()
         raise InputError(
             f"No id in {table.name} matches any {role} of the main file: it has {found[0] if found else ''!r} where "
-            f"the main file has {known[0][:40]!r}. Check that it is the file of {role}s."
+            f"the main file has {''.join(known[:1])[:40]!r}. Check that it is the file of {role}s."
         )
     return best
 
@@ -98,13 +127,15 @@ def _spelled_as(known: pd.Index, ids: pd.Index) -> pd.Index:
 
 def _find_title(table: Table, names: list[str]) -> str | None:
     for name in ranked(names, "title"):
-        if (contents.numbers(table, name) is None or words(name) == "title") and not table.is_empty(name):
+        text = contents.filled(table, name)
+        is_varied = text.nunique() > 0.5 * len(text) or (rank(name, "title") == 0 and text.nunique() > 0.05 * len(text))
+        if (contents.numbers(table, name) is None or words(name) == "title") and is_varied:
             return name
     for name in names[:_ID_CANDIDATES]:
         text = contents.filled(table, name)
         is_text = len(text) and text.str.contains(r"\pL").mean() > 0.5 and text.str.match("http").mean() < 0.5
         if is_text and text.nunique() > 0.6 * len(text) and text.str.contains("|", regex=False).mean() < 0.2:
-            return None if fits(name, "genres", "figure", "id") else name
+            return None if fits(name, "genres", "figure", "id") or rank(name, "item") == 4 else name
     return None
 
 
@@ -113,7 +144,7 @@ def _guess_names(table: Table, role: str, title: str | None) -> dict[str, str]:
     names = [name for name in table.names[1:_MOST_COLUMNS] if name != title]
     flags = [name for name in names if table.sample(name).isin(["0", "1", ""]).all()]
     if role == "item" and len(flags) == 19 and table.cells.num_columns == 24:
-        return dict(zip(flags, _MOVIELENS_GENRES.split(), strict=True))
+        return dict(zip(flags, MOVIELENS_GENRES.split(), strict=True))
     guessed: dict[str, str] = {}
     for name in (name for name in names if name not in flags):
         text, numbers = contents.filled(table, name), contents.numbers(table, name)
@@ -131,15 +162,11 @@ def _guess_names(table: Table, role: str, title: str | None) -> dict[str, str]:
     return guessed
 
 
-def inline_side(rows: Rows, role: str, roles: dict[str, str]) -> Side | None:
+def inline_side(rows: Rows, role: str, schema: Schema) -> Side | None:
     """What the main file's own columns say of its users or items."""
-    table, ids, places = rows.tables[0], getattr(rows, f"{role}s"), getattr(rows, role)
-    if role not in roles:
-        return None
-    free = [name for name in table.names if name not in roles.values()]
-    names = ranked(free, "genres" if role == "item" else "attribute")
-    names = [name for name in names if contents.follows(table, name, roles[role])]
-    title = roles.get("title") if role == "item" else None
+    table, ids, places = rows.tables[0], getattr(rows, f"{role}s"), getattr(rows.log, role)
+    names = [name for name, described in schema.facts.items() if described == role]
+    title = schema.roles.get("title") if role == "item" else None
     if not names and not title:
         return None
 
@@ -168,14 +195,16 @@ def titles_of(items: pd.Index, sides: list[Side]) -> pd.Index | None:
 
 
 def tags_of(ids: pd.Index, role: str, sides: list[Side], report: Report) -> Tags:
-    """From the first side that gives any."""
-    for side in sides:
-        owners = ids.get_indexer(side.ids)
-        if side.facts.empty:
-            continue
-        tags, used = describe(side.facts[owners >= 0], owners[owners >= 0])
-        if len(tags):
-            columns = ", ".join(used[:6]) + (f" and {len(used) - 6} more" if len(used) > 6 else "")
-            report.notes.append(f"{len(tags):,} {'genres' if role == 'item' else 'user attributes'} from: {columns}.")
-            return tags
-    return Tags()
+    """From the first side that gives any. Every other column is named as left out."""
+    found = Tags()
+    for side in (side for side in sides if not side.facts.empty):
+        owners, used = ids.get_indexer(side.ids), []
+        if not len(found):
+            found, used = describe(side.facts[owners >= 0], owners[owners >= 0])
+        if used:
+            report.notes.append(
+                f"{len(found):,} {'genres' if role == 'item' else 'user attributes'} from: {named(used)}."
+            )
+        if unused := [name for name in side.facts if name not in used]:
+            report.notes.append(f"Columns of {side.file} that are left out: {named(unused)}.")
+    return found

@@ -142,7 +142,9 @@ _COLUMNS = {
         "(.* )?(zip(code)?|postal|postcode|phone|e?mail|url|link|image|address|isbn\\d*|latitude|longitude|password)"
         f"( .*)?|((first|last|full|given|family|screen|display|nick|{_USER}) ?)?name"
     ],
-    "outcome": ["(.* )?(ratings?|scores?|stars|votes?|reviews?|members|popularity)( .*)?|.* count"],
+    "outcome": [
+        "(.* )?(ratings?|scores?|stars|votes?|reviews?|members|popularity)( .*)?|.* count|(num|n|number of) .*"
+    ],
 }
 _TELLING = ("user", "item", "rating", "count", "value", "event", "time", "title", "order", "genres", "attribute")
 
@@ -184,6 +186,7 @@ def is_session(name: str) -> bool:
 # Kinds of event
 
 PURCHASE_WEIGHT = 5.0
+EFFECTS = {"purchase": PURCHASE_WEIGHT, "interest": 1.0, "return": -PURCHASE_WEIGHT, "rejection": 0.0, "none": 0.0}
 _LIKING = _any("like[ds]? love[ds]? interest(ed|ing)? recommend relevant for_me want")
 _CART = _any(
     "cart basket bag add_2?_?cart add_?to_(cart|basket|bag) atc warenkorb panier carrito 加购 购物车 加入购物车"

@@ -72,14 +72,14 @@ def columns(draft: Draft, report: Report, data: Dataset | None) -> None:
     picked: dict[str, Any] = {}
     with st.form(f"columns-{draft.key}", border=False):
         row = st.container(horizontal=True)
-        for role, (label, help) in ROLES.items() if report.layout == "long" else ():
+        for role, (label, help) in ROLES.items() if report.schema.layout == "long" else ():
             is_id = role in ("user", "item")
             names = report.columns + [_NONE] * (not is_id)
             shown[role] = report.roles.get(role, None if is_id else _NONE)
             place = names.index(shown[role]) if shown[role] in names else None
-            label += " :orange-badge[a guess]" * (role in report.guessed)
+            label += " :orange-badge[a guess]" * (role in report.schema.guessed)
             picked[role] = row.selectbox(label, names, place, help=help, key=f"{role}-{draft.key}", width=_WIDTH)
-        shown |= {"kind": data and data.kind, "layout": report.layout}
+        shown |= {"kind": data and data.kind, "layout": report.schema.layout}
         kinds = ["ratings", "events"]
         picked["kind"] = row.selectbox(
             "Values are",
@@ -91,7 +91,7 @@ def columns(draft: Draft, report: Report, data: Dataset | None) -> None:
         )
         layouts = list(_LAYOUTS)
         picked["layout"] = row.selectbox(
-            "Layout", layouts, layouts.index(report.layout), format_func=_LAYOUTS.__getitem__, width=_WIDTH
+            "Layout", layouts, layouts.index(report.schema.layout), format_func=_LAYOUTS.__getitem__, width=_WIDTH
         )
         _meanings(report, data, shown, picked)
         if st.form_submit_button("Read again", icon=":material/refresh:", disabled=bool(reading.running())):
@@ -101,20 +101,20 @@ def columns(draft: Draft, report: Report, data: Dataset | None) -> None:
 
 def _meanings(report: Report, data: Dataset | None, shown: dict[str, Any], picked: dict[str, Any]) -> None:
     if data and data.kind == "ratings":
-        marks = sorted({*report.unrated, *(mark for mark in (-1.0, 0.0) if mark == np.nanmin(data.value))})
+        marks = sorted({*report.schema.unrated, *(mark for mark in (-1.0, 0.0) if mark == np.nanmin(data.value))})
         if marks:
-            shown["unrated"] = report.unrated
+            shown["unrated"] = report.schema.unrated
             label = "Values that mean “seen but not rated”"
             picked["unrated"] = st.pills(
-                label, marks, selection_mode="multi", default=report.unrated, format_func="{:g}".format
+                label, marks, selection_mode="multi", default=report.schema.unrated, format_func="{:g}".format
             )
-    if report.event_weights:
+    if {w.name: w.weight for w in report.schema.words}:
         st.caption("What each event counts for. A weight of 0 leaves it out.")
-        shown["event_weights"] = report.event_weights
+        shown["event_weights"] = {w.name: w.weight for w in report.schema.words}
         with st.container(horizontal=True):
             picked["event_weights"] = {
                 word: st.number_input(text.literal(word or "(blank)"), 0.0, 1e6, weight, 1.0, "%g", width=150)
-                for word, weight in report.event_weights.items()
+                for word, weight in {w.name: w.weight for w in report.schema.words}.items()
             }
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from mfdash.data import movielens
-from mfdash.data.reading.members import side_role
+from mfdash.data.reading.opening.members import side_role
 from mfdash.data.source import LIMITS, Source, Upload
 from mfdash.errors import InputError
 from mfdash.ui import state, text

@@ -25,8 +25,8 @@ def headline(data: Dataset, report: Report | None) -> None:
         empty = 1 - len(data) / users / items
         shown = f"{empty:.1%}" if empty < 0.999 else f"{min(empty, 0.99999):.3%}"
         st.metric("Sparsity", shown, border=True, help="The share of all pairs of a user and an item that have no row.")
-    if report and report.guessed:
-        guesses = "; ".join(f"{role} is {report.roles[role]}" for role in report.roles if role in report.guessed)
+    if report and report.schema.guessed:
+        guesses = "; ".join(f"{role} is {report.roles[role]}" for role in report.roles if role in report.schema.guessed)
         st.info(f"Some columns were judged by their contents: {text.literal(guesses)}. You can change that below.")
     for concern in state.data_memo("concerns", lambda: concerns(data)):
         st.warning(concern, icon=":material/info:")

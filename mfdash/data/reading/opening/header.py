@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from mfdash.data.reading.numbers import BLANKS
-from mfdash.data.reading.vocabulary import fits
+from mfdash.data.reading.vocabulary import BLANKS, fits
+from mfdash.data.schema import Schema
 
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d(e[+-]?\d+)?|\d{1,4}[./-]\d\d?[./-]\d{1,4}([ T].*)?", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
@@ -35,12 +35,19 @@ class _Column:
         return 0.6 * fits(cell) + 0.3 * (len(self.cells) < self.cells.total() / 8) - 0.2
 
 
-def find_header(rows: list[list[str]]) -> tuple[int, list[str] | None]:
+def find_header(rows: list[list[str]], like: Schema | None = None) -> tuple[int, list[str] | None]:
     """The position of the first row of data, and the names above it."""
     rows = [[cell.strip().strip("\ufeff") for cell in row] for row in rows]
     filled = [at for at, row in enumerate(rows) if sum(map(bool, row)) > 1]
     if not filled:
-        return 0, None
+        top = next((at for at, row in enumerate(rows) if any(row)), None)
+        return (top + 1, rows[top]) if top is not None and fits("".join(rows[top]), "items") else (0, None)
+    if like and like.roles and like.layout == "long":  # a file of one row gives too little to judge by
+        named = [at for at in filled[:_TITLE_ROWS] if {like.roles["user"], like.roles["item"]} <= set(rows[at])]
+        if named and len(rows[named[0]]) >= len(rows[filled[-1]]):
+            return named[0] + 1, [" ".join(cell.split()) for cell in rows[named[0]]]
+        if not like.header and not any(fits(cell, "user") for cell in rows[filled[0]]):
+            return next((at for at in filled if len(rows[at]) >= len(like.columns)), filled[0]), None
     width = Counter(len(rows[at]) for at in reversed(filled)).most_common(1)[0][0]
     body = [rows[at] for at in filled[max(1, min(len(filled) // 2, _TITLE_ROWS)) :]]
     first = min(next(place for place, cell in enumerate(row) if cell) for row in body or [rows[filled[0]]])

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import json as arrow_json
 
-from mfdash.data.reading.frames import from_arrow
-from mfdash.data.reading.table import Table, lines_finding
+from mfdash.data.reading.opening.frames import from_arrow
+from mfdash.data.reading.table import Table, lines_finding, numbered
 from mfdash.data.source import Limits
 from mfdash.errors import InputError
 
@@ -31,7 +31,7 @@ def read_records(name: str, text: bytes, limits: Limits) -> Table:
             options = arrow_json.ParseOptions(pa.schema(fields), unexpected_field_behavior="ignore")
             cells = arrow_json.read_json(pa.BufferReader(text), parse_options=options)
             if fields and cells.num_rows == lines:
-                return from_arrow(name, cells)
+                return from_arrow(name, cells, limits)
     return _one_by_one(name, text, limits)
 
 
@@ -51,8 +51,8 @@ def _fields(records: list[dict[str, Any]], depth: int) -> list[tuple[str, pa.Dat
         kinds = {type(value) for value in values}
         if kinds == {dict} and depth > 1:
             fields.append((key, pa.struct(_fields(values, depth - 1))))
-        elif kinds == {list} and {type(part) for value in values for part in value} == {str}:
-            fields.append((key, pa.list_(pa.string())))
+        elif kinds == {list} and {type(part) for value in values for part in value} in ({str}, {int}):
+            fields.append((key, pa.list_(_TYPES[type(next(part for value in values for part in value))])))
         elif scalars := [kind for kind in _TYPES if kind in kinds]:
             fields.append((key, _TYPES[scalars[-1]]))
     return fields
@@ -63,11 +63,11 @@ def _one_by_one(name: str, text: bytes, limits: Limits) -> Table:
     if isinstance(whole, dict):
         whole = max((part for part in whole.values() if isinstance(part, list)), key=len, default=None)
     if isinstance(whole, list) and whole and isinstance(whole[0], dict):
-        numbered = ((at, record, b"") for at, record in enumerate(whole, 1))
+        records = ((at, record, b"") for at, record in enumerate(whole, 1))
     else:
-        numbered = ((at, _parsed(line), line) for at, line in enumerate(text.split(b"\n"), 1) if line.strip())
+        records = ((at, _parsed(line), line) for at, line in enumerate(text.split(b"\n"), 1) if line.strip())
     rows, bad = {}, {}
-    for at, record, line in numbered:
+    for at, record, line in records:
         if isinstance(record, dict):
             rows[at] = dict(_flat(record, "", _DEPTH))
         else:
@@ -80,8 +80,7 @@ def _one_by_one(name: str, text: bytes, limits: Limits) -> Table:
         pa.array([row.get(key, "").encode(errors="replace") for row in rows.values()], pa.string()) for key in header
     ]
     findings = lines_finding("not a whole JSON object", name, bad)
-    cells = pa.table(columns, names=[str(place) for place in range(len(header))])
-    return Table(name, cells, header, np.array(list(rows), np.int32), findings=findings)
+    return Table(name, numbered(columns), header, np.array(list(rows), np.int32), findings=findings)
 
 
 def _flat(record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, str]]:
@@ -89,6 +88,6 @@ def _flat(record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key}.", depth - 1) if depth > 1 else ()
         elif isinstance(value, list):
-            yield f"{prefix}{key}".strip(), "|".join(part for part in value if isinstance(part, str))
+            yield f"{prefix}{key}".strip(), "|".join(str(part) for part in value if isinstance(part, str | int))
         elif value is not None:
             yield f"{prefix}{key}".strip(), str(value)

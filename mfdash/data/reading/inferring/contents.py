@@ -9,7 +9,7 @@ import pyarrow as pa
 from mfdash.data import times
 from mfdash.data.reading.numbers import as_numbers, is_blank
 from mfdash.data.reading.table import Table, once
-from mfdash.data.reading.vocabulary import rank, verbal_scale
+from mfdash.data.reading.vocabulary import FLAGS, NOBODY, NOBODY_NUMBERS, fits, rank, verbal_scale
 
 _CANDIDATES = 8
 _ITEM_LIKE = r"(?i:(item|i|movie|m|film|product|prod|p|sku|book|song|tt)[ _-]?\d+)|B[0-9A-Z]{9}|\d{9}X|.+\(\d{4}\)"
@@ -41,6 +41,80 @@ def is_scale(table: Table, name: str) -> bool:
     return bool((found % 1).any()) or (len(np.unique(found)) <= 21 and np.abs(found).max() <= 20)
 
 
+def is_flag(table: Table, name: str) -> bool:
+    return bool(filled(table, name).str.lower().isin([*FLAGS, "x"]).all())
+
+
+def is_mark(table: Table, name: str) -> bool:
+    """Yes and no, or a date where something happened. Not an amount."""
+    return is_flag(table, name) or bool(filled(table, name).str.match(r"\d+[./-]\w+[./-]\d").mean() > 0.9)
+
+
+def is_clock(table: Table, name: str) -> bool:
+    cells = filled(table, name)[:200]
+    return bool(len(cells)) and np.isnan(times.time_of_day(cells)).mean() < 0.1
+
+
+def are_words(table: Table, name: str) -> bool:
+    return not has_values(table, name) and not table.sample(name).str.contains(r"\d").any()
+
+
+def never_repeats(table: Table, name: str) -> bool:
+    return len(filled(table, name)) > 20 and filled(table, name).is_unique
+
+
+def holds_orders(table: Table, name: str) -> bool:
+    """A column called purchase or sale may hold a yes or a sum of money."""
+    found = numbers(table, name)
+    is_money = found is not None and bool((found % 1).any())
+    return not is_money and (not is_flag(table, name) or (rank(name, "order") == 0 and len(filled(table, name)) > 0))
+
+
+def counts_orders(table: Table, name: str, user: str) -> bool:
+    """Whether it numbers each user's own orders from 1, so that many users share each number."""
+    pairs = pd.DataFrame({"order": filled(table, name), "user": table.sample(user)}).dropna().drop_duplicates()
+    return len(pairs) > 2.5 * pairs["order"].nunique()
+
+
+def best_filled(table: Table, names: list[str], enough: float) -> list[str]:
+    """Those that have ids in at least this share of the rows that the fullest has, in their order."""
+    rows = {name: int((~filled(table, name).str.lower().isin(NOBODY)).sum()) for name in names}
+    rows = {name: count or (not table.is_empty(name) and len(table) > 10_000) for name, count in rows.items()}
+    return [name for name, count in rows.items() if count and count >= enough * max(rows.values())]
+
+
+def placeholders(table: Table, name: str, by_number: bool) -> list[str]:
+    """The ids that stand for none. "NA" or 0 can be somebody, but not by far the busiest somebody."""
+    places, ids = table.ids(name)
+    by_word = np.asarray(ids.str.lower().isin(NOBODY))
+    numbered = np.asarray(ids.str.fullmatch(NOBODY_NUMBERS)) & by_number
+    real = ~by_word & ~numbered
+    if real.all() or real.sum() < 3:
+        return []
+    counts = np.bincount(places + 1, minlength=len(ids) + 1)[1:]
+    busiest, usual = counts[real].max(), np.median(counts[real])
+    by_word = by_word & (counts > max(busiest, 5 * usual))
+    numbered &= counts > max(2.5 * busiest, 5 * usual, 0.03 * len(places))
+    return ids[by_word | numbered].to_list()
+
+
+def is_no_id(table: Table, name: str, role: str) -> bool:
+    """Whether its name or its contents say that a column holds something other than this role's ids."""
+    others = ("time", "genres", "figure", "count", "rating", "price", *(("item", "title") if role == "user" else ()))
+    if fits(table.written(name), *others) or is_time(table, name, by_name=False):
+        return True
+    found = numbers(table, name)
+    is_measure = found is not None and len(found) > 50 and len(np.unique(found)) > 0.9 * len(found)
+    return (is_measure and not fits(name, "id") and len(table.names) > 3) or (len(table) > 20 and is_flag(table, name))
+
+
+def catalogue_refusal(table: Table) -> str:
+    return (
+        f"{table.name} has one row for each id, like a list of items or users. The main file needs a row for each "
+        "time that a user met an item. If it has, name the columns with user= and item=."
+    )
+
+
 def is_row_number(table: Table, name: str) -> bool:
     found = numbers(table, name)
     return found is not None and len(found) > 4 and found[0] in (0, 1) and np.mean(np.diff(found) == 1) > 0.95
@@ -49,10 +123,10 @@ def is_row_number(table: Table, name: str) -> bool:
 def is_time(table: Table, name: str, by_name: bool) -> bool:
     """Without a name to go by, a number is a time only in the usual range of epoch times."""
     sample = filled(table, name)
-    if len(sample) < len(table.sample(name)) / 2:
+    if len(sample) < len(table.sample(name)) / (20 if by_name else 2):  # it may stand on each order's first line alone
         return False
     sample = sample[:: 1 + len(sample) // 100]
-    seconds, _ = times.parse(pa.array(sample), day_first=True)
+    seconds, _ = times.parse(pa.array(sample), times.DateStyle(day_first=True, year_first=False))
     if np.mean(seconds != times.MISSING) < 0.6:
         return False
     if by_name:  # but a day of the week or an hour orders nothing
@@ -78,6 +152,12 @@ def follows(table: Table, name: str, key: str) -> bool:
     return keys > 0 and len(pairs.drop_duplicates()) - keys <= 0.25 * (len(by_chance.drop_duplicates()) - keys)
 
 
+def are_twins(table: Table, one: str, other: str) -> bool:
+    """Whether two columns are the id and the name of the same thing."""
+    pairs = pd.DataFrame({"one": table.sample(one), "other": table.sample(other)}).drop_duplicates()
+    return 1 < len(pairs) <= len(table.sample(one)) / 2 and pairs["one"].is_unique and pairs["other"].is_unique
+
+
 def is_title(table: Table, name: str, item: str) -> bool:
     titles = filled(table, name)
     is_text = len(titles) and titles.str.contains(r"\pL\pL").mean() > 0.5 and not titles.iloc[0].startswith("http")
@@ -91,7 +171,10 @@ def is_title(table: Table, name: str, item: str) -> bool:
 def find_ids(table: Table, free: list[str], user: str | None, item: str | None) -> tuple[str, str] | None:
     """The two columns that best identify a row together, though each repeats; the earlier one is the user."""
     known = [name for name in (user, item) if name]
-    names = sorted(known + free[:_CANDIDATES], key=table.places.__getitem__)
+    free = free[:_CANDIDATES]
+    twins = [b for a, b in combinations(free, 2) if are_twins(table, a, b) and numbers(table, b) is None]
+    free = [name for name in free if name not in twins or len(known + free) - len(set(twins)) < 2]
+    names = sorted(known + free, key=table.places.__getitem__)
     codes = {name: pd.factorize(table.sample(name))[0] for name in names}
     doubts = {name: _doubt(table, name, codes[name]) + 0.02 * at for at, name in enumerate(names)}
 

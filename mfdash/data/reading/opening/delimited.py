@@ -1,16 +1,20 @@
 """Text with separators. We find the separator and the header; Arrow parses."""
 
 import csv
+import io
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from mfdash.data.reading.header import find_header
-from mfdash.data.reading.separators import (
+from mfdash.data.reading.known import NETFLIX
+from mfdash.data.reading.opening import lists
+from mfdash.data.reading.opening.header import find_header
+from mfdash.data.reading.opening.separators import (
     HEAD_BYTES,
     HEAD_ROWS,
     STAND_IN,
@@ -19,6 +23,7 @@ from mfdash.data.reading.separators import (
     separator_of,
     sound_quotes,
 )
+from mfdash.data.reading.options import Options
 from mfdash.data.reading.table import ABOVE, Table, lines_finding
 from mfdash.data.source import Limits
 from mfdash.errors import InputError
@@ -27,22 +32,68 @@ _MOST_UNEVEN_ROWS = 1_000_000
 _FIRST_BLOCK = re.compile(rb"\d+:\n\d+,\d,\d{4}-\d\d-\d\d(\n|\Z)")
 
 
-def read_delimited(name: str, text: bytes, limits: Limits) -> Table:
+def read_delimited(name: str, text: bytes, options: Options) -> Table:
     """`text` is UTF-8 with \\n at the end of lines."""
     csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))
-    if _FIRST_BLOCK.match(text):
-        text = _unblocked(text)
-    head = _head(name, text, limits)
+    known = NETFLIX if _FIRST_BLOCK.match(text) else None
+    text = _unblocked(text) if known else text
+    head = _head(name, text, options.limits)
     declared = re.match(r'"?sep=(.)"?[,;]*\n', head, re.IGNORECASE)
-    found = declared[1] if declared and declared[1].isascii() else separator_of(head)
-    text, separator = one_byte(text, found or STAND_IN)
-    quoted = b'"' in text
-    if quoted:
+    found = options.separator or (declared[1] if declared else _separator_before(head, options))
+    candidates = [found] if found else _list_separators(head)
+    if not declared and re.match(r"(?:[^,;\t:\n]+: [^\n:]*\n){5}", head):  # as in "ann: tea, jam"
+        text = re.sub(rb"(?m)^([^:\n]+): ", lambda label: label[1] + candidates[0].encode(), text)
+        head = _head(name, text, options.limits)
+    listed = next((mark for mark in candidates if lists.are_lists(_rows(head, mark), options)), None)
+    found = listed or found or separator_of(head) or STAND_IN
+    text, separator = one_byte(text, found)
+    if b'"' in text:
         text = sound_quotes(text, separator)
+    if listed:
+        options.limits.check(name, cells=text.count(separator.encode()))
+        table = lists.folded(name, *_fields(text, separator), options)
+    else:
+        table = _columns(name, text, separator, bool(declared), options)
+    return replace(table, form="text file", separator=None if found == STAND_IN else found, known=known)
+
+
+def _separator_before(head: str, options: Options) -> str | None:
+    """That of the earlier file, unless this one's first line plainly has another."""
+    before = options.like and options.like.separator
+    if options.like and before and (before in head.partition("\n")[0] or options.like.item_separator == ""):
+        return before if before in head or not re.search("[,;\t]", head) else None
+    return None
+
+
+def _list_separators(head: str) -> list[str]:
+    """Lists have no usual number of fields to tell their separator by. Spaces come last, as names have them too."""
+    lines = [line for line in head.split("\n") if line.strip()]
+    shares = {mark: sum(mark in line for line in lines) / max(len(lines), 1) for mark in ("\t", ";", ",", "|", "::")}
+    common = [mark for mark, share in shares.items() if share > max(0.15, 0.8 * max(shares.values()))]
+    return common[:1] or [" "]
+
+
+def _rows(head: str, found: str) -> list[list[str]]:
+    text, separator = one_byte(head.encode(), found)
+    return first_rows(sound_quotes(text, separator).decode(errors="replace"), separator)[0]
+
+
+def _fields(text: bytes, separator: str) -> tuple[pa.ListArray, np.ndarray]:
+    """Those of every line, however many it has; and the lines' numbers."""
+    if b'"' in text:
+        reader = csv.reader(io.StringIO(text.decode(errors="replace")), delimiter=separator)
+        rows, lines = zip(*((row, reader.line_num) for row in reader), strict=True)
+        return pa.array(rows, pa.list_(pa.string())), np.array(lines, np.int32)
+    fields = pc.split_pattern(pa.array(text.decode(errors="replace").split("\n")), separator)
+    return fields, np.arange(1, len(fields) + 1, dtype=np.int32)
+
+
+def _columns(name: str, text: bytes, separator: str, declared: bool, options: Options) -> Table:
+    limits, quoted = options.limits, b'"' in text
     rows, ends = first_rows(_head(name, text, limits), separator)
     if declared:
         rows[0] = []
-    start, header = find_header(rows)
+    start, header = find_header(rows, options.like)
     widths = Counter(len(row) for row in rows[start:] if any(row))
     if not widths:
         raise InputError(f"{name} has a header but no rows.")
@@ -59,9 +110,18 @@ def read_delimited(name: str, text: bytes, limits: Limits) -> Table:
     table = _evened(name, cells, header and (header + [""] * width)[:width], uneven, separator, skip, has_breaks)
     above = {ends[at]: " ".join(row).strip() for at, row in enumerate(rows[: start - bool(header)]) if any(row)}
     table.findings[:0] = lines_finding(ABOVE, name, above)
-    if not text.endswith(b"\n") and len(table) - 1 in table.short:
-        table.notes.append(f"{name} ends in the middle of a row, so it may have been cut off.")
+    if not text.endswith(b"\n") and _is_cut_off(table):
+        table.short[len(table) - 1] = 0
+        table.warnings.append(f"{name} ends in the middle of a row, so it may have been cut off.")
     return table
+
+
+def _is_cut_off(table: Table) -> bool:
+    """Whether the last row has too few fields, or stops short in one whose length never varies."""
+    if len(table) - 1 in table.short:
+        return len(table.short) <= 1 + len(table) // 20
+    *others, last = pc.utf8_length(table.cells.columns[-1][-200:]).to_pylist() or [0]
+    return len(others) > 10 and len(set(others)) == 1 and others[0] > 7 and 0 < last < others[0]
 
 
 def _unblocked(text: bytes) -> bytes:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import Kind
 from mfdash.data.question import Question
 from mfdash.data.reading.vocabulary import fits
+from mfdash.data.schema import Kind
 
 _PLACEHOLDERS = (-9999, -999, -99, -9, 99, 999, 9999)
 
@@ -82,11 +82,15 @@ def _is_no_rating(levels: np.ndarray, counts: np.ndarray, marks: list[float]) ->
     raise Question(f"{question} What does {mark:g} mean?", "unrated", choices)
 
 
-def strays(levels: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The rare values far outside a scale of a few levels, such as 45 among 1 to 5."""
-    common = levels[counts >= max(5, 0.005 * counts.sum())]
-    if not 3 <= len(common) <= 21:
-        return levels[:0]
-    reach = 2 * (common[-1] - common[0])
-    far = (levels < common[0] - reach) | (levels > common[-1] + reach)
-    return levels[far] if counts[far].sum() <= max(1, 0.002 * counts.sum()) else levels[:0]
+def bounds(levels: np.ndarray, counts: np.ndarray) -> list[float]:
+    """At or beyond these, a rating is a slip, as 45 is among 1 to 5. Nothing, where there is no scale to judge by."""
+    if len(levels) < 3:
+        return []
+    shares = counts.cumsum() / counts.sum()
+    bottom = min(levels[np.searchsorted(shares, 0.05)], 0)
+    is_end = np.append(np.diff(levels) >= 2 * (levels[:-1] - bottom), True) & (shares >= 0.9) & (levels > 0)
+    is_end[:2] = False
+    if not is_end.any() or is_end.argmax() > 101:
+        return []
+    top = levels[is_end.argmax()]
+    return [float(bottom - 2 * (top - bottom)), float(top + 2 * (top - bottom))]

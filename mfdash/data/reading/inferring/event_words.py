@@ -7,10 +7,9 @@ import pandas as pd
 
 from mfdash.data.events import EventWord
 from mfdash.data.question import Question
-from mfdash.data.reading.vocabulary import PURCHASE_WEIGHT, event_word
+from mfdash.data.reading.vocabulary import EFFECTS, event_word
 from mfdash.errors import InputError
 
-EFFECTS = {"purchase": PURCHASE_WEIGHT, "interest": 1.0, "return": -PURCHASE_WEIGHT, "rejection": 0.0, "none": 0.0}
 _MOST_WORDS, _COMMON_SHARE = 100, 0.02
 _ANSWERS = {
     "it shows interest, as a view does": "interest",

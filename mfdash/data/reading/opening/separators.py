@@ -29,7 +29,11 @@ def separator_of(head: str) -> str | None:
             count, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
             alike[candidate] = count
             share = (count + (widths.total() - widths[1] - count) / 2) / max(widths.total(), 1)
-            scores[candidate] = share * trust * (1 + 0.04 * min(width, 4)) * (1 if sound == text else 0.95)
+            # Bars also join the genres within a field, and then the text has no bar beside a quote.
+            fields = 2 if candidate == "|" and '|"' not in head else min(width, 4)
+            scores[candidate] = share * trust * (1 + 0.04 * fields) * (1 if sound == text else 0.95)
+            if len(next((row for row in rows if row), ())) == width:
+                scores[candidate] *= 1.12
     if "  " in alike and alike["  "] <= alike[" "]:  # in aligned columns, a wide number leaves a single space
         del scores["  "]
     best = max(scores, key=lambda candidate: scores[candidate], default=None)
@@ -44,10 +48,9 @@ def first_rows(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
 
 
 def one_byte(text: bytes, separator: str) -> tuple[bytes, str]:
-    if separator == "::":
-        return text.replace(b"::", STAND_IN.encode()), STAND_IN
-    if not separator.startswith(" "):
-        return text, separator
+    if separator.strip(" "):
+        is_one = len(separator.encode()) == 1
+        return (text, separator) if is_one else (text.replace(separator.encode(), STAND_IN.encode()), STAND_IN)
     text = text.replace(b"\t", separator.encode())
     if re.search(rb"\d-\d\d \d\d:\d\d", text[:HEAD_BYTES]):
         text = _whole(pc.replace_substring_regex(_cell(text), r"(\d-\d\d) (\d\d:\d\d)", r"\1T\2"))

@@ -1,0 +1,1 @@
+"""From a Table and its Schema to events, with no guessing."""

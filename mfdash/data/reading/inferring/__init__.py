@@ -1,0 +1,1 @@
+"""From a Table to the Schema that says what it means."""
