@@ -97,13 +97,13 @@ def sweep(folder: Path) -> None:
                 draft.unlink()
 
 
-def save(record: Any, path: Place) -> None:
+def save(record: Any, path: Place, appendix: Any = None) -> None:
     with replacing(path) as file:
-        write(record, file)
+        write(record, file, appendix=appendix)
 
 
-def as_bytes(record: Any) -> bytes:
-    write(record, file := io.BytesIO())
+def as_bytes(record: Any, appendix: Any = None) -> bytes:
+    write(record, file := io.BytesIO(), appendix=appendix)
     return file.getvalue()
 
 
@@ -124,12 +124,18 @@ def _arrays(part: Any) -> Iterator[np.ndarray]:
         yield from (part.data, part.indices, part.indptr)
 
 
-def write(record: Any, file: IO[bytes], elsewhere: Any = None) -> None:
-    """`elsewhere` is a part of the record that is saved in another file, and so is only marked in this one."""
+def write(record: Any, file: IO[bytes], elsewhere: Any = None, appendix: Any = None) -> None:
+    """`elsewhere` is a part of the record that is saved in another file, and so is only marked in this one.
+
+    `appendix` is a second record that holds the first, as a run holds its model. It is left out if it is too long.
+    """
     with zipfile.ZipFile(file, "w") as archive:
         kind = _tag(type(record))
         content = _Writer(archive, elsewhere).pack(record, kind)
-        manifest = json.dumps({"format": "mfdash", "version": FORMAT_VERSION, "kind": kind, "content": content})
+        parts = {"format": "mfdash", "version": FORMAT_VERSION, "kind": kind, "content": content}
+        extra = {} if appendix is None else {"appendix": _Writer(archive, record).pack(appendix, "appendix")}
+        if len(manifest := json.dumps(parts | extra)) > LARGEST_MANIFEST:
+            manifest = json.dumps(parts)
         if len(manifest) > LARGEST_MANIFEST:
             raise InputError(f"This {kind.lower()} has too long a record of training to be saved. Use fewer epochs.")
         archive.writestr(zipfile.ZipInfo(MANIFEST), manifest)
@@ -144,6 +150,22 @@ def load(
     skip: Collection[str] = (),
 ) -> Record:
     """`check` raises a ValueError if the parts don't fit together. Fields named in `skip` keep their defaults."""
+    with _reading(source, name, elsewhere, skip) as reader:
+        record = reader.unpack(reader.content(kind), kind)
+        if check:
+            check(record)
+    return record
+
+
+def load_appendix(source: Place | IO[bytes], kind: type[Record], main: Any, name: str | None = None) -> Record | None:
+    """The record that was saved along with `main`, the one that `load` gave, or None if there was none."""
+    with _reading(source, name, main, ()) as reader:
+        packed = reader.manifest().get("appendix")
+        return packed and reader.unpack(packed, kind)
+
+
+@contextmanager
+def _reading(source: Place | IO[bytes], name: str | None, elsewhere: Any, skip: Collection[str]) -> Iterator["_Reader"]:
     name = name or (Path(source).name if isinstance(source, str | os.PathLike) else "The file")
     damaged = InputError(f"{name} is damaged, cut off or not an mfdash file.")
     with ExitStack() as stack:
@@ -152,15 +174,11 @@ def load(
         except OSError as error:
             raise InputError(f"Could not open {name}: {error.strerror}.") from error
         try:
-            reader = _Reader(stack, file, name, elsewhere, skip)
-            record = reader.unpack(reader.content(kind), kind)
-            if check:
-                check(record)
+            yield _Reader(stack, file, name, elsewhere, skip)
         except _Refusal as refusal:
             raise InputError(str(refusal)) from None
         except Exception as error:  # zipfile, json, NumPy and Arrow have a dozen ways to report nonsense
             raise damaged from error
-    return record
 
 
 class _Refusal(Exception):
@@ -212,11 +230,14 @@ class _Reader:
             raise _Refusal(f"{name} is too large: it needs {self._unread / 1e9:.1f} GB, and {free / 1e9:.1f} are free.")
         self._archive = stack.enter_context(zipfile.ZipFile(file))
 
-    def content(self, kind: type) -> Any:
+    def manifest(self) -> dict[str, Any]:
         if self._archive.getinfo(MANIFEST).file_size > LARGEST_MANIFEST:
             raise _Refusal(f"{self._name} is too large: its manifest is over {LARGEST_MANIFEST // 2**20} MB.")
         with self._open(MANIFEST) as member:
-            manifest = json.loads(member.read())
+            return json.loads(member.read())
+
+    def content(self, kind: type) -> Any:
+        manifest = self.manifest()
         _require(manifest["format"] == "mfdash" and manifest["version"] >= 1)
         if (version := int(manifest["version"])) > FORMAT_VERSION:
             raise _Refusal(f"{self._name} was saved by a newer mfdash (format {version}). Upgrade mfdash to open it.")

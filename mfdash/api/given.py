@@ -11,15 +11,27 @@ from mfdash.data.dataset import Dataset
 from mfdash.data.events import Events
 from mfdash.data.ids import UNKNOWN, as_text, encode
 from mfdash.errors import InputError
+from mfdash.machine import free_memory
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model
 from mfdash.recommend.filters import find_tags
+
+BYTES_A_ROW = 100  # of a table of lists while it is made; writing it out takes more
+SURELY_FREE = 10**8  # below this, asking the system would only slow a small call
 
 
 def length(n: Any, most: int) -> int:
     if not isinstance(n, numbers.Integral) or n < 1:
         raise InputError(f"n must be a whole number from 1 up, not {n!r}.")
     return min(int(n), most)
+
+
+def require_memory(lists: int, n: int) -> None:
+    if (needed := lists * n * BYTES_A_ROW) > SURELY_FREE and needed > (free := free_memory()):
+        raise InputError(
+            f"{lists:,} lists of {n:,} items would need at least {needed / 1e9:.1f} GB of memory, and "
+            f"{free / 1e9:.1f} GB is free. Ask for shorter lists, or for fewer users at a time."
+        )
 
 
 def columns(table: Any, noun: str, *needed: str) -> None:

@@ -11,6 +11,7 @@ from mfdash.api import given
 from mfdash.data.dataset import Dataset
 from mfdash.data.ids import UNKNOWN, as_text, encode
 from mfdash.errors import InputError
+from mfdash.evaluation.run import Run
 from mfdash.inspect import factors
 from mfdash.inspect.by_factor import explain_by_factor
 from mfdash.models import model as models
@@ -34,8 +35,9 @@ class Recommender:
     `variety`. `index` is the name of a nearest-neighbour index, or a built one, to search in place of the exact scan.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, run: Run | None = None) -> None:
         self.model = model
+        self.run = run  # the curves and test results, where `train` made this very model
 
     def __repr__(self) -> str:
         return f"<Recommender: {self.model.settings.model} on {self.model.data!r}>"
@@ -77,6 +79,7 @@ class Recommender:
         data, chosen = self.model.data, Filters.of(**filters)
         names = data.users[data.user_counts > 0] if users is None else as_text(users).unique()
         n = given.length(n, len(data.items))
+        given.require_memory(len(names), n)
         histories = self.model.histories(
             np.flatnonzero(data.user_counts) if users is None else encode(data.users, names)
         )
@@ -187,7 +190,7 @@ class Recommender:
         return Recommender(fit(checked(data), self.model.settings.but(), monitor))
 
     def save(self, path: storage.Place) -> None:
-        storage.save(self.model, path)
+        storage.save(self.model, path, appendix=self.run)
 
     def person(self, user: Any) -> Histories:
         if (place := given.position(self.model.data.users, user, "user")) != UNKNOWN:
@@ -236,4 +239,5 @@ def _ranked(**columns: Any) -> pd.DataFrame:
 
 
 def load(path: storage.Place) -> Recommender:
-    return Recommender(models.load(path))
+    model = models.load(path)
+    return Recommender(model, storage.load_appendix(path, Run, model))

@@ -30,7 +30,7 @@ class Result:
     @cached_property
     def model(self) -> Recommender:
         """Refitted on all rows."""
-        return Recommender(self.run.model)
+        return Recommender(self.run.model, self.run)
 
     @property
     def metrics(self) -> dict[str, float]:

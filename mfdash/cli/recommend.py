@@ -73,6 +73,9 @@ def _in_steps(
 ) -> list["pd.DataFrame"]:
     if users.empty:
         raise InputError("No user has all of those attributes.")
+    from mfdash.api import given
+
+    given.require_memory(len(users), given.length(args.n, len(recommender.model.data.items)))
     tables = []
     with common.progress(args) as monitor, monitor.part(0, 1, "Making lists"):
         for start in range(0, len(users), USERS_A_STEP):

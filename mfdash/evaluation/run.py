@@ -1,11 +1,13 @@
 """The record of one honest training: the model to keep, and how its twin did on rows that it never saw."""
 
 from dataclasses import dataclass, field
+from typing import IO
 
 import numpy as np
 
+from mfdash import storage
 from mfdash.evaluation.splits import Split, split_for
-from mfdash.models.model import Model
+from mfdash.models.model import Model, load
 from mfdash.models.settings import Settings
 from mfdash.monitor import Log
 
@@ -68,7 +70,7 @@ class Run:
 
     @classmethod
     def of_saved(cls, model: Model) -> "Run":
-        """For a model that was trained elsewhere, and so has no curves."""
+        """For a model that came without its run, and so has no curves."""
         settings = model.settings
         split = split_for(model.data, settings) if model.data.has_rows else Split(settings.holdout or "random")
         return cls(model, model.settings, split, Log(), seconds=0.0)
@@ -78,3 +80,9 @@ class Run:
         if self.scores is None:
             return None
         return Entry.of(name or str(settings.model), settings, self.scores, self.seconds, self.size)
+
+
+def load_run(source: storage.Place | IO[bytes], name: str | None = None) -> Run:
+    """A model's file, with the curves and test results that `train` saved along with it."""
+    model = load(source, name)
+    return storage.load_appendix(source, Run, model, name) or Run.of_saved(model)

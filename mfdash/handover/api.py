@@ -12,7 +12,7 @@ from mfdash.handover.report import report_html
 
 
 def write_report(trained: Result | Recommender, path: storage.Place, *, users: bool = False) -> None:
-    """One HTML file. Only `train`'s result has curves. With `users`, the examples are real users, by their ids."""
+    """One HTML file. Only a model from `train` has curves. With `users`, the examples are real users, by their ids."""
     page = report_html(_run(trained), users=users)
     with storage.replacing(path) as file:
         file.write(page.encode())
@@ -34,4 +34,4 @@ def _run(trained: object) -> Run:
         return trained.run
     if not isinstance(trained, Recommender):
         raise InputError(f"Expected the result of mfdash.train, fit or load, not a {type(trained).__name__}.")
-    return Run.of_saved(trained.model)
+    return trained.run or Run.of_saved(trained.model)

@@ -48,9 +48,9 @@ def table(label: str, name: str, make: Callable[[], pd.DataFrame], **options: An
     button(label, name, lambda: as_file(make(), name), **options)
 
 
-def record(label: str, name: str, saved: object, **options: Any) -> None:
+def record(label: str, name: str, saved: object, appendix: object = None, **options: Any) -> None:
     """A model, or anything else that `storage` keeps."""
-    button(label, name, lambda: storage.as_bytes(saved), **options)
+    button(label, name, lambda: storage.as_bytes(saved, appendix), **options)
 
 
 def written(label: str, name: str, write: Callable[[IO[bytes]], None], **options: Any) -> None:

@@ -56,7 +56,7 @@ def files(card: Card) -> None:
         downloads.written("Download the bundle", f"{stem}.zip", bundle)
     with grid.card("Model"):
         st.caption(f"For `mfdash.load`, the command line or another dashboard. {holds}.")
-        downloads.record("Download the model", f"{stem}.mfdash", run.model)
+        downloads.record("Download the model", f"{stem}.mfdash", run.model, appendix=run)
 
 
 def code(card: Card) -> None:

@@ -3,16 +3,16 @@
 import shutil
 from pathlib import Path
 
-from mfdash.models import model as models
+from mfdash.evaluation.run import load_run
 from mfdash.models.settings import Settings
 from mfdash.workspace.store import LinkedRun, Workspace
 
 
 def from_file(folder: Path, path: str, shows_users: bool) -> LinkedRun:
-    model = models.load(Path(path).expanduser())
+    run = load_run(Path(path).expanduser())
     shutil.rmtree(folder, ignore_errors=True)
     workspace = Workspace(folder)
-    return LinkedRun(workspace, workspace.add_model(model, f"{model.settings.model} (demo)").id, shows_users)
+    return LinkedRun(workspace, workspace.add_model(run, f"{run.model.settings.model} (demo)").id, shows_users)
 
 
 def kept_sample(folder: Path) -> LinkedRun | None:

@@ -160,9 +160,9 @@ class Workspace:
         except InputError as cause:
             raise UnsavedError(str(cause), Unsaved(run.model, save)) from None
 
-    def add_model(self, model: Model, name: str) -> Card:
-        """Keep a model that was trained elsewhere, as a run that has no curves."""
-        card = self.add_run(Run.of_saved(model), name)
+    def add_model(self, saved: Model | Run, name: str) -> Card:
+        """Keep what was trained elsewhere, and make it current. A bare model becomes a run that has no curves."""
+        card = self.add_run(saved if isinstance(saved, Run) else Run.of_saved(saved), name)
         self.choose(card.id)
         return card
 

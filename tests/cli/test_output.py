@@ -7,6 +7,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import mfdash
@@ -91,3 +93,15 @@ def test_a_full_disk_under_a_workbook_is_one_line(folder, users):
 def test_redirected_output_is_utf8_whatever_the_code_page(folder):
     done = run("recommend", "x.mfdash", "Tōkyō")
     assert done.returncode == 0 and "Tōkyō" in done.stdout.decode()
+
+
+def test_lists_that_cannot_fit_in_memory_are_refused_before_they_are_made(tmp_path, monkeypatch, capsys):
+    rows = pd.DataFrame({"user": np.arange(6000) // 2, "item": np.arange(6000) % 2000})
+    (model := mfdash.fit(mfdash.read(rows), "popular")).save(tmp_path / "wide.mfdash")
+    monkeypatch.setattr("mfdash.api.given.free_memory", lambda: 5e8)
+    monkeypatch.setattr("mfdash.cli.recommend.USERS_A_STEP", 100)
+    assert main(["recommend", str(tmp_path / "wide.mfdash"), "-n", "1000000000"]) == 2
+    assert "3,000 lists of 2,000 items" in capsys.readouterr().err
+    with pytest.raises(mfdash.InputError, match="shorter lists"):
+        model.recommend(n=10**9)
+    assert len(model.recommend("1", n=10**9)) == 1998

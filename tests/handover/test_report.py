@@ -103,7 +103,11 @@ def test_the_command_writes_a_report_and_replaces_nothing_unasked(result, tmp_pa
     result.model.save("films.mfdash")
     assert main(["export", "report", "films.mfdash", "--with-users"]) == 0
     text = (tmp_path / "films.html").read_text(encoding="utf-8")
-    assert "person-" in text and f"RMSE {result.metrics['rmse']:.3f}" in text
+    assert (
+        "person-" in text
+        and all(sentence in Page(text).text for sentence in result.verdict)
+        and "Error, by epoch" in text
+    )
     assert main(["export", "report", "films.mfdash"]) == 2
     assert main(["export", "bundle", "films.mfdash", "--out", "films.mfdash"]) == 2
     assert "would replace" in capsys.readouterr().err

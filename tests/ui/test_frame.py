@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import mfdash
 from mfdash import storage
+from mfdash.api.training import Result
 from mfdash.data.sample import generate
 from mfdash.models.settings import Settings
 from mfdash.training.train import train
@@ -158,3 +160,15 @@ def test_a_picker_sends_the_browser_a_few_of_200_000_users(dashboard, workspace,
     assert len(options) == pickers.SHOWN
     assert options[0].startswith("1999 ·")
     assert app.main.selectbox[0].index == 0
+
+
+def test_a_demo_from_a_file_has_its_curves_and_its_test_results(dashboard, run, tmp_path, monkeypatch):
+    Result(run).model.save(tmp_path / "first.mfdash")
+    mfdash.load(tmp_path / "first.mfdash").save(tmp_path / "films.mfdash")
+    monkeypatch.setenv("MFDASH_DEMO", str(tmp_path / "films.mfdash"))
+    monkeypatch.setenv("MFDASH_DEMO_USERS", "1")
+    app = dashboard("train")
+    assert any('"validation"' in chart.proto.spec for chart in app.get("plotly_chart"))
+    kept = host().demo.owner.run(host().demo.run)
+    assert Result(kept).verdict == Result(run).verdict and kept.log.points == run.log.points
+    assert not any("No model has been tested" in one.value for one in dashboard("compare").markdown)

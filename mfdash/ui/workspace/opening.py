@@ -5,7 +5,7 @@ from typing import IO
 
 import streamlit as st
 
-from mfdash.models import model as models
+from mfdash.evaluation.run import load_run
 from mfdash.ui import state, text
 
 
@@ -26,7 +26,7 @@ def model_upload() -> None:
 
 def _open(source: Path | IO[bytes], name: str) -> None:
     with st.spinner("Opening the model"):
-        card = state.workspace().add_model(models.load(source, name), name.removesuffix(".mfdash"))
+        card = state.workspace().add_model(load_run(source, name), name.removesuffix(".mfdash"))
     st.session_state["models-opened"] += 1
     state.discard()
     st.toast(f"Opened {text.literal(card.name)}.", icon=":material/check:")
