@@ -27,13 +27,15 @@ from mfdash.search.adapters.annoy import TREES
 from mfdash.search.index import Index
 from mfdash.search.names import FOR_USER, SIMILAR_ITEMS
 from mfdash.search.problem import Problem
-from mfdash.search.recall import Truth
+from mfdash.search.recall import TrueNeighbours
 
 REAL_LIMITS = (1000, 10_000, 50_000)
 OUR_LIMITS = np.geomspace(10, 500_000, 300).astype(int).tolist()
 
 
-def sweep(search: Callable[[Any, int], Any], queries: Sequence, truth: Truth, limit: int) -> tuple[float, float]:
+def sweep(
+    search: Callable[[Any, int], Any], queries: Sequence, truth: TrueNeighbours, limit: int
+) -> tuple[float, float]:
     """Recall, and queries a second in the quickest of three passes."""
     answers, seconds = common.timed(lambda: [search(query, limit) for query in queries], repeats=3)
     found = np.full((len(answers), truth.asked), -1)
@@ -44,7 +46,9 @@ def sweep(search: Callable[[Any, int], Any], queries: Sequence, truth: Truth, li
 
 def race(name: str, problem: Problem, trees: int, limits: Sequence[int]) -> None:
     part = slice(problem.measured)
-    truth = Truth.of(problem.vectors, problem.queries[part], None if problem.own is None else problem.own[part])
+    truth = TrueNeighbours.of(
+        problem.vectors, problem.queries[part], None if problem.own is None else problem.own[part]
+    )
     theirs = annoy.AnnoyIndex(problem.vectors.shape[1], "dot" if problem.question == FOR_USER else "angular")
     for row, vector in enumerate(problem.vectors):
         theirs.add_item(row, vector.tolist())

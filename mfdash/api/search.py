@@ -14,8 +14,8 @@ from mfdash.models.model import Model
 from mfdash.monitor import Monitor
 from mfdash.recommend.similar import directions
 from mfdash.search.advice import Advice
-from mfdash.search.bench import Bench
-from mfdash.search.comparison import Comparison
+from mfdash.search.bench import IndexTimer
+from mfdash.search.comparison import IndexComparison
 from mfdash.search.index import Index, axes_for, known
 from mfdash.search.names import COSINE, FOR_USER, INDEXES, SIMILAR_ITEMS, SIMILAR_USERS, USUAL_NEED
 from mfdash.search.problem import Problem, user_queries
@@ -76,20 +76,20 @@ def compare_indexes(
     question: str | None = None,
     dimensions: int | None = None,
     monitor: Monitor | None = None,
-) -> Comparison:
+) -> IndexComparison:
     """Measure these indexes, and exact search, at every effort. See `.table` and `.failures` of the result."""
     comparison = comparison_of(source, names, question, dimensions)
     carry_out(comparison, monitor)
     return comparison
 
 
-def advise(comparison: Comparison, recall: float = USUAL_NEED, *, single: bool = False) -> Advice:
+def advise(comparison: IndexComparison, recall: float = USUAL_NEED, *, single: bool = False) -> Advice:
     """The fastest index and setting that reaches this recall, for batches or for `single` queries."""
     return Advice.of(comparison.results, recall, single)
 
 
 def scale_up(
-    comparison: Comparison, advice: Advice, *, most: int = MOST_VECTORS, monitor: Monitor | None = None
+    comparison: IndexComparison, advice: Advice, *, most: int = MOST_VECTORS, monitor: Monitor | None = None
 ) -> Scaling:
     """At what size an index overtakes exact search, up to `most` vectors. See `.verdict` and `.table` of the result."""
     scaling = Scaling(comparison, advice, most)
@@ -97,7 +97,7 @@ def scale_up(
     return scaling
 
 
-def textbook(monitor: Monitor | None = None) -> Comparison:
+def textbook(monitor: Monitor | None = None) -> IndexComparison:
     """Our forest against exact search, on 100,000 Gaussian points."""
     comparison = experiment()
     carry_out(comparison, monitor)
@@ -110,18 +110,18 @@ def problem_of(source: Any, question: str | None) -> Problem:
     return Problem.of_vectors(as_vectors(source), question or COSINE)
 
 
-def comparison_of(source: Any, names: Sequence[str], question: str | None, dimensions: int | None) -> Comparison:
+def comparison_of(source: Any, names: Sequence[str], question: str | None, dimensions: int | None) -> IndexComparison:
     """A comparison that has yet to be carried out."""
     names = [names] if isinstance(names, str) else names
     problem, model = problem_of(source, question), _model_of(source)
-    return Comparison(problem if model else problem.held_out(), names, dimensions, model)
+    return IndexComparison(problem if model else problem.held_out(), names, dimensions, model)
 
 
 def _model_of(source: Any) -> Model | None:
     return source.model if isinstance(source, Recommender) else None
 
 
-def carry_out(work: Comparison | Scaling, monitor: Monitor | None = None) -> None:
+def carry_out(work: IndexComparison | Scaling, monitor: Monitor | None = None) -> None:
     """Run to the end, or until the monitor says stop."""
     monitor = monitor or Monitor()
     with suppress(Stopped), closing(work.run(monitor.stop)) as steps:
@@ -139,6 +139,6 @@ def index_file(
 ) -> bytes | None:
     """The bytes of a saved index, built in a child process. None if it was stopped."""
     problem = problem.whole or problem
-    with suppress(Stopped), Worker(Bench, stop or threading.Event()) as worker:
+    with suppress(Stopped), Worker(IndexTimer, stop or threading.Event()) as worker:
         return worker.call("saved", problem, name, axes_for(problem, dimensions), effort)
     return None

@@ -11,7 +11,7 @@ from mfdash.search.names import INDEXES, METRICS, QUESTIONS, USUAL_NEED, checked
 
 if TYPE_CHECKING:
     from mfdash.search.advice import Advice
-    from mfdash.search.comparison import Comparison
+    from mfdash.search.comparison import IndexComparison
 
 JSON_FIELDS = ["index", "setting", "recall", "list_recall", "queries_per_second", "build_seconds"]
 VECTOR_FILES = {".npy", ".csv", ".tsv", ".txt"}
@@ -83,7 +83,7 @@ def _open(path: str) -> Any:
     return read_vectors(path) if Path(path).suffix.lower() in VECTOR_FILES else load(path)
 
 
-def _show(args: argparse.Namespace, comparison: "Comparison", advice: "Advice | None") -> None:
+def _show(args: argparse.Namespace, comparison: "IndexComparison", advice: "Advice | None") -> None:
     table = comparison.table
     if args.json and args.full:
         common.show(args, table.assign(advised=[bool(advice and one is advice.choice) for one in comparison.results]))
@@ -97,7 +97,7 @@ def _show(args: argparse.Namespace, comparison: "Comparison", advice: "Advice | 
     common.show(args, table[["index", "setting"]].assign(**texts))
 
 
-def _advise(args: argparse.Namespace, comparison: "Comparison", advice: "Advice") -> None:
+def _advise(args: argparse.Namespace, comparison: "IndexComparison", advice: "Advice") -> None:
     from mfdash import storage
     from mfdash.api.search import index_file, scale_up
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mfdash.errors import InputError
-from mfdash.search.comparison import Comparison, Result
+from mfdash.search.comparison import IndexComparison, Measurement
 from mfdash.search.names import FOR_USER, METRICS, SIMILAR_ITEMS, SIMILAR_USERS, USUAL_NEED, checked_recall
 
 
@@ -12,19 +12,19 @@ from mfdash.search.names import FOR_USER, METRICS, SIMILAR_ITEMS, SIMILAR_USERS,
 class Advice:
     need: float
     single: bool  # for queries that come one at a time, rather than in batches
-    ranking: list[Result]  # of each index that reaches the need, its fastest setting that does; the fastest first
-    short: list[Result]  # of each other index, its most accurate setting
-    rejected: list[Result]  # faster than the choice and good enough at first, but not on fresh queries
+    ranking: list[Measurement]  # of each index that reaches the need, its fastest setting that does; the fastest first
+    short: list[Measurement]  # of each other index, its most accurate setting
+    rejected: list[Measurement]  # faster than the choice and good enough at first, but not on fresh queries
     lists: bool  # whether it goes by the speed of whole lists, or of bare queries
 
     @classmethod
     def of(
-        cls, results: Sequence[Result], need: float = USUAL_NEED, single: bool = False, bare: bool = False
+        cls, results: Sequence[Measurement], need: float = USUAL_NEED, single: bool = False, bare: bool = False
     ) -> "Advice":
         """Where whole lists were timed, they decide, since lists are what the user will ask for."""
         lists = not bare and all(result.speed(single, lists=True) > 0 for result in results)
         ordered = sorted(results, key=lambda result: -result.speed(single, lists))
-        best: dict[str, Result] = {}
+        best: dict[str, Measurement] = {}
         rejected = []
         for result in ordered:
             if result.reaches(checked_recall(need)):
@@ -38,23 +38,23 @@ class Advice:
         return cls(need, single, list(best.values()), list(short.values()), rejected, lists)
 
     @property
-    def best(self) -> list[Result]:
+    def best(self) -> list[Measurement]:
         """One setting of each index."""
         return self.ranking + self.short
 
     @property
-    def choice(self) -> Result:
+    def choice(self) -> Measurement:
         return self.ranking[0]
 
     @property
-    def exact(self) -> Result:
+    def exact(self) -> Measurement:
         return next(result for result in self.ranking if result.index == "exact")
 
     @property
     def exact_wins(self) -> bool:
         return self.choice is self.exact
 
-    def speed(self, result: Result) -> float:
+    def speed(self, result: Measurement) -> float:
         return result.speed(self.single, self.lists)
 
     @property
@@ -92,11 +92,11 @@ class Advice:
             said.append(f"On fresh queries, the faster {_named(first)} fell to {fresh}.")
         return " ".join(said)
 
-    def dimensions(self, comparison: Comparison) -> int | None:
+    def dimensions(self, comparison: IndexComparison) -> int | None:
         """How many leading dimensions the choice indexes, or None for all."""
         return None if self.exact_wins else comparison.dimensions
 
-    def code(self, comparison: Comparison, path: str | None) -> str:
+    def code(self, comparison: IndexComparison, path: str | None) -> str:
         """Lines that follow the advice, for a model or vectors saved at `path`. None is for the textbook's vectors."""
         problem, model = comparison.problem, comparison.model
         options = [f'"{self.choice.index}"']
@@ -131,7 +131,7 @@ class Advice:
         )
 
 
-def _named(result: Result) -> str:
+def _named(result: Measurement) -> str:
     whose = "mfdash's own forest, not the package of that name; " * (result.index == "annoy")
     return f"{result.index} ({whose}{result.setting})"
 
@@ -141,9 +141,9 @@ def _recall(share: float) -> str:
     return f"{min(share, 0.999):.3f}" if share < 1 else "1"
 
 
-def best_trade_offs(results: Sequence[Result], single: bool = False, lists: bool = False) -> list[Result]:
+def best_trade_offs(results: Sequence[Measurement], single: bool = False, lists: bool = False) -> list[Measurement]:
     """The results that no other beats in both recall and speed, the fastest first."""
-    front: list[Result] = []
+    front: list[Measurement] = []
     for result in sorted(results, key=lambda result: (-result.speed(single, lists), -result.full_recall)):
         if not front or result.full_recall > front[-1].full_recall:
             front.append(result)

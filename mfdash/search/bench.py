@@ -30,7 +30,7 @@ class Timed(NamedTuple):
     latencies: np.ndarray
 
 
-class Bench:
+class IndexTimer:
     index: Index
 
     def warm_up(self, name: str, with_examples: bool) -> None:

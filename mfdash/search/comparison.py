@@ -13,12 +13,12 @@ import pandas as pd
 from mfdash.errors import InputError
 from mfdash.machine import free_memory
 from mfdash.models.model import Model
-from mfdash.search.bench import Bench, Built, Timed
+from mfdash.search.bench import Built, IndexTimer, Timed
 from mfdash.search.index import axes_for, known
 from mfdash.search.judge import Judge, truth_of
 from mfdash.search.names import FOR_USER, INDEXES
 from mfdash.search.problem import Problem
-from mfdash.search.recall import Truth
+from mfdash.search.recall import TrueNeighbours
 from mfdash.search.worker import Failed, Worker
 
 SLOW_STARTER = "pynndescent"
@@ -37,7 +37,7 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Measurement:
     """One index at one effort. A query is for 10 neighbours, and every speed is on one thread."""
 
     index: str
@@ -67,7 +67,7 @@ class Result:
 
 
 @dataclass(eq=False)
-class Comparison:
+class IndexComparison:
     """`run` only appends, so another thread may read the results as they arrive."""
 
     problem: Problem
@@ -77,7 +77,7 @@ class Comparison:
     enough: float = 2  # a sweep ends early at this recall
     efforts: dict[str, dict[int, str]] = field(default_factory=dict)  # with their settings, in place of an index's own
     options: dict[str, dict[str, Any]] = field(default_factory=dict)  # for an adapter's `build`
-    results: list[Result] = field(default_factory=list)
+    results: list[Measurement] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -97,7 +97,7 @@ class Comparison:
 
     @property
     def table(self) -> pd.DataFrame:
-        columns = [name for name in Result.__annotations__ if name != "found"]
+        columns = [name for name in Measurement.__annotations__ if name != "found"]
         return pd.DataFrame([vars(result) for result in list(self.results)], columns=columns)
 
     @property
@@ -110,7 +110,7 @@ class Comparison:
         )
 
     @cached_property
-    def truth(self) -> Truth:
+    def truth(self) -> TrueNeighbours:
         return truth_of(self.problem, slice(self.problem.measured))
 
     def run(self, stop: threading.Event) -> Generator[Step, None, None]:
@@ -123,7 +123,7 @@ class Comparison:
 
             @cache
             def started(name: str) -> Worker:
-                worker = children.enter_context(Worker(Bench, stop))
+                worker = children.enter_context(Worker(IndexTimer, stop))
                 worker.send("warm_up", name, self.problem.examples is not None)
                 return worker
 
@@ -153,7 +153,7 @@ class Comparison:
             yield f"Measuring {name}, {setting}", 0.3 + 0.7 * place / len(settings)
             timed: Timed = worker.call("time", self.truth.queries, self.truth.asked, effort)
             self.results.append(
-                result := Result(
+                result := Measurement(
                     name,
                     setting,
                     effort,

@@ -8,7 +8,7 @@ from mfdash.search.bench import clock
 from mfdash.search.index import along
 from mfdash.search.names import FOR_USER
 from mfdash.search.problem import Problem
-from mfdash.search.recall import Truth
+from mfdash.search.recall import TrueNeighbours
 from mfdash.search.serving import TrueLists, through
 from mfdash.search.worker import Worker
 
@@ -27,7 +27,7 @@ class Judge:
         ]
 
     def marks(self, name: str, worker: Worker, effort: int, found: np.ndarray) -> dict[str, float]:
-        """The four recalls of a `Result`, and its speeds at making lists."""
+        """The four recalls of a `Measurement`, and its speeds at making lists."""
         recall = full = kept = self.truth.recalls(found).mean()
         fresh = self.fresh.recalls(worker.call("nearest", self.fresh.queries, self.fresh.asked, effort)[0]).mean()
         if self.indexed and name != "exact":
@@ -43,9 +43,9 @@ class Judge:
         return {mark: round(float(value), 6) for mark, value in (marks | speeds).items()}
 
 
-def truth_of(problem: Problem, queries: slice, axes: np.ndarray | None = None) -> Truth:
+def truth_of(problem: Problem, queries: slice, axes: np.ndarray | None = None) -> TrueNeighbours:
     own = None if problem.own is None else problem.own[queries]
-    return Truth.of(along(axes, problem.vectors), along(axes, problem.queries[queries]), own)
+    return TrueNeighbours.of(along(axes, problem.vectors), along(axes, problem.queries[queries]), own)
 
 
 def _make_lists(lists: TrueLists, worker: Worker | None, effort: int) -> tuple[float, float]:

@@ -13,7 +13,7 @@ TIE = 2e-6  # of |query| |vector|: products closer than this differ by float32's
 
 
 @dataclass(frozen=True, eq=False)
-class Truth:
+class TrueNeighbours:
     """The true neighbours of some queries, by exact search."""
 
     vectors: np.ndarray
@@ -23,7 +23,9 @@ class Truth:
     scores: np.ndarray
 
     @classmethod
-    def of(cls, vectors: np.ndarray, queries: np.ndarray, own: np.ndarray | None = None, k: int = K) -> "Truth":
+    def of(
+        cls, vectors: np.ndarray, queries: np.ndarray, own: np.ndarray | None = None, k: int = K
+    ) -> "TrueNeighbours":
         found = top_n(queries, Catalogue.of(vectors), k + (own is not None))[0]
         return cls(
             vectors, queries, own, *_others(vectors, queries, own, found, min(k, len(vectors) - (own is not None)))

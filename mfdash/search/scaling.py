@@ -1,4 +1,4 @@
-"""Where exact search wins: measure it against its nearest rivals on ever larger catalogues of like vectors."""
+"""Where exact search wins: measure it against the next fastest indexes on ever larger catalogues of like vectors."""
 
 import threading
 from collections.abc import Generator
@@ -11,14 +11,14 @@ from mfdash.errors import InputError
 from mfdash.machine import free_memory
 from mfdash.models.linear import lengths, unit
 from mfdash.search.advice import Advice
-from mfdash.search.comparison import Comparison, Step, bytes_a_value
+from mfdash.search.comparison import IndexComparison, Step, bytes_a_value
 from mfdash.search.problem import Problem
 
 GROWTH = 4
 MOST_VECTORS = 1_000_000
 MOST_VALUES = 2**27
 BLUR = 0.5  # of a unit direction; a copy then has a cosine of about 0.9 with its original
-RIVALS = 2
+RUNNERS_UP = 2
 ROWS_AT_ONCE = 16_384
 
 
@@ -26,7 +26,7 @@ ROWS_AT_ONCE = 16_384
 class Scaling:
     """`run` only appends, so another thread may read the rungs as they arrive."""
 
-    comparison: Comparison
+    comparison: IndexComparison
     advice: Advice
     most: int = MOST_VECTORS
     rungs: list[tuple[int, Advice]] = field(default_factory=list)
@@ -36,15 +36,17 @@ class Scaling:
         problem, advice = self.comparison.problem, self.advice
         if advice.lists:  # the larger catalogues have no users' histories, so every rung is of bare queries
             advice = Advice.of(self.comparison.results, advice.need, advice.single, bare=True)
-        rivals = [result.index for result in advice.ranking if result.index != "exact"][:RIVALS]
-        if not rivals:
+        runners_up = [result.index for result in advice.ranking if result.index != "exact"][:RUNNERS_UP]
+        if not runners_up:
             raise InputError(f"No other index reached a recall of {advice.need:g}, so none could take over.")
         self.rungs.append((len(problem.vectors), advice))
-        sizes, done = self._sizes(rivals), 0
+        sizes, done = self._sizes(runners_up), 0
         for size in sizes:
             if not self.rungs[-1][1].exact_wins:
                 return
-            larger = Comparison(enlarged(problem, size), rivals, self.comparison.dimensions, enough=advice.need)
+            larger = IndexComparison(
+                enlarged(problem, size), runners_up, self.comparison.dimensions, enough=advice.need
+            )
             for step in larger.run(stop):
                 share = None if step.done is None else (done + size * step.done) / sum(sizes)
                 yield Step(f"{size:,} vectors: {step.stage}", share)
@@ -52,9 +54,9 @@ class Scaling:
             self.failures = self.failures | larger.failures
             self.rungs.append((size, Advice.of(larger.results, advice.need, advice.single)))
 
-    def _sizes(self, rivals: list[str]) -> list[int]:
+    def _sizes(self, runners_up: list[str]) -> list[int]:
         count, dimensions = self.comparison.problem.vectors.shape
-        values = min(MOST_VALUES, int(0.8 * free_memory() / bytes_a_value(rivals)))
+        values = min(MOST_VALUES, int(0.8 * free_memory() / bytes_a_value(runners_up)))
         most, sizes = min(self.most, values // dimensions), []
         while 1.5 * count <= most:
             sizes.append(count := min(GROWTH * count, most))

@@ -18,7 +18,7 @@ from mfdash.recommend.lists import lists_for
 from mfdash.search.index import Index, known
 from mfdash.search.names import FOR_USER, SIMILAR_ITEMS, SIMILAR_USERS
 from mfdash.search.problem import Problem
-from mfdash.search.recall import K, Truth, list_recall
+from mfdash.search.recall import K, TrueNeighbours, list_recall
 
 DEFAULT_RECALL = 0.99
 WIDER = 4
@@ -102,7 +102,7 @@ def tuned(index: Index, problem: Problem, model: Model | None) -> Index:
     """The index at the least effort that keeps 99% of the true neighbours, and of a model's lists; else its highest."""
     if not problem.measured:
         return index.at(index.adapter.efforts()[-1])
-    truth = Truth.of(problem.vectors, problem.queries, problem.own)
+    truth = TrueNeighbours.of(problem.vectors, problem.queries, problem.own)
     lists = TrueLists(model, problem.askers) if model and problem.question == FOR_USER else None
     for effort in index.adapter.efforts():
         index = index.at(effort)

@@ -199,11 +199,11 @@ def search(forest: tuple, queries: np.ndarray, limit: int, found: np.ndarray) ->
             while node.child >= 0 and node.reach > floor[0]:
                 prefetch_flat(nodes, node.child)
                 prefetch_flat(nodes, node.child + 1)
-                lean = _code_dot(codes, node.first, query) * scales[node.first, 0]
-                lean -= _code_dot(codes, node.second, query) * scales[node.second, 0]
-                near, far = node.child + (lean < 0), node.child + (lean >= 0)
+                margin = _code_dot(codes, node.first, query) * scales[node.first, 0]
+                margin -= _code_dot(codes, node.second, query) * scales[node.second, 0]
+                near, far = node.child + (margin < 0), node.child + (margin >= 0)
                 share = promise / node.reach
-                distance = abs(lean) * node.inverse_gap * np.float32(1 / UNIT)
+                distance = abs(margin) * node.inverse_gap * np.float32(1 / UNIT)
                 promise = share * nodes[near].reach
                 later = share * nodes[far].reach / np.float32(1 + CAUTION * distance)
                 if later > promise:

@@ -16,7 +16,7 @@ from mfdash.models.model import Model
 from mfdash.workspace.access import DEAD_LINK, Access, AccessError
 from mfdash.workspace.cards import Card
 from mfdash.workspace.host import OpenWorkspace, host
-from mfdash.workspace.hosting import Limits
+from mfdash.workspace.hosting import VisitorLimits
 from mfdash.workspace.keys import COOKIE, KEY, new_key
 from mfdash.workspace.shares import Share
 from mfdash.workspace.store import Workspace
@@ -122,7 +122,7 @@ def local() -> bool:
     return host().hosting.local and not shared()
 
 
-def limits() -> Limits:
+def limits() -> VisitorLimits:
     return host().hosting.limits
 
 

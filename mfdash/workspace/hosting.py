@@ -13,7 +13,7 @@ SAMPLE = "sample"  # as the demo: train the built-in sample at start-up
 
 
 @dataclass(frozen=True)
-class Limits:
+class VisitorLimits:
     """They bind visitors, and never the one user of a local server."""
 
     max_factors: float = 1024
@@ -28,7 +28,7 @@ class Limits:
                 raise InputError(f"This server allows up to {limit:,.0f} {name}. Run mfdash yourself for more.")
 
 
-UNLIMITED = Limits(*[float("inf")] * len(fields(Limits)))
+UNLIMITED = VisitorLimits(*[float("inf")] * len(fields(VisitorLimits)))
 
 
 @dataclass(frozen=True)
@@ -38,19 +38,19 @@ class Hosting:
     demo: str | None = None  # a model's path, or SAMPLE
     demo_users: bool = False  # whether visitors see the ids and histories of that model's users
     expire_hours: float | None = None
-    limits: Limits = Limits()
+    limits: VisitorLimits = VisitorLimits()
 
     @classmethod
     def from_environment(cls) -> "Hosting":
         local = is_local()
-        limits = {one.name: value for one in fields(Limits) if (value := _number(one.name))}
+        limits = {one.name: value for one in fields(VisitorLimits) if (value := _number(one.name))}
         return cls(
             home=Path(os.environ.get("MFDASH_HOME") or platformdirs.user_data_dir("mfdash", appauthor=False)),
             local=local,
             demo=os.environ.get("MFDASH_DEMO") or None,
             demo_users=os.environ.get("MFDASH_DEMO_USERS") == "1",
             expire_hours=None if local else _number("expire_hours"),
-            limits=UNLIMITED if local else Limits(**limits),
+            limits=UNLIMITED if local else VisitorLimits(**limits),
         )
 
 

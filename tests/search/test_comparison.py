@@ -16,7 +16,7 @@ from mfdash.cli import main
 from mfdash.monitor import Monitor
 from mfdash.search import comparison as comparing
 from mfdash.search.advice import Advice, best_trade_offs
-from mfdash.search.comparison import Comparison, Result
+from mfdash.search.comparison import IndexComparison, Measurement
 from mfdash.search.names import INDEXES
 from mfdash.search.problem import Problem
 from mfdash.search.scaling import Scaling, enlarged
@@ -26,7 +26,9 @@ from mfdash.search.worker import Worker
 
 def result(index, speed, recall, fresh=None, single=1, effort=64):
     fresh = recall if fresh is None else fresh
-    return Result(index, f"at {speed}", effort, recall, recall, fresh, recall, speed, single, 1, 1, 1, 1, np.empty(0))
+    return Measurement(
+        index, f"at {speed}", effort, recall, recall, fresh, recall, speed, single, 1, 1, 1, 1, np.empty(0)
+    )
 
 
 EXACT = result("exact", 100, 1, single=50)
@@ -155,8 +157,8 @@ def test_larger_catalogues_keep_the_norms_and_the_shape_of_the_vectors(skewed):
     assert np.corrcoef((skewed.T @ skewed).ravel(), (larger.T @ larger).ravel())[0, 1] > 0.98
 
 
-def test_scaling_measures_the_rivals_at_a_larger_size_and_says_where_the_lead_changes(skewed):
-    comparison, advice = Comparison(Problem.of_vectors(skewed)), Advice.of([EXACT, result("annoy", 50, 1)], 0.9)
+def test_scaling_measures_the_runners_up_at_a_larger_size_and_says_where_the_lead_changes(skewed):
+    comparison, advice = IndexComparison(Problem.of_vectors(skewed)), Advice.of([EXACT, result("annoy", 50, 1)], 0.9)
     scaling = search.scale_up(comparison, advice, most=6000)
     assert set(scaling.table.query("vectors == 6000 and recall >= 0.9")["index"]) == {"exact", "annoy"}
     overtaken = Advice.of([EXACT, result("annoy", 300, 1)])

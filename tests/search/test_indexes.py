@@ -11,7 +11,7 @@ from mfdash import InputError
 from mfdash.api.search import build_index, load_index
 from mfdash.search.geometry import best_of
 from mfdash.search.names import INDEXES
-from mfdash.search.recall import Truth, list_recall
+from mfdash.search.recall import TrueNeighbours, list_recall
 
 each_index = pytest.mark.parametrize("name", INDEXES)
 NEEDED = {"exact": 1, "kdtree": 1, "pynndescent": 0.95, "hnsw": 0.95, "annoy": 0.95, "opq": 0.9, "lsh": 0.9}
@@ -75,7 +75,7 @@ def test_opq_adapts_to_an_odd_shape_or_says_why_it_cannot(skewed):
 
 def test_recall_forgives_ties_but_not_repeats_or_empty_places():
     vectors = np.float32([[2, 0]] + 30 * [[1, 0]] + 5 * [[0, 1]])
-    truth = Truth.of(vectors, np.float32([[1, 0]]))
+    truth = TrueNeighbours.of(vectors, np.float32([[1, 0]]))
     other_ties = np.array([[0, *range(22, 31)]])
     assert truth.recalls(other_ties) == 1
     assert truth.recalls(np.zeros((1, 10), int)) == 0.1
@@ -86,7 +86,7 @@ def test_recall_forgives_ties_but_not_repeats_or_empty_places():
 
 
 def test_a_query_gets_no_credit_for_finding_itself(skewed):
-    truth = Truth.of(skewed[:5], skewed[:1], own=np.array([0]))
+    truth = TrueNeighbours.of(skewed[:5], skewed[:1], own=np.array([0]))
     assert sorted(truth.ids[0]) == [1, 2, 3, 4] and truth.recalls(np.array([[0, 1, -1, -1, -1]])) == 0.25
 
 

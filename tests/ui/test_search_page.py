@@ -8,7 +8,7 @@ import pytest
 
 import mfdash
 from mfdash.data.sample import generate
-from mfdash.search.comparison import Result
+from mfdash.search.comparison import Measurement
 from mfdash.search.index import Index
 from mfdash.ui import downloads
 from mfdash.workspace.host import LOCAL, host
@@ -116,7 +116,7 @@ def test_a_comparison_outlasts_the_visit_and_one_click_applies_its_advice_everyw
     def speed(result, single, lists=False):  # on so few items, exact search would always win
         return 1000.0 if (result.index, result.effort) == ("annoy", 4096) else 10.0
 
-    monkeypatch.setattr(Result, "speed", speed)
+    monkeypatch.setattr(Measurement, "speed", speed)
     workspace.add_model(model.model, "shop")
     app = dashboard("search")
     app.pills(key="search-names").set_value(["annoy"]).run()

@@ -7,7 +7,7 @@ import pytest
 from mfdash import InputError, storage
 from mfdash.models.settings import Settings
 from mfdash.workspace.host import Host
-from mfdash.workspace.hosting import Hosting, Limits
+from mfdash.workspace.hosting import Hosting, VisitorLimits
 
 
 def wait_for(job, *statuses):
@@ -26,7 +26,7 @@ def desk_of(host, key, lasting=True):
 
 
 def test_visitors_take_turns_and_see_their_place(tmp_path):
-    host = Host(Hosting(tmp_path, limits=Limits(max_running=1)))
+    host = Host(Hosting(tmp_path, limits=VisitorLimits(max_running=1)))
     ann, bob = desk_of(host, "ann"), desk_of(host, "bob")
     first, second, third = (host.start(ann, kind, kind, until_stopped) for kind in "abc")
     late = host.start(bob, "a", "a", until_stopped)
@@ -42,7 +42,7 @@ def test_visitors_take_turns_and_see_their_place(tmp_path):
 
 
 def test_a_second_click_starts_no_second_job_and_too_many_are_refused(tmp_path):
-    host = Host(Hosting(tmp_path, limits=Limits(max_jobs=1)))
+    host = Host(Hosting(tmp_path, limits=VisitorLimits(max_jobs=1)))
     opened = desk_of(host, "ann")
     job = host.start(opened, "train", "Training", until_stopped, about="one")
     assert host.start(opened, "train", "Training", until_stopped, about="one") is job
@@ -63,7 +63,7 @@ def test_a_failure_becomes_a_message_and_the_queue_goes_on(tmp_path, error, mess
     def fail(_):
         raise error
 
-    host = Host(Hosting(tmp_path, limits=Limits(max_running=1)))
+    host = Host(Hosting(tmp_path, limits=VisitorLimits(max_running=1)))
     opened = desk_of(host, "ann")
     failed, after = host.start(opened, "a", "a", fail), host.start(opened, "b", "b", lambda _: 7)
     wait_for(after, "done")

@@ -11,14 +11,14 @@ An adapter is a dataclass of plain arrays, so that `mfdash.storage` can save it,
 """
 
 from mfdash.search.adapters.annoy import Annoy
-from mfdash.search.adapters.descent import Descent
+from mfdash.search.adapters.descent import NeighbourDescent
 from mfdash.search.adapters.exact import Exact
 from mfdash.search.adapters.hnsw import Hnsw
 from mfdash.search.adapters.kdtree import KdTree
 from mfdash.search.adapters.lsh import Lsh
 from mfdash.search.adapters.opq import Opq
 
-Adapter = Exact | Annoy | Hnsw | Opq | Lsh | KdTree | Descent
+Adapter = Exact | Annoy | Hnsw | Opq | Lsh | KdTree | NeighbourDescent
 
 ADAPTERS: dict[str, type[Adapter]] = {
     "exact": Exact,
@@ -27,5 +27,5 @@ ADAPTERS: dict[str, type[Adapter]] = {
     "opq": Opq,
     "lsh": Lsh,
     "kdtree": KdTree,
-    "pynndescent": Descent,
+    "pynndescent": NeighbourDescent,
 }

@@ -27,8 +27,10 @@ _one_at_a_time = threading.RLock()
 
 
 @dataclass(frozen=True, eq=False)
-class Descent:
+class NeighbourDescent:
     """What the library would pickle, taken apart into plain values and arrays."""
+
+    tag = "Descent"
 
     version: str
     plain: dict[str, Any]
@@ -38,7 +40,7 @@ class Descent:
     leaf_size: int
 
     @classmethod
-    def build(cls, points: np.ndarray, examples: np.ndarray | None) -> "Descent":
+    def build(cls, points: np.ndarray, examples: np.ndarray | None) -> "NeighbourDescent":
         if len(points) < 3:
             raise InputError(f"pynndescent needs at least 3 vectors to link, and there are {len(points)}.")
         with _one_at_a_time, warnings.catch_warnings(action="ignore", category=UserWarning):

@@ -7,14 +7,14 @@ import streamlit as st
 from mfdash.api.search import index_file
 from mfdash.monitor import Monitor
 from mfdash.search.advice import Advice
-from mfdash.search.comparison import Comparison
+from mfdash.search.comparison import IndexComparison
 from mfdash.search.scaling import Scaling
 from mfdash.ui import downloads, jobs, live_chart
 from mfdash.ui.search import figures, switch, work
-from mfdash.ui.search.sources import Source
+from mfdash.ui.search.sources import VectorSource
 
 
-def show(comparison: Comparison, advice: Advice, source: Source) -> None:
+def show(comparison: IndexComparison, advice: Advice, source: VectorSource) -> None:
     st.subheader("Use it", anchor=False)
     if comparison.model:
         _apply(comparison, advice)
@@ -40,7 +40,7 @@ def show(comparison: Comparison, advice: Advice, source: Source) -> None:
         _scaling(comparison, advice, source)
 
 
-def _apply(comparison: Comparison, advice: Advice) -> None:
+def _apply(comparison: IndexComparison, advice: Advice) -> None:
     choice, now, wanted = advice.choice, switch.chosen(), switch.IndexChoice()
     if not advice.exact_wins:
         wanted = switch.IndexChoice(choice.index, {comparison.problem.question: choice.effort}, comparison.dimensions)
@@ -53,7 +53,7 @@ def _apply(comparison: Comparison, advice: Advice) -> None:
         st.button(f"Use {name} on Recommend", type="primary", on_click=switch.keep, args=[wanted])
 
 
-def _build_file(comparison: Comparison, advice: Advice, about: str) -> None:
+def _build_file(comparison: IndexComparison, advice: Advice, about: str) -> None:
     choice = advice.choice
 
     def build(monitor: Monitor) -> bytes | None:
@@ -64,7 +64,7 @@ def _build_file(comparison: Comparison, advice: Advice, about: str) -> None:
     st.rerun()
 
 
-def _scaling(comparison: Comparison, advice: Advice, source: Source) -> None:
+def _scaling(comparison: IndexComparison, advice: Advice, source: VectorSource) -> None:
     st.subheader("When would an index pay?", anchor=False)
     stamp = advice.exact.queries_per_second  # tells this comparison from an earlier one
     about = f"{source.about}/{comparison.problem.question}/{advice.need}/{advice.single}/{stamp}"
@@ -72,7 +72,7 @@ def _scaling(comparison: Comparison, advice: Advice, source: Source) -> None:
     if job is None or not job.active:
         st.write(
             "Grow the catalogue with blurred copies of these vectors, and race exact search against "
-            "its two nearest rivals."
+            "the two next fastest indexes."
         )
         if work.button("Measure at larger sizes", ":material/trending_up:"):
             work.measure(work.SCALE, "Measuring larger catalogues", Scaling(comparison, advice), about)

@@ -7,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from mfdash.api.search import comparison_of
 from mfdash.search.advice import Advice
-from mfdash.search.comparison import Comparison
+from mfdash.search.comparison import IndexComparison
 from mfdash.search.names import INDEXES, METRICS, QUESTIONS, USUAL_NEED
 from mfdash.search.vectors import MOST_DIMENSIONS
 from mfdash.ui import jobs, live_chart, state, text
@@ -53,12 +53,12 @@ def show() -> None:
     one_query.show(comparison, advised)
 
 
-def _restored(saved: work.Measurements, source: sources.Source, question: str) -> Comparison:
+def _restored(saved: work.SavedResults, source: sources.VectorSource, question: str) -> IndexComparison:
     comparison = comparison_of(source.load(), [result.index for result in saved.results], question, saved.dimensions)
     return replace(comparison, results=saved.results, failures=saved.failures)
 
 
-def _question(source: sources.Source, row: DeltaGenerator) -> str:
+def _question(source: sources.VectorSource, row: DeltaGenerator) -> str:
     label, key = ("Search for", "question") if source.questions is QUESTIONS else ("Search by", "metric")
     first, names = next(iter(source.questions)), source.questions.__getitem__
     return row.segmented_control(
@@ -66,7 +66,7 @@ def _question(source: sources.Source, row: DeltaGenerator) -> str:
     )
 
 
-def _form(source: sources.Source, question: str) -> None:
+def _form(source: sources.VectorSource, question: str) -> None:
     with st.expander("Advanced"):
         others = [name for name in INDEXES if name != "exact"]
         names = st.pills(
@@ -132,7 +132,7 @@ def _so_far(job: Job, need: float, single: bool) -> None:
         work.failures(comparison)
 
 
-def _method(comparison: Comparison) -> str:
+def _method(comparison: IndexComparison) -> str:
     problem = comparison.problem
     count, dimensions = problem.vectors.shape
     apart = " The queries were kept out of the index, as new ones would be." * (problem.whole is not None)

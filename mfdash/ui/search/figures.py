@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mfdash.search.advice import Advice, best_trade_offs
-from mfdash.search.comparison import Result
+from mfdash.search.comparison import Measurement
 from mfdash.search.names import INDEXES
 from mfdash.ui import charts
 
@@ -19,7 +19,7 @@ SPEED = "Queries a second"
 LOG_AXIS = {"type": "log", "dtick": "D2", "tickformat": "~s"}
 
 
-def trade_offs(results: Sequence[Result], need: float, advice: Advice | None) -> go.Figure:
+def trade_offs(results: Sequence[Measurement], need: float, advice: Advice | None) -> go.Figure:
     """The speed is the one that the advice goes by."""
     single, lists = (advice.single, advice.lists) if advice else (False, False)
     speed = "Lists a second" if lists else SPEED
@@ -75,7 +75,7 @@ def scaling(table: pd.DataFrame) -> go.Figure:
     return chart.update_layout(showlegend=True)
 
 
-def textbook(results: Sequence[Result], exact: Result | None) -> go.Figure:
+def textbook(results: Sequence[Measurement], exact: Measurement | None) -> go.Figure:
     chart = charts.figure("Milliseconds a query", "Precision", xaxis={"type": "log", "dtick": "D2", "tickformat": "~g"})
     forest = [result for result in results if result.index == "annoy"]
     for name, own in (("annoy", forest), ("exact", [] if exact is None else [exact])):

@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from mfdash.search.advice import Advice
-from mfdash.search.comparison import Comparison
+from mfdash.search.comparison import IndexComparison
 from mfdash.search.names import FOR_USER, SIMILAR_ITEMS, SIMILAR_USERS
 from mfdash.ui import charts, fragments
 
@@ -14,7 +14,7 @@ ADVISED, LOWEST = "For your recall", "Lowest"
 
 
 @fragments.fragment
-def show(comparison: Comparison, advice: Advice) -> None:
+def show(comparison: IndexComparison, advice: Advice) -> None:
     st.subheader("One query, side by side", anchor=False)
     problem, truth = comparison.problem, comparison.truth
     left, right = st.columns([3, 2])
@@ -49,7 +49,7 @@ def show(comparison: Comparison, advice: Advice) -> None:
     st.caption(note)
 
 
-def _names(comparison: Comparison, positions: np.ndarray, users: bool) -> list[str]:
+def _names(comparison: IndexComparison, positions: np.ndarray, users: bool) -> list[str]:
     if comparison.model is None:
         return [f"Vector {position}" for position in positions]
     data = comparison.model.data

@@ -27,28 +27,28 @@ class UploadedVectors:
 
 
 @dataclass(frozen=True)
-class Source:
+class VectorSource:
     about: str  # tells its jobs from those of other vectors
     questions: dict[str, str]
     path: str | None  # what the advice's code opens
     load: Callable[[], Any]  # a Recommender or an array
 
 
-def choose(row: DeltaGenerator) -> Source | None:
+def choose(row: DeltaGenerator) -> VectorSource | None:
     kind = row.segmented_control(
         "Vectors", [MODEL, UPLOAD, TEXTBOOK], default=MODEL, required=True, key="vectors", **work.KEPT
     )
     if kind == MODEL:
         recommender, card = state.recommender(), state.visit().run
         assert card is not None
-        return Source(card.id, QUESTIONS, MODEL_FILE, lambda: recommender)
+        return VectorSource(card.id, QUESTIONS, MODEL_FILE, lambda: recommender)
     if kind == TEXTBOOK:
         st.caption("100,000 Gaussian points in 40 dimensions. They have no structure, which is hard on every index.")
-        return Source(GAUSSIAN, METRICS, None, textbook_vectors)
+        return VectorSource(GAUSSIAN, METRICS, None, textbook_vectors)
     return _uploaded()
 
 
-def _uploaded() -> Source | None:
+def _uploaded() -> VectorSource | None:
     """The last upload stays in the workspace, with its results, until another takes its place."""
     workspace, turn = state.workspace(), st.session_state.get("vector-uploads", 0)
     label = "A .npy or CSV file, with one vector a row"
@@ -66,7 +66,7 @@ def _uploaded() -> Source | None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.write("**{}**: {:,} vectors of {:,} dimensions".format(text.literal(kept.name), *kept.vectors.shape))
         st.button("Delete", type="tertiary", icon=":material/delete:", on_click=_delete_upload)
-    return Source(UPLOADED, METRICS, kept.name, lambda: kept.vectors)
+    return VectorSource(UPLOADED, METRICS, kept.name, lambda: kept.vectors)
 
 
 def _delete_upload() -> None:

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from mfdash.search.advice import Advice
-from mfdash.search.comparison import Comparison
+from mfdash.search.comparison import IndexComparison
 from mfdash.ui import downloads
 
 # label, format, help
@@ -27,7 +27,7 @@ COLUMNS = {
 }
 
 
-def results(comparison: Comparison, advice: Advice) -> None:
+def results(comparison: IndexComparison, advice: Advice) -> None:
     table = comparison.table
     if st.toggle(
         "Show every setting", key="search-every", help="Otherwise, each index's fastest that reaches your recall."
@@ -38,7 +38,7 @@ def results(comparison: Comparison, advice: Advice) -> None:
     downloads.table("Download the table", "indexes.csv", lambda: table, type="tertiary")
 
 
-def every_setting(table: pd.DataFrame, comparison: Comparison) -> None:
+def every_setting(table: pd.DataFrame, comparison: IndexComparison) -> None:
     idle = comparison.idle_columns | (set() if comparison.dimensions else {"recall"})
     numbers = {
         name: st.column_config.NumberColumn(label, format=form, help=help)

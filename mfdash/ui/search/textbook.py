@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from mfdash.search.comparison import Comparison
+from mfdash.search.comparison import IndexComparison
 from mfdash.search.textbook import DIMENSIONS, LIMITS, POINTS, QUERIES, TREES, experiment
 from mfdash.ui import jobs, live_chart
 from mfdash.ui.search import figures, sources, work
@@ -25,7 +25,7 @@ def show() -> None:
         live_chart.preload()
 
 
-def _results(measured: Comparison | work.Measurements | None) -> None:
+def _results(measured: IndexComparison | work.SavedResults | None) -> None:
     if measured is None:
         return
     results = list(measured.results)

@@ -8,7 +8,7 @@ import streamlit as st
 from mfdash.api.search import carry_out
 from mfdash.monitor import Monitor
 from mfdash.search.advice import Advice
-from mfdash.search.comparison import Comparison, Result
+from mfdash.search.comparison import IndexComparison, Measurement
 from mfdash.search.scaling import Scaling
 from mfdash.ui import jobs, state, text
 
@@ -17,13 +17,13 @@ KEPT: dict[str, Any] = {"persist_state": "session", "bind": "query-params"}  # t
 
 
 @dataclass(frozen=True, eq=False)
-class Measurements:
+class SavedResults:
     """What is saved of a comparison, or of its repeats at larger sizes."""
 
     about: str
     failures: dict[str, str]
     stopped: bool
-    results: list[Result] = field(default_factory=list)
+    results: list[Measurement] = field(default_factory=list)
     dimensions: int | None = None
     rungs: list[tuple[int, Advice]] = field(default_factory=list)
 
@@ -40,13 +40,13 @@ def button(label: str, icon: str = ":material/play_arrow:", primary: bool = Fals
     )
 
 
-def measure(kind: str, title: str, work: Comparison | Scaling, about: str) -> None:
+def measure(kind: str, title: str, work: IndexComparison | Scaling, about: str) -> None:
     """Start a job whose result is `work` from the first moment, so that the page can draw it as it fills."""
     workspace = state.workspace()
 
-    def run(monitor: Monitor) -> Comparison | Scaling:
+    def run(monitor: Monitor) -> IndexComparison | Scaling:
         carry_out(work, monitor)
-        record = Measurements(about, work.failures, monitor.stopped)
+        record = SavedResults(about, work.failures, monitor.stopped)
         if isinstance(work, Scaling):
             record = replace(record, rungs=work.rungs)
         else:
@@ -59,8 +59,8 @@ def measure(kind: str, title: str, work: Comparison | Scaling, about: str) -> No
     st.rerun()
 
 
-def saved(kind: str, about: str) -> Measurements | None:
-    record = state.workspace().attached(*_place(kind, about), Measurements)
+def saved(kind: str, about: str) -> SavedResults | None:
+    record = state.workspace().attached(*_place(kind, about), SavedResults)
     return record if record and record.about == about else None
 
 
@@ -69,6 +69,6 @@ def _place(kind: str, about: str) -> tuple[str, str]:
     return about.partition("/")[0], kind.replace("/", "-")
 
 
-def failures(work: Comparison | Scaling | Measurements) -> None:
+def failures(work: IndexComparison | Scaling | SavedResults) -> None:
     for name, reason in list(work.failures.items()):
         st.warning(text.literal(f"{name} was skipped. {reason}"), icon=":material/warning:")
