@@ -9,6 +9,7 @@ SOLVER_TERMS: dict[str, tuple[str, ...]] = {
     "sgd": TERMS,
     "als": ("biases", "attributes", "confidence"),
     "ridge-svd": ("confidence",),
+    **dict.fromkeys(("filled-svd", "counting", "neighbours", "ease"), ()),
     "ials": ("confidence",),
 }
 

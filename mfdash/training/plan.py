@@ -54,7 +54,7 @@ def planned(settings: Settings, data: Dataset) -> Settings:
 def why_not(term: str, model: str, data: Dataset) -> str | None:
     """Why this model can't take this term on this data, or None if it can."""
     solver = PRESETS[model].solver
-    if term not in SOLVER_TERMS.get(solver, ()):
+    if term not in SOLVER_TERMS[solver]:
         return f"{model} has no place for this term."
     if term == "time" and data.time is None:
         return "The data has no times."

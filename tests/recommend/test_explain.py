@@ -10,7 +10,8 @@ from mfdash.inspect.by_factor import explain_by_factor
 from mfdash.models.linear import ridge_solve
 from mfdash.models.presets import PRESETS, SOLVER_TERMS
 from mfdash.models.ratings.als import FACTOR_EXTRA
-from mfdash.recommend.explain import HISTORY, UNACCOUNTED, explain
+from mfdash.recommend.explain import HISTORY, explain
+from mfdash.models.scorer import UNACCOUNTED
 from mfdash.recommend.steps import condensed
 
 

@@ -39,7 +39,7 @@ SYMBOLS = {
 def key(plan: Settings) -> str:
     """A Markdown list, for the symbols that this model can have."""
     preset = PRESETS[str(plan.model)]
-    wanted = {"all", plan.model, *SOLVER_TERMS.get(preset.solver, ())}
+    wanted = {"all", plan.model, *SOLVER_TERMS[preset.solver]}
     wanted |= {"rating"} if preset.predicts_ratings else set()
     wanted |= {"penalty"} if "regularization" in preset.defaults else set()
     return "\n".join(f"- {meaning}" for name, meaning in SYMBOLS.items() if name in wanted)
