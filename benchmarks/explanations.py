@@ -24,8 +24,8 @@ import mfdash
 from benchmarks import cheats, common
 from mfdash.data.sample import generate
 from mfdash.inspect.trust.verdict import suspects_in
-from mfdash.recommend.explain import HISTORY
 from mfdash.models.scorer import UNACCOUNTED
+from mfdash.recommend.explain import HISTORY
 
 IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
 

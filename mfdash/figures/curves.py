@@ -34,7 +34,8 @@ def panels(log: Log, live: bool = False) -> list[tuple[str, str, go.Figure]]:
     if log.points:
         title = "Error, by epoch" if rates else "Loss, by epoch"
         found.insert(0 if rates else 1, (title, "epochs", epochs_chart(log, live)))
-    if log.model != "bayes" and len(tried := [one for one in log.trials if one.metric == tuned_metric(log)]) > 1:
+    has_plane = log.model != "bayes" and "factors" in PRESETS[log.model].defaults
+    if has_plane and len(tried := [one for one in log.trials if one.metric == tuned_metric(log)]) > 1:
         found.insert(1, (f"The best of {len(tried)} trials, by factors and penalty", "tuning", tuning_chart(log)))
     return found
 

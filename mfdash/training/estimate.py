@@ -61,6 +61,9 @@ def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
         seconds += visits * (rates.row_nanoseconds + factors * rates.factor_nanoseconds) / 1e9
         vectors = items if name == "ridge-svd" else users + items
         peak = max(peak, rows * rates.row_bytes + 4 * vectors * factors * rates.copies + 40 * factors**2)
+    if solver == "ease":
+        side = min(data.active_users, data.active_items)
+        seconds, peak = seconds + (fits + 3 * bool(tuned_rows)) * side**3 / 3e10, peak + 8 * side * data.active_items
     if tuned_rows and work.keys() & {"ridge-svd", "ials"}:
         seconds += LIST_TUNING_SECONDS * min(1, users * items / 1e8) ** 0.5
     return Cost(seconds / parallel.threads() ** 0.8, peak)

@@ -61,6 +61,5 @@ def fit_ratings(data: Dataset, settings: Settings, monitor: Monitor) -> tuple[Ra
         good = 1 + int(np.argmin(diverged.errors))
         warnings.warn(f"{diverged} The model of epoch {good} was kept.", stacklevel=2)
         return fit_ratings(data, settings.but(epochs=good), monitor)
-    return replace(
-        weights, noise=settings["noise"] or weights.noise, reach=settings["reach"] or weights.reach
-    ), settings
+    noise = (settings["unexplained"] or 0) * float(np.nanvar(data.value))  # as the validation rows showed it
+    return replace(weights, noise=noise or weights.noise, reach=settings["reach"] or weights.reach), settings

@@ -85,9 +85,9 @@ def tune_ratings(
         return outcome
 
     best, outcome = Search(attempt, learner.space(plan), asked, monitor).run(_start(learner, asked, usual))
-    measured = {"reach": outcome.weights.reach_to_cover(*pairs, held.value)}
+    measured = {"reach": round(outcome.weights.reach_to_cover(*pairs, held.value), 3)}
     if preset_of(plan).solver != "gibbs":  # the sampler learns its own
-        measured["noise"] = (outcome.loss or 0) ** 2
+        measured["unexplained"] = round((outcome.loss or 0) ** 2 / (float(np.nanvar(train.value)) or 1), 3)
     chosen = as_run(best, outcome).but(**measured if plan.recipe is None else {})
     return chosen, replace(outcome.weights, reach=measured["reach"])
 

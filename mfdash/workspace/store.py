@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from mfdash import storage
 from mfdash.data.dataset import Dataset
+from mfdash.data.report import Report
 from mfdash.errors import InputError
 from mfdash.evaluation.method import name_of
 from mfdash.evaluation.run import Run
@@ -104,7 +105,7 @@ class Workspace:
         if owner := self._owner(id):
             return owner.data(id)
         name = self._card(id).name
-        return self._data.get((id, name), lambda: replace(self._load(id, Dataset, check=Dataset.check), name=name))
+        return self._data.get((id, name), lambda: self._load_data(id, name))
 
     def run(self, id: str) -> Run:
         if owner := self._owner(id):
@@ -223,6 +224,12 @@ class Workspace:
 
     def _load(self, id: str, kind: type[Record], **options: Any) -> Record:
         return storage.load(self._path(id), kind, f"The saved copy of “{self._card(id).name}”", **options)
+
+    def _load_data(self, id: str, name: str) -> Dataset:
+        """Format 1 did not say whether it had merged any repeats, but the report of its reading did."""
+        data = self._load(id, Dataset, check=Dataset.check)
+        report = self.attached(id, "report", Report) if data.merged else None
+        return replace(data, name=name, merged=data.merged and (report is None or report.rows_merged > 0))
 
     def _write(self, record: Any, name: str, elsewhere: Any = None, counted: bool = True) -> int:
         path = self._path(name)

@@ -37,7 +37,7 @@ def as_table(output):
 
 @pytest.mark.parametrize(("preset", "ranking"), CASES)
 def test_the_script_gives_the_models_lists(preset, ranking, little, tmp_path, monkeypatch):
-    monkeypatch.setattr(bundle, "USERS_A_BATCH", 50)
+    monkeypatch.setattr(bundle, "PEOPLE_A_BATCH", 50)
     defaults = PRESETS[preset].defaults
     numbers = {"factors": 6, "epochs": 5, "regularization": defaults.get("regularization")}
     data = little("ratings" if PRESETS[preset].predicts_ratings else "events")
@@ -54,10 +54,20 @@ def test_the_script_gives_the_models_lists(preset, ranking, little, tmp_path, mo
 def test_a_stranger_gets_the_crowds_list_and_a_long_list_ends_with_the_catalogue(result, tmp_path):
     users = ["stranger", result.model.model.data.users[0]]
     result.model.save(tmp_path / "films.mfdash")
-    assert main(["export", "bundle", str(tmp_path / "films.mfdash"), "--out", str(tmp_path / "bundle.zip")]) == 0
+    assert (
+        main(["export", "bundle", str(tmp_path / "films.mfdash"), "--out", str(tmp_path / "bundle.zip"), "-n", "500"])
+        == 0
+    )
     output = served(tmp_path / "bundle.zip", "-n", "500", *users)
     assert [json.loads(line)["known"] for line in output.splitlines()] == [False, True]
     assert as_table(output)["item"].tolist() == result.model.recommend(users, 500)["item"].tolist()
+
+
+def test_a_longer_list_than_the_bundle_holds_is_refused_with_the_remedy(result, tmp_path):
+    mfdash.write_bundle(result, tmp_path / "bundle.zip", n=3)
+    with pytest.raises(subprocess.CalledProcessError) as refusal:
+        served(tmp_path / "bundle.zip", "-n", "4")
+    assert "Write it again with n=4" in refusal.value.stderr
 
 
 def test_titles_stay_text_in_the_spreadsheet_and_the_terminal(result, tmp_path):

@@ -84,4 +84,9 @@ def test_rows_without_a_file_come_from_the_saved_model(little):
 
 def test_the_code_says_when_it_cannot_promise_the_same_model(result):
     assert "stopped early" in code_for(replace(result.run, stopped=True)).caveat
-    assert "may differ" in mfdash.as_code(result.model).caveat
+
+
+def test_the_code_for_a_saved_model_repeats_all_that_was_chosen(result):
+    code = mfdash.as_code(result.model)
+    assert not code.caveat
+    assert repr(result.model.model.settings.recipe) in code.python and "--recipe" in code.command

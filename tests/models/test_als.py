@@ -6,6 +6,7 @@ from mfdash.data.sample import generate
 from mfdash.models import ials
 from mfdash.models.als_kernels import SCALING, improve
 from mfdash.models.als_sides import both_ways
+from mfdash.models.histories import Histories
 from mfdash.models.ratings import als
 from mfdash.models.settings import Settings
 from mfdash.models.weighting import Weighting
@@ -147,4 +148,5 @@ def test_ials_ends_where_the_gradient_by_finite_differences_is_zero(toy, slope):
     assert abs(users).max() > 0.3
     for table in (users, items):
         assert abs(slope(lambda: interest_loss(confidence, users, items, settings), table)).max() < 0.01
-    np.testing.assert_allclose(interest.fold_in(toy.matrix(toy.weight)), users, atol=1e-3)
+    newcomer = Histories.given(toy, Histories.of(toy, [4]).events_of(0))
+    np.testing.assert_allclose(interest.queries(newcomer)[0], users[4], atol=1e-3)

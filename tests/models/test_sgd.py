@@ -27,7 +27,7 @@ class Twin:
     def __init__(self, data, terms, factors):
         settings = Settings(factors=factors, regularization=PENALTY, **dict.fromkeys(terms, True))
         self.descent = descent = Descent(data, settings)
-        self.rated = rated = data.rated().take(descent.schedule.order)
+        self.rated = rated = data.rated().log.take(descent.schedule.order)
         self.value = (rated.value - descent.tables.mean) / descent.tables.scale
         self.confidence = rated.weight / rated.weight.mean() if "confidence" in terms else np.ones(len(rated))
         self.pace = np.zeros((2, descent.tables.users.shape[1]))

@@ -17,7 +17,8 @@ from mfdash.evaluation.splits import held_out
 from mfdash.models.presets import PRESETS
 from mfdash.monitor import Monitor
 
-RATING_PRESETS = [name for name, preset in PRESETS.items() if preset.predicts_ratings]
+RATING_PRESETS = [name for name, preset in PRESETS.items() if preset.predicts_ratings and name != "mean"]
+PERSONAL_PRESETS = [name for name, preset in PRESETS.items() if not preset.is_simple]
 SGD_PRESETS = [name for name, preset in PRESETS.items() if preset.solver == "sgd"]
 every_preset = pytest.mark.parametrize("preset", PRESETS)
 every_rating_preset = pytest.mark.parametrize("preset", RATING_PRESETS)
@@ -53,7 +54,8 @@ def rmse(model, scale=1):
 
 def ratings(values):
     user, item = np.nonzero(~np.isnan(values))
-    return mfdash.read(pd.DataFrame({"user": user, "item": item, "rating": values[user, item]}), kind="ratings")
+    rows = pd.DataFrame({"user": user, "item": item, "rating": values[user, item], "date": pd.Timestamp("2024-01-01")})
+    return mfdash.read(rows, kind="ratings")
 
 
 def assert_finite(model):
@@ -75,7 +77,7 @@ def test_lists_are_ranked_and_hold_only_unseen_items(preset):
     assert lists.merge(TRAIN.frame, on=["user", "item"]).empty
 
 
-@every_preset
+@pytest.mark.parametrize("preset", PERSONAL_PRESETS)
 def test_two_groups_with_opposite_tastes_get_their_own_items(preset):
     rng = np.random.default_rng(0)
     agree = np.add.outer(np.arange(80), np.arange(50)) % 2 == 0
@@ -211,7 +213,7 @@ def test_another_seed_gives_another_result(preset):
     assert not predictions(other).equals(predictions(once(preset)))
 
 
-@every_preset
+@pytest.mark.parametrize("preset", [name for name, preset in PRESETS.items() if preset.defaults])
 def test_the_manual_states_the_defaults(preset):
     page = (Path(__file__).parents[2] / "docs/models.md").read_text(encoding="utf-8")
     table = page[page.index("| Setting |") :].split("\n\n")[0].replace("`", "")

@@ -101,7 +101,8 @@ def test_touches_without_ratings_reveal_tastes(preset):
 def test_drift_of_items_is_recovered(preset):
     weights, (first, last) = fitted(preset, "biases", "time"), np.array(["2018", "2024"], "datetime64[s]").astype(int)
     middles = first + (last - first) * (np.arange(PERIODS) + 0.5) / PERIODS
-    biases = np.column_stack([weights.item_bias_at(int(time)) for time in middles])
+    by_period, period = weights.item_biases_at(middles.astype(int), PERIODS)
+    biases = by_period[period].T
     best_known = np.argsort(TRAIN.item_counts)[-50:]
     assert correlation(interaction(biases[best_known]), interaction(TRUTH.item_drift[best_known])) > 0.3
 

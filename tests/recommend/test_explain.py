@@ -10,8 +10,8 @@ from mfdash.inspect.by_factor import explain_by_factor
 from mfdash.models.linear import ridge_solve
 from mfdash.models.presets import PRESETS, SOLVER_TERMS
 from mfdash.models.ratings.als import FACTOR_EXTRA
-from mfdash.recommend.explain import HISTORY, explain
 from mfdash.models.scorer import UNACCOUNTED
+from mfdash.recommend.explain import HISTORY, explain
 from mfdash.recommend.steps import condensed
 
 
@@ -116,10 +116,13 @@ def test_converged_als_is_explained_by_its_own_normal_equations(small):
 def test_ials_shares_match_the_solve_with_its_background(small):
     model = small("ials", kind="events")
     interest, data = model.model.interest, model.model.data
-    history = interest.emphasis.histories(data, np.array([2]))
-    expected = interest.parts(history.indices, history.data) @ interest.item_vectors[0]
+    history, vectors = data.pairs.row(2), interest.item_vectors.astype(float)
+    weighted = vectors[history.item].T * interest.weighting.weights(history)
+    ridge = interest.regularization * (len(history) + interest.background * len(vectors)) * np.eye(len(weighted))
+    gram = interest.background * vectors.T @ vectors + weighted @ vectors[history.item] + ridge
+    expected = vectors[0] @ np.linalg.solve(gram, weighted)
     rows = model.explain(data.users[2], data.items[0]).set_index("item")["contribution"]
-    np.testing.assert_allclose(rows[data.items[history.indices]], expected, atol=1e-4)
+    np.testing.assert_allclose(rows[data.items[history.item]], expected, atol=1e-4)
 
 
 def test_little_is_left_unaccounted_for_in_the_default_model(trained):

@@ -33,7 +33,7 @@ def test_factors_are_in_order_and_thinly_rated_items_stay_out_of_their_ends(trai
     assert data.item_counts[ends].min() > np.median(data.item_counts)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [name for name, preset in PRESETS.items() if "factors" in preset.defaults])
 def test_rotation_changes_no_prediction(small, preset):
     model = small(preset).model
     turned = arrays(model)
@@ -42,7 +42,7 @@ def test_rotation_changes_no_prediction(small, preset):
         rebuilt = turned["mean"] + turned["user_bias"][:, None] + turned["item_bias"]
         rebuilt += turned["user_factors"] @ turned["item_factors"].T
         np.testing.assert_allclose(rebuilt.ravel(), model.rating.unclipped(users, items, None), atol=1e-4)
-    interest = model.interest.user_vectors(model.data, np.arange(120)) @ model.interest.item_vectors.T
+    interest = model.interest.queries(model.histories(np.arange(120))) @ model.interest.item_vectors.T
     np.testing.assert_allclose(turned["user_interest"] @ turned["item_interest"].T, interest, atol=1e-4)
 
 

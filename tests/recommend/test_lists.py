@@ -24,7 +24,7 @@ def plain_scores(model, user):
     links = (interest.basis * interest.damping[:, None]).astype(float) @ interest.item_vectors.T
     np.fill_diagonal(links, 0)
     wanted, users = weights @ links, np.full(len(data.items), user)
-    predicted = rating.unclipped(users, np.arange(len(users)), model.times(users))
+    predicted = rating.unclipped(users, np.arange(len(users)), model.histories(users).times)
     likes = 1 / (1 + np.exp(-1.5 * (predicted - liking.cut) / np.sqrt(rating.user_noise(users))))
     return np.where(wanted > 0, wanted * likes**liking.power, wanted)
 

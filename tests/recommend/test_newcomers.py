@@ -70,7 +70,9 @@ def test_unknown_items_in_a_history_are_left_out_and_counted(trained):
     assert found["item"].tolist() == trained.recommend_new({"1": 5})["item"].tolist()
 
 
-@pytest.mark.parametrize("preset", [name for name, preset in PRESETS.items() if preset.predicts_ratings])
+@pytest.mark.parametrize(
+    "preset", [name for name, preset in PRESETS.items() if preset.predicts_ratings and name != "mean"]
+)
 def test_what_if_a_rating_were_higher(small, preset):
     model = small(preset, ranking="rating")
     item = model.recommend(3, 1)["item"][0]

@@ -16,7 +16,7 @@ from mfdash.training.plan import planned
 DATA = generate(users=4000, items=2500, ratings=250_000).data
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [name for name, preset in PRESETS.items() if not preset.is_simple])
 def test_the_estimate_of_memory_is_near_the_peak(preset):
     settings = {"factors": 32, "epochs": 10, "regularization": PRESETS[preset].defaults.get("regularization")}
     settings["ranking"] = "rating"

@@ -72,7 +72,9 @@ def test_test_ratings_change_neither_the_judged_model_nor_its_settings(preset, m
     judged = []
     judge = mfdash.evaluation.judging.TestSet.judge
     monkeypatch.setattr(
-        mfdash.evaluation.judging.TestSet, "judge", lambda exam, model: judged.append(model) or judge(exam, model)
+        mfdash.evaluation.judging.TestSet,
+        "judge",
+        lambda test, model, **options: judged.append(model) or judge(test, model, **options),
     )
     test = held_out(DATA, DATA.pairs, "latest", 0.2, seed=0)
     flipped = DATA.with_log(value=np.where(test, 6 - DATA.value, DATA.value).astype(np.float32))

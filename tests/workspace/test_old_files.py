@@ -4,6 +4,7 @@ import io
 import json
 import shutil
 import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +13,18 @@ import pytest
 
 import mfdash
 from mfdash import storage
+from mfdash.api.search import load_index
 from mfdash.data.report import Report
+from mfdash.evaluation.run import Entries
+from mfdash.evaluation.verdict import on_run
 from mfdash.models import model as models
+from mfdash.ui.inspect.names import LABEL, FactorNames
 from mfdash.workspace.shares import Shares
 from mfdash.workspace.store import Workspace
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FOLDERS = [FIXTURES / f"format-{version + 1}" for version in range(storage.FORMAT_VERSION)]
-MODELS = ["bayes", "timesvd++", "ridge-svd", "ials"]
+MODELS = ["bayes", "timesvd++", "ridge-svd", "ials", "als"]
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
@@ -48,6 +53,27 @@ def test_an_old_workspace_opens_with_its_names_results_and_links(folder, tmp_pat
     assert workspace.attached(data.id, "report", Report).sentences()
     assert workspace.data(data.id).digest == data.id
     assert [share.run for share in Shares(home / "shares").of("local")] == [card.id]
+
+
+@pytest.mark.parametrize("name", ["hnsw", "annoy"])
+def test_an_old_index_serves_its_model(name):
+    model, index = mfdash.load(FOLDERS[0] / "ials.mfdash"), load_index(FOLDERS[0] / f"{name}.index")
+    assert model.recommend(n=2, index=index)["item"].tolist() == model.recommend(n=2)["item"].tolist()
+
+
+def test_old_runs_keep_their_figures_and_attachments_and_are_marked_where_repeats_were_merged(tmp_path):
+    workspace = Workspace(shutil.copytree(FOLDERS[0] / "home" / "shop", tmp_path / "shop"))
+    names = {card.id: card.name for card in workspace.cards()}
+    cards = {names[card.data_id]: card for card in workspace.cards() if card.is_run}
+    for name, card in cards.items():
+        run = workspace.run(card.id)
+        assert f"{run.scores.figures['ndcg']:.3f}" in card.summary
+        assert any("Measured the old way" in sentence for sentence in on_run(run)) == (name == "Repeats")
+    card = cards["Repeats"]
+    label = f"baselines-{zlib.crc32(workspace.outline(card.id).split.key.encode()):08x}"
+    assert [one.name for one in workspace.attached(card.data_id, label, Entries).entries][-1] == "EASE"
+    assert "Garden" in repr(workspace.attached(card.id, LABEL, FactorNames))
+    assert len(mfdash.Recommender(workspace.run(card.id).model).refit(workspace.data(card.data_id)).recommend())
 
 
 def fields(source):

@@ -52,7 +52,12 @@ def with_manifest(raw, change):
 def test_every_preset_gives_the_same_lists_after_saving(name, bare, small, tmp_path):
     data = small if PRESETS[name].predicts_ratings else generate(users=50, items=60, ratings=900, kind="events").data
     if bare:
-        data = replace(data.with_log(time=None), titles=None, user_tags=Tags(), item_tags=Tags())
+        data = replace(
+            data.with_log(time=data.time if name == "trending" else None),
+            titles=None,
+            user_tags=Tags(),
+            item_tags=Tags(),
+        )
     model = mfdash.fit(data, name, factors=3, epochs=3, regularization=PRESETS[name].defaults.get("regularization"))
     model.save(tmp_path / "model.mfdash")
     pd.testing.assert_frame_equal(mfdash.load(tmp_path / "model.mfdash").recommend(n=3), model.recommend(n=3))
@@ -100,13 +105,13 @@ def test_any_array_of_the_wrong_shape_is_refused(saved):
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("data/item", 60),
-        ("data/item", -2),
-        ("data/user", 0),
-        ("data/user", 2**30),
+        ("data/log/item", 60),
+        ("data/log/item", -2),
+        ("data/log/user", 0),
+        ("data/log/user", 2**30),
         ("data/item_tags/tag", 999),
         ("data/users/offsets", 2**40),
-        ("rating/users/factors", np.nan),
+        ("scorer/predictor/weights/users/factors", np.nan),
     ],
 )
 def test_numbers_that_would_mislead_a_kernel_are_refused(saved, name, value, tmp_path):
@@ -120,8 +125,8 @@ def test_numbers_that_would_mislead_a_kernel_are_refused(saved, name, value, tmp
 def test_a_lying_header_and_a_zip_bomb_are_refused_in_little_memory(saved):
     header = {"descr": "<i4", "fortran_order": False, "shape": (200_000_000,)}
     np.lib.format.write_array_header_1_0(lie := io.BytesIO(), header)
-    liar = rezipped(saved, {"Model/data/user.npy": lie.getvalue()})
-    bomb = rezipped(saved, {"Model/data/user.npy": npy(np.zeros(10_000_000, np.int32))}, zipfile.ZIP_DEFLATED)
+    liar = rezipped(saved, {"Model/data/log/user.npy": lie.getvalue()})
+    bomb = rezipped(saved, {"Model/data/log/user.npy": npy(np.zeros(10_000_000, np.int32))}, zipfile.ZIP_DEFLATED)
     tracemalloc.start()
     try:
         for file, message in ((liar, "damaged"), (bomb, "compressed")):
@@ -134,7 +139,7 @@ def test_a_lying_header_and_a_zip_bomb_are_refused_in_little_memory(saved):
 
 def test_one_array_cannot_be_read_many_times_over(saved):
     def repeat(manifest):
-        manifest["content"]["rating"]["groups"] *= 1000
+        manifest["content"]["scorer"]["predictor"]["weights"]["groups"] *= 1000
 
     file = with_manifest(saved, repeat)
     with pytest.raises(InputError, match="damaged"):
@@ -143,13 +148,18 @@ def test_one_array_cannot_be_read_many_times_over(saved):
 
 def test_a_pickled_array_is_refused(saved):
     with pytest.raises(InputError, match="damaged"):
-        models.load(rezipped(saved, {"Model/data/user.npy": npy(np.array([{}], object))}))
+        models.load(rezipped(saved, {"Model/data/log/user.npy": npy(np.array([{}], object))}))
 
 
 def test_values_of_the_wrong_type_are_refused(saved):
     for field, value in (("mean", "3.5"), ("users", None), ("groups", 7), ("surprise", 1)):
         with pytest.raises(InputError, match="damaged"):
-            models.load(with_manifest(saved, lambda all_, new={field: value}: all_["content"]["rating"].update(new)))
+            models.load(
+                with_manifest(
+                    saved,
+                    lambda all_, new={field: value}: all_["content"]["scorer"]["predictor"]["weights"].update(new),
+                )
+            )
 
 
 def test_newer_oversized_missing_and_other_files_are_each_named_as_such(saved, small, tmp_path, monkeypatch):
