@@ -41,7 +41,7 @@ def test_the_sample_is_one_click_from_a_trained_model(dashboard, workspace):
     assert app.title[0].value == "Train"
     assert finished_job().status == "done"
     scores = workspace.run(workspace.chosen()[1].id)
-    assert scores.scores.figures["rmse"] < scores.baselines["biases"].figures["rmse"]
+    assert scores.scores.figures["rmse"] < scores.baselines["biases alone"].figures["rmse"]
     assert button(dashboard(), "See recommendations")
 
 
