@@ -189,6 +189,12 @@ class Recommender:
 
         return Recommender(fit(checked(data), self.model.settings.but(), monitor))
 
+    def update(self, rows: Any, **options: Any) -> "Recommender":
+        """A model that knows these newer rows too, without training. They are read as its own data was."""
+        from mfdash.api.update import updated
+
+        return updated(self, rows, **options).model
+
     def save(self, path: storage.Place) -> None:
         storage.save(self.model, path, appendix=self.run)
 

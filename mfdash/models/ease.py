@@ -12,7 +12,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
 from mfdash.models.histories import Histories
 from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage
-from mfdash.models.scorer import CELLS_A_BLOCK, Part, Scorer, in_blocks, total
+from mfdash.models.scorer import CELLS_A_BLOCK, NewRows, Part, Scorer, in_blocks, total
 from mfdash.models.settings import Settings
 from mfdash.models.spectrum import shorter_side
 from mfdash.models.topn import Lists, top_n_of_table
@@ -55,6 +55,10 @@ class Ease(Scorer):
             had = histories.pairs.row(person).item
             shares[places] = (self.left[had] @ self.right[:, self.column[item[pairs]]]).T * (item[pairs, None] != had)
         return [Part.of_shares("taste", shares, indptr)]
+
+    def updated(self, rows: NewRows) -> "Ease":
+        """One new item changes the whole inverse, so it is solved again."""
+        return rows.recounted(self.tag)
 
     def check(self, data: Dataset) -> None:
         super().check(data)

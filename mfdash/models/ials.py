@@ -6,7 +6,7 @@ where ridge = regularization (n_u + background * items).
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, ClassVar
 
@@ -19,7 +19,7 @@ from mfdash.models.histories import Histories
 from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage, affordable_rank, price_of_doubling
 from mfdash.models.linear import ridge_solve
 from mfdash.models.ratings.tables import random_table
-from mfdash.models.scorer import UNACCOUNTED, Part
+from mfdash.models.scorer import UNACCOUNTED, NewRows, Part
 from mfdash.models.settings import Settings
 from mfdash.models.vectors import VectorScorer
 from mfdash.models.weighting import Weighting
@@ -60,6 +60,22 @@ class Ials(VectorScorer):
             shares[places] = self._shares(histories, person, self._decoupled[0][item[pairs]].T).T
         taste = Part.of_shares("taste", shares, indptr)
         return [taste, Part(UNACCOUNTED, self.scores(histories, owner, item) - taste.amounts)]
+
+    def updated(self, rows: NewRows) -> "Ials":
+        """Users move as edited histories do. Items that are new or have grown are then solved for, given the users."""
+        users, items, data = self.user_factors.copy(), self.item_factors.copy(), rows.after
+        if not len(rows.changed):
+            return self
+        users[rows.changed.users] = self.queries(rows.changed)
+        strengths, axes = np.linalg.eigh((users.T @ users).astype(np.float64))
+        takers = data.matrix(self.weighting.weights(data.pairs))[:, rows.grown].tocsc()
+        for item, start, stop in zip(rows.grown, takers.indptr, takers.indptr[1:], strict=False):
+            vectors, weights = users[takers.indices[start:stop]] @ axes, takers.data[start:stop]
+            ridge = self.regularization * (len(weights) + self.background * len(users)) + 1e-9
+            penalty = self.background * np.maximum(strengths, 0) + ridge
+            items[item] = axes @ ridge_solve(vectors, weights, penalty, (weights @ vectors)[:, None])[:, 0]
+        users[rows.changed.users] = replace(self, item_factors=items).queries(rows.changed)
+        return replace(self, user_factors=users, item_factors=items)
 
     def _solved(self, histories: Histories) -> np.ndarray:
         back = self._decoupled[2].T

@@ -14,7 +14,7 @@ from mfdash.models.liking import Liking
 from mfdash.models.popular import Crowd
 from mfdash.models.ratings.scorer import RatingScorer
 from mfdash.models.ratings.weights import RatingWeights
-from mfdash.models.scorer import Part, Renumbering, Scorer
+from mfdash.models.scorer import NewRows, Part, Renumbering, Scorer
 from mfdash.models.settings import Settings
 from mfdash.models.topn import Lists
 from mfdash.models.vectors import VectorScorer
@@ -74,6 +74,14 @@ class Model:
         scorer, fallback = places.applied(self.scorer), places.applied(self.fallback)
         predictor = places.applied(self.predictor) if self.predictor else None
         return Model(data, self.settings, scorer, fallback, predictor, self.metrics)
+
+    def updated(self, data: Dataset) -> "Model":
+        """For the result of joining newer rows to its data. Its test figures were another model's, and are dropped."""
+        before = replace(data, log=self.data.log, clock=self.data.clock)
+        rows, model = NewRows(before, data, self.settings), self.for_data(data)
+        predictor = rows.applied(model.predictor) if model.predictor else None
+        scorer, fallback = rows.applied(model.scorer), rows.applied(model.fallback)
+        return replace(model, scorer=scorer, fallback=fallback, predictor=predictor, metrics={})
 
     def check(self) -> None:
         """Raises a ValueError unless what was loaded fits together."""

@@ -12,7 +12,7 @@ from mfdash.compiled import admit, kernel, put_best_first
 from mfdash.models.histories import Histories
 from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage
 from mfdash.models.popular import WIDELY_CHOSEN, user_share
-from mfdash.models.scorer import Part, Scorer, total
+from mfdash.models.scorer import NewRows, Part, Scorer, total
 from mfdash.models.settings import Settings
 from mfdash.models.topn import Lists, top_n_of_sums
 from mfdash.monitor import Monitor
@@ -44,6 +44,9 @@ class Neighbours(Scorer):
             Part.of_shares("taste", shares, indptr),
             Part("popularity", self.popularity[item], reason=WIDELY_CHOSEN),
         ]
+
+    def updated(self, rows: NewRows) -> "Neighbours":
+        return rows.recounted(self.tag)
 
 
 class NeighboursLearner(Learner[Neighbours]):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from mfdash.data.events import DAY
 from mfdash.memo import remembered
 from mfdash.models.histories import Histories
 from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage
-from mfdash.models.scorer import Part, Scorer, total
+from mfdash.models.scorer import NewRows, Part, Scorer, total
 from mfdash.models.settings import Settings
 from mfdash.models.topn import Lists, top_n_of_ranking
 from mfdash.models.weighting import liking_cut
@@ -45,6 +45,9 @@ class Popular(Scorer):
 
     def answers(self, histories: Histories) -> np.ndarray:
         return np.ones(len(histories), bool)
+
+    def updated(self, rows: NewRows) -> Self:
+        return rows.recounted(self.tag)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from mfdash import parallel
 from mfdash.data.dataset import Dataset
 from mfdash.models.histories import Histories
 from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage, affordable_rank
-from mfdash.models.scorer import Part
+from mfdash.models.linear import lengths
+from mfdash.models.scorer import NewRows, Part
 from mfdash.models.settings import Settings
-from mfdash.models.spectrum import EXACT_SIDE, Spectrum, decompose, shorter_side
+from mfdash.models.spectrum import EXACT_SIDE, Spectrum, decompose, scaled_touches, shorter_side
 from mfdash.models.vectors import VectorScorer, pair_products
 from mfdash.models.weighting import Weighting
 from mfdash.monitor import Monitor
@@ -31,6 +32,7 @@ USUAL_RANK = 128
 SAFE_RANK = 64
 FIRST_RANKS = 256  # decomposing further is costly, and waits until the score is still rising here
 NOISE = 0.003
+LONGEST_FOLDED = 0.9  # a true row of V is never longer than 1, where its scale would have no bound
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +53,7 @@ class RidgeSvd(VectorScorer):
         basis, strengths, popularity = np.ascontiguousarray(spectrum.basis[:, :rank]), *spectrum[1:3]
         ridge = penalty * np.sqrt(strengths[0] * strengths[:100][-1])
         shrinkage = (strengths / (strengths + ridge))[:rank].astype(np.float32)
-        leverage = np.einsum("if,if,f->i", basis, basis, shrinkage)
-        scale = popularity ** (boost + spectrum.damping) / np.maximum(1 - leverage, 1e-3)
+        scale = _scale(basis, shrinkage, popularity ** (boost + spectrum.damping))
         return cls(basis, shrinkage, popularity**-spectrum.damping, scale, weighting)
 
     @cached_property
@@ -84,8 +85,27 @@ class RidgeSvd(VectorScorer):
         shares = self._weights(histories)[entries] * pair_products(self.basis, self.item_vectors, had, asked)
         return [Part.of_shares("taste", shares * (had != asked), indptr)]
 
+    def updated(self, rows: NewRows) -> Self:
+        """An item's row of V is its column of the matrix times U / s. Users need nothing: they are their histories."""
+        if not len(items := rows.grown):
+            return self
+        power, boost = rows.settings["damping"] or 0.0, rows.settings["boost"] or 0.0
+        touches, popularity = scaled_touches(rows.after, power, self.weighting), rows.after.item_counts[items] + 2.0
+        users = parallel.product(touches, self.basis)  # U S
+        strengths = np.einsum("uf,uf->f", users, users) + 1e-12
+        folded = parallel.product(touches[:, items].T.tocsr(), users) / strengths
+        folded *= np.minimum(1, LONGEST_FOLDED / (lengths(folded) + 1e-12))[:, None]
+        basis, damping, scale = self.basis.copy(), self.damping.copy(), self.scale.copy()
+        basis[items], damping[items] = folded, popularity**-power
+        scale[items] = _scale(folded, self.shrinkage, popularity ** (boost + power))
+        return replace(self, basis=basis, damping=damping, scale=scale)
+
     def _weights(self, histories: Histories) -> np.ndarray:
         return self.weighting.weights(histories.pairs) * self.damping[histories.pairs.item]
+
+
+def _scale(basis: np.ndarray, shrinkage: np.ndarray, lift: np.ndarray) -> np.ndarray:
+    return lift / np.maximum(1 - np.einsum("if,if,f->i", basis, basis, shrinkage), 1e-3)
 
 
 class RidgeSvdLearner(Learner[RidgeSvd]):

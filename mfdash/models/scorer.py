@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
@@ -13,13 +14,17 @@ from mfdash import checks
 from mfdash.data.dataset import Dataset
 from mfdash.memo import remembered
 from mfdash.models.histories import Histories
+from mfdash.models.learner import learner_for
 from mfdash.models.presets import PRESETS
+from mfdash.models.settings import Settings
 from mfdash.models.topn import Lists, top_n_of_table
+from mfdash.monitor import Monitor
 
 if TYPE_CHECKING:
     from mfdash.models.vectors import VectorScorer
 
 CELLS_A_BLOCK = 2_000_000
+GROWTH = 1.25  # an item with this many times the users that it had is folded in afresh
 UNACCOUNTED = "not accounted for"  # the term by which a trained vector differs from the solve that explains it
 _KINDS: dict[str, type["Scorer"]] = {}
 
@@ -59,6 +64,36 @@ class Renumbering:
     def applied(self, scorer: Any) -> Any:
         """A scorer that two others share stays shared."""
         return scorer.renumbered(self)
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """A model's data before and after newer rows joined it, under the same ids."""
+
+    before: Dataset
+    after: Dataset
+    settings: Settings
+
+    @cached_property
+    def changed(self) -> Histories:
+        """The users who have newer rows, as edited histories."""
+        had, has = (np.bincount(data.log.user + 1, minlength=len(data.users) + 1) for data in (self.before, self.after))
+        users = np.flatnonzero(has[1:] > had[1:])
+        return Histories(self.before, users, self.after, users)
+
+    @cached_property
+    def grown(self) -> np.ndarray:
+        """The items that are new, or are known far better than they were."""
+        return np.flatnonzero(self.after.item_counts > GROWTH * self.before.item_counts)
+
+    def recounted(self, preset: str) -> Any:
+        """The scorer of a preset that has no epochs, with the settings that it had."""
+        return next(learner_for(preset, self.after).solve(self.settings, Monitor())).weights()
+
+    @remembered
+    def applied(self, scorer: Any) -> Any:
+        """A scorer that two others share stays shared."""
+        return scorer.updated(self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +179,13 @@ class Scorer(ABC):
                 if axis in vars(places) and array is not None:
                     array = changes[name] = picked(array, getattr(places, axis), number)
         return replace(self, **changes)
+
+    def updated(self, rows: NewRows) -> Self:
+        """With newer rows taken in cheaply: what is counted is counted again, and users and items are folded in.
+
+        It has been renumbered for their ids already.
+        """
+        return replace(self, **{name: rows.applied(inner) for name, inner in self._inner().items()})
 
     def _inner(self) -> dict[str, "Scorer"]:
         return {one.name: part for one in fields(self) if isinstance(part := getattr(self, one.name), Scorer)}

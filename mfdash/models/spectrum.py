@@ -29,6 +29,18 @@ def shorter_side(data: Dataset) -> int:
     return min(data.active_users, data.active_items)
 
 
+def scaled_touches(data: Dataset, damping: float, weighting: Weighting) -> sparse.csr_array:
+    """diag(n_u^-0.25) X diag(k)."""
+    popularity = (data.item_counts + 2).astype(np.float32)
+    user_scale = np.maximum(data.user_counts, 1).astype(np.float32) ** -0.25
+    scaled = data.matrix(user_scale[data.user] * (popularity**-damping)[data.item])
+    if data.kind == "ratings":
+        scaled.data[data.value < weighting.cut] *= DISLIKED_TOUCH
+    if weighting.weighted and data.weight is not None:  # distrust counts; raising rows above 1 only adds noise
+        scaled.data *= np.clip(data.weight / (np.median(data.weight) or 1), 1e-3, 1)
+    return scaled
+
+
 def decompose(
     data: Dataset,
     rank: int,
@@ -39,12 +51,7 @@ def decompose(
 ) -> Spectrum:
     """At least `rank` directions, where there are so many. If `go_on` says no, they are left rough."""
     popularity = (data.item_counts + 2).astype(np.float32)
-    user_scale = np.maximum(data.user_counts, 1).astype(np.float32) ** -0.25
-    scaled = data.matrix(user_scale[data.user] * (popularity**-damping)[data.item])
-    if data.kind == "ratings":
-        scaled.data[data.value < weighting.cut] *= DISLIKED_TOUCH
-    if weighting.weighted and data.weight is not None:  # distrust counts; raising rows above 1 only adds noise
-        scaled.data *= np.clip(data.weight / (np.median(data.weight) or 1), 1e-3, 1)
+    scaled = scaled_touches(data, damping, weighting)
     by_item = data.active_items <= data.active_users
     tall = scaled if by_item else scaled.T.tocsr()
     used = (data.item_counts if by_item else data.user_counts) > 0

@@ -179,6 +179,28 @@ class FoldIn:
         return min(tried, key=lambda pair: pair[0])[1]
 
 
+@parallel.serial_blas()
+def item_shifts(weights: RatingWeights, before: Dataset, after: Dataset, items: np.ndarray) -> np.ndarray:
+    """How far newer ratings move each item's [b_i, q_i], which is held back by the spread of the known items'."""
+    table = np.column_stack([weights.items.bias, weights.items.factors]).astype(np.float64)
+    known = table[np.flatnonzero(before.item_counts)]
+    mean, penalty = known.mean(axis=0), (weights.noise + TINY) / (known.var(axis=0) + TINY**2)
+
+    def solved(data: Dataset) -> np.ndarray:
+        found, rated = table[items], np.flatnonzero(np.isin(data.item, items) & ~np.isnan(data.value))
+        rated = rated[np.argsort(data.item[rated], kind="stable")]
+        user, item, time = data.user[rated], data.item[rated], None if data.time is None else data.time[rated]
+        errors = data.value[rated] - weights.unclipped(user, item, time)
+        for place, (start, stop) in enumerate(np.searchsorted(item, items[:, None] + [0, 1])):
+            if stop > start:
+                vectors = np.column_stack([np.ones(stop - start), weights.users.factors[user[start:stop]]])
+                pull = (errors[start:stop] + vectors @ (found[place] - mean)) @ vectors
+                found[place] = mean + ridge_solve(vectors, np.ones(stop - start), penalty, pull[:, None])[:, 0]
+        return found
+
+    return solved(after) - solved(before)
+
+
 def _step(prior: Prior, sample: _Sample, metric: np.ndarray) -> tuple[float, Prior]:
     """How far this prior misses, and one that should miss by less."""
     width = len(metric)

@@ -8,9 +8,9 @@ import numpy as np
 from mfdash.data.dataset import Dataset
 from mfdash.memo import remembered
 from mfdash.models.histories import Histories
-from mfdash.models.ratings.fold_in import FoldIn
+from mfdash.models.ratings.fold_in import FoldIn, item_shifts
 from mfdash.models.ratings.weights import RatingWeights
-from mfdash.models.scorer import UNACCOUNTED, Part, Renumbering
+from mfdash.models.scorer import UNACCOUNTED, NewRows, Part, Renumbering
 from mfdash.models.topn import Catalogue, Lists, top_n
 from mfdash.models.vectors import VectorScorer, pair_products
 
@@ -128,6 +128,14 @@ class RatingScorer(VectorScorer):
 
     def renumbered(self, places: Renumbering) -> "RatingScorer":
         return replace(self, weights=self.weights.renumbered(places))
+
+    def updated(self, rows: NewRows) -> "RatingScorer":
+        """Users move as edited histories do. Items that are new or have grown then move likewise, given the users."""
+        if not len(people := rows.changed):
+            return self
+        weights = replace(self.weights, users=self.weights.users.moved(people.users, _shifts(people, self)))
+        shifts = item_shifts(weights, rows.before, rows.after, rows.grown)
+        return replace(self, weights=replace(weights, items=weights.items.moved(rows.grown, shifts)))
 
 
 @remembered

@@ -39,6 +39,13 @@ class Side:
         for term, table in self.features.items():
             checks.table(table, features.get(term, len(table)), 1 + factors)
 
+    def moved(self, rows: np.ndarray, shifts: np.ndarray) -> "Side":
+        """With these added to [bias, factors] of some rows."""
+        bias, factors = self.bias.copy(), self.factors.copy()
+        bias[rows] += shifts[:, 0]
+        factors[rows] += shifts[:, 1:]
+        return replace(self, bias=bias, factors=factors)
+
     def renumbered(self, places: np.ndarray, features: dict[str, np.ndarray]) -> "Side":
         """A new id starts from the row for unknown ones."""
         rows = np.append(places, -1)
