@@ -1,5 +1,6 @@
-"""The built-in sample: invented films and raters, generated from a seed, with the truth that was planted in them."""
+"""The built-in samples, film ratings and a shop's orders: generated from a seed, with the truth planted in them."""
 
 from mfdash.data.sample.ratings import Sample, generate
+from mfdash.data.sample.shop import Shop, generate_shop
 
-__all__ = ["Sample", "generate"]
+__all__ = ["Sample", "Shop", "generate", "generate_shop"]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from mfdash.api.samples import sample
 from mfdash.data import movielens
 from mfdash.data.reading.opening.members import side_role
 from mfdash.data.source import LIMITS, Source, Upload
@@ -114,10 +115,14 @@ def path() -> None:
 
 def samples() -> None:
     busy = bool(reading.running())
-    generated, *others = st.columns(1 + len(movielens.EDITIONS))
+    generated, shop, *others = st.columns(2 + len(movielens.EDITIONS))
     with generated.container(border=True, height="stretch", gap="xsmall"):
         st.button("Generated sample", icon=":material/science:", width="stretch", on_click=_use_sample, disabled=busy)
         st.caption("50,000 invented ratings with planted tastes, drift and a few cheats. Works offline.")
+    with shop.container(border=True, height="stretch", gap="xsmall"):
+        icon = ":material/storefront:"
+        st.button("Generated shop", icon=icon, width="stretch", on_click=_use_sample, args=["shop"], disabled=busy)
+        st.caption("100,000 invented order lines with planted seasons, launches, repeats and baskets. Works offline.")
     for column, (name, edition) in zip(others, movielens.EDITIONS.items(), strict=True):
         with column.container(border=True, height="stretch", gap="xsmall"):
             icon = ":material/download:"
@@ -126,8 +131,6 @@ def samples() -> None:
     st.caption(movielens.LICENCE)
 
 
-def _use_sample() -> None:
-    from mfdash.data.sample import generate
-
+def _use_sample(name: str = "films") -> None:
     reading.dismiss()
-    state.add_data(generate().data)
+    state.add_data(sample(name))
