@@ -27,13 +27,28 @@ class Trial:
     settings: dict[str, float]
 
 
+@dataclass(frozen=True)
+class Worth:
+    """What one signal of a blend is worth on the validation rows."""
+
+    signal: str
+    status: str  # "used", "no gain", "off" or "unsupported"
+    # The share of NDCG@10 lost when the others are weighted afresh without it. None if it is not in those lists.
+    new: float | None = None
+    repeats: float | None = None
+    why: str = ""  # it is not used
+
+
 @dataclass
 class Log:
     """All that a job has to draw. The job only appends, so another thread may read at any time."""
 
-    model: str | None = None  # the preset that is being fitted
+    model: str | None = None  # the preset that is being fitted; for a blend, its base model
     points: list[Point] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
+    next_points: list[Point] = field(default_factory=list)  # the loss of a blend's next factors
+    blend_ndcg: float | None = None  # of its lists of new items, on the validation rows
+    worth: list[Worth] = field(default_factory=list)  # of a blend's signals, where validation rows have judged them
     baselines: dict[str, float] = field(
         default_factory=dict
     )  # on validation rows: "rmse" of biases, "ndcg" of popularity

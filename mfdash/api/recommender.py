@@ -110,15 +110,15 @@ class Recommender:
         return self.list_for(as_text(user)[0], person, n, **options)
 
     def explain(self, user: Any, item: Any, by: str = "history", *, seen: bool | str = False) -> pd.DataFrame:
-        """of, source, item, title, value and contribution, `by` "history" or "factor".
+        """of, source, item, title, value and contribution, `by` "history", "signal" or "factor".
 
         The rows of "rating" add up to `predict`'s figure, and those of "interest" to `recommend`'s score, given the
         same `seen`.
         """
-        if by not in ("history", "factor"):
-            raise InputError(f"by must be history or factor, not {by!r}.")
+        if by not in ("history", "signal", "factor"):
+            raise InputError(f"by must be history, signal or factor, not {by!r}.")
         asked = self.model, self.person(user), given.item_position(self.model.data, item)
-        return explain(*asked, bool(seen)) if by == "history" else explain_by_factor(*asked)
+        return explain_by_factor(*asked) if by == "factor" else explain(*asked, bool(seen), by == "signal")
 
     def explain_many(self, pairs: pd.DataFrame, n: int = 10) -> pd.DataFrame:
         """user, item, rank, cited, title, value, contribution: for each pair, the n items of the history that add most.

@@ -6,7 +6,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.data.events import DAY
 from mfdash.evaluation.run import Run
 from mfdash.evaluation.splits import Split
-from mfdash.models.presets import PRESETS
+from mfdash.models.presets import PRESETS, base_of
 from mfdash.models.settings import SPECS
 
 FIGURES = {
@@ -79,8 +79,9 @@ def on_method(run: Run) -> str:
 def chosen_numbers(run: Run) -> list[tuple[str, str, bool]]:
     """Each number that the model takes: its label, its value, and whether the user set it."""
     settings = run.model.settings
+    numbers = PRESETS[base_of(str(settings.model), run.model.data.kind)].defaults
     return [
         (SPECS[name].label, f"{value:g}", getattr(run.asked, name) is not None)
         for name in SPECS
-        if name in PRESETS[str(settings.model)].defaults and (value := getattr(settings, name)) is not None
+        if name in numbers and (value := getattr(settings, name)) is not None
     ]

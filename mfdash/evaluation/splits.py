@@ -124,6 +124,12 @@ def validation_split(data: Dataset, plan: Settings, back: int = 0) -> Validation
     )
 
 
+def earlier_split(later: Validation, plan: Settings) -> Validation:
+    """The same kind of cut again, within what `later` learns from."""
+    cut = later.start and later.start - (plan.horizon or 0) * DAY
+    return Validation(*Split(str(plan.holdout), cut, horizon=plan.horizon).apart(later.train, plan.seed), cut, False)
+
+
 def held_out(data: Dataset, rows: Interactions, holdout: str, share: float, seed: int) -> np.ndarray:
     """A mask of the rows: random ones, each user's last moment, or about `share` of each user's latest.
 

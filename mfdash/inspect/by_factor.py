@@ -6,6 +6,7 @@ import pandas as pd
 from mfdash import parallel
 from mfdash.data.ids import UNKNOWN
 from mfdash.inspect.factors import readable, spaces
+from mfdash.models.blend.scorer import Blend
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model
 from mfdash.models.ratings.scorer import SIDE_TERMS
@@ -23,7 +24,11 @@ def explain_by_factor(model: Model, person: Histories, item: int, names: Names |
     if model.predictor is not None:
         vectors["rating"] = model.predictor.user_rows(person)[0, 1:], model.predictor.weights.items.factors[item]
     if "interest" in spaces(model) and person.counts[0] and item != UNKNOWN and model.interest is not None:
-        vectors["interest"] = model.interest.queries(person)[0], model.interest.item_vectors[item]
+        query, vector = model.interest.queries(person)[0], model.interest.item_vectors[item]
+        if isinstance(model.scorer, Blend):  # its taste term grows with p . q, and is divided in proportion
+            taste = sum(part.amounts[0] for part in found["interest"] if part.term == "taste")
+            vector = vector * (taste / product if (product := query @ vector) > 1e-4 else 0)
+        vectors["interest"] = query, vector
     for space in vectors.keys() & spaces(model):
         (user, vector), factors, parts = vectors[space], readable(model, space), found[space]
         terms = {"average user's taste": factors.user_centre @ vector[: len(factors.user_centre)]}

@@ -30,6 +30,7 @@ class Epoch(Generic[Weights]):
     probe: np.ndarray | None = None
     # A sampler's error wanders, on a few rows widely, but cannot run away.
     sampled: bool = False
+    of_next: bool = False  # it belongs to the next factors of a blend, which have a curve of their own
 
 
 @dataclass(frozen=True)

@@ -31,11 +31,11 @@ class Liking(Scorer):
     def candidates(self, histories: Histories, n: int, allowed: np.ndarray) -> Lists:
         if not isinstance(self.interest, VectorScorer):
             return super().candidates(histories, n, allowed)
-        weights, steepness = self.predictor.weights, self._steepness(histories)
+        weights, slope = self.predictor.weights, steepness(self.predictor, histories)
         offset, factors = self.predictor.people(histories)
         biases, period = weights.item_biases_at(histories.times, len(histories))
-        offset = (steepness * (offset - self.cut)).astype(np.float32)
-        odds = Odds(factors, offset, steepness, period, weights.items.factors, biases, self.power)
+        offset = (slope * (offset - self.cut)).astype(np.float32)
+        odds = Odds(factors, offset, slope, period, weights.items.factors, biases, self.power)
         return top_n(self.interest.queries(histories), self.interest.catalogue(allowed), n, histories.seen, odds)
 
     def parts(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:
@@ -50,12 +50,16 @@ class Liking(Scorer):
     def vectors(self) -> VectorScorer | None:
         return self.interest.vectors
 
-    def _steepness(self, histories: Histories) -> np.ndarray:
-        noise = self.predictor.weights.user_noise(histories.users)
-        return (STEEPNESS / np.sqrt(np.maximum(noise, 1e-12))).astype(np.float32)
-
     def _discounted(
         self, histories: Histories, owner: np.ndarray, item: np.ndarray, interest: np.ndarray
     ) -> np.ndarray:
-        log_odds = self._steepness(histories)[owner] * (self.predictor.scores(histories, owner, item) - self.cut)
+        log_odds = steepness(self.predictor, histories)[owner] * (
+            self.predictor.scores(histories, owner, item) - self.cut
+        )
         return np.where(interest > 0, interest * np.exp(-self.power * np.logaddexp(0, -log_odds)), interest)
+
+
+def steepness(predictor: RatingScorer, histories: Histories) -> np.ndarray:
+    """What multiplies r - cut, for each person."""
+    noise = predictor.weights.user_noise(histories.users)
+    return (STEEPNESS / np.sqrt(np.maximum(noise, 1e-12))).astype(np.float32)

@@ -9,9 +9,10 @@ import numpy as np
 
 from mfdash import checks, storage
 from mfdash.data.dataset import Dataset
+from mfdash.models.blend.scorer import Blend
 from mfdash.models.histories import Histories
 from mfdash.models.liking import Liking
-from mfdash.models.popular import Crowd
+from mfdash.models.popular import Crowd, trending_days
 from mfdash.models.ratings.scorer import RatingScorer
 from mfdash.models.ratings.weights import RatingWeights
 from mfdash.models.scorer import NewRows, Part, Renumbering, Scorer
@@ -39,14 +40,17 @@ class Model:
         cls, data: Dataset, settings: Settings, scorer: Scorer | None, rating: RatingWeights | None = None
     ) -> "Model":
         """Ratings weigh a scorer's interest by the chance of liking or, without a scorer, order the lists."""
-        crowd = Crowd(settings.liked)
+        crowd = Crowd(settings.liked, trending_days(data, settings) if isinstance(scorer, Blend) else None)
         if rating is None:
             return cls(data, settings, scorer or crowd, crowd)
         predictor = RatingScorer(rating, settings.confidence is not False)
         if not data.has_rows:
             return cls(data, settings, predictor, crowd, predictor)
         cut = liking_cut(data, settings.liked)
-        scorer = predictor if scorer is None else Liking(scorer, predictor, cut, settings["liking_power"])
+        if isinstance(scorer, Blend):
+            scorer = scorer if settings.liking is False else scorer.with_liking(predictor)
+        else:
+            scorer = predictor if scorer is None else Liking(scorer, predictor, cut, settings["liking_power"])
         return cls(data, settings, scorer, Liking(crowd, predictor, cut, CROWD_POWER), predictor)
 
     @cached_property
@@ -67,7 +71,13 @@ class Model:
         return Histories.of(self.data, users)
 
     def for_data(self, data: Dataset) -> "Model":
-        """The same weights, for a data set with other ids and events."""
+        """The same weights, for a data set with other ids and events. A blend counts its trends afresh."""
+        model = self._renumbered(data)
+        if isinstance(model.scorer, Blend) and data.has_rows and len(data):
+            return replace(model, scorer=model.scorer.recounted(data))
+        return model
+
+    def _renumbered(self, data: Dataset) -> "Model":
         if data.users is self.data.users and data.items is self.data.items:
             return replace(self, data=data)
         places = Renumbering.between(self.data, data)
@@ -125,7 +135,9 @@ class WithFallback(Scorer):
             pairs = people[owner]
             for part in scorer.parts(histories.take(people), (people.cumsum() - 1)[owner[pairs]], item[pairs]):
                 shares, credit = (_spread(one, pairs.repeat(counts)) for one in (part.shares, part.credit))
-                parts.append(part._replace(amounts=_spread(part.amounts, pairs), shares=shares, credit=credit))
+                reason = part.reason if isinstance(part.reason, str) else _spread(part.reason, pairs)
+                amounts, strength = (_spread(one, pairs) for one in (part.amounts, part.strength))
+                parts.append(Part(part.term, amounts, shares, reason, credit, strength))
         return parts
 
     def answers(self, histories: Histories) -> np.ndarray:
@@ -150,6 +162,6 @@ class WithFallback(Scorer):
 def _spread(values: np.ndarray | None, places: np.ndarray) -> Any:
     if values is None:
         return None
-    spread = np.zeros(len(places), values.dtype)
+    spread = np.full(len(places), "" if values.dtype == object else 0, values.dtype)
     spread[places] = values
     return spread

@@ -18,6 +18,8 @@ from mfdash.models.weighting import liking_cut
 from mfdash.monitor import Monitor
 
 PEERS_FOR_HALF_WEIGHT = 30  # an attribute that this many users have is believed by half
+TRENDING_DAYS, TRENDING_USERS = (7, 14, 28, 56, 91), 100
+ALL_TIME = 0.1
 WIDELY_CHOSEN = "widely chosen"
 
 
@@ -65,8 +67,8 @@ class Trending(Popular):
         return self.recent + self.share
 
     def parts(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:
-        reason = "much chosen in the last " + ("day" if self.days == 1 else f"{self.days:g} days")
-        return [Part("trend", self.recent[item], reason=reason), *super().parts(histories, owner, item)]
+        lately = Part("trend", self.recent[item], reason=trending_reason(self.days))
+        return [lately, *super().parts(histories, owner, item)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +109,7 @@ class TrendingLearner(Learner[Trending]):
 
     def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[Trending]]:
         data, days = self.data, settings["days"]
-        assert data.time is not None and data.now is not None
-        lately = (data.time > data.now - days * DAY) & (data.time <= data.now)
-        recent = np.bincount(data.item[lately], minlength=len(data.items)).astype(np.float32)
+        recent = np.bincount(data.item[_lately(data, days)], minlength=len(data.items)).astype(np.float32)
         yield Epoch(lambda: Trending(user_share(data), recent, days))
 
 
@@ -120,11 +120,15 @@ def user_share(data: Dataset) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Crowd(Scorer):
-    """The share of users who liked each item, moved towards that share among those with the person's attributes."""
+    """The share of users who liked each item, moved towards that share among those with the person's attributes.
+
+    With `days`, that is among the users of the last so many days, and the share of all time counts only a little.
+    """
 
     tag = "crowd"
 
     liked: float | None = None
+    days: int | None = None
 
     def scores(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> np.ndarray:
         return total(self.parts(histories, owner, item))
@@ -133,6 +137,9 @@ class Crowd(Scorer):
         data = histories.trained
         reason = "popular and well liked" if data.kind == "ratings" else "popular"
         parts = [Part("popularity", _liking_share(data, self.liked, None)[item], reason=reason)]
+        if self.days and data.has_rows and data.has_dates:
+            lately = Part("trend", _recent_share(data, self.liked, self.days)[item], reason=trending_reason(self.days))
+            parts = [lately, parts[0]._replace(amounts=ALL_TIME * parts[0].amounts)]
         members = np.zeros((len(data.user_tags), len(histories)), bool)
         for person in range(len(histories) if len(members) else 0):
             members[histories.tags_of(person), person] = True
@@ -155,6 +162,32 @@ def _liking_share(data: Dataset, liked: float | None, tag: int | None) -> np.nda
     member = _members(data, tag)
     counted = member[data.user] & ~(data.value <= liking_cut(data, liked))
     return (np.bincount(data.item[counted], minlength=len(data.items)) / max(1, member.sum())).astype(np.float32)
+
+
+@remembered
+def _recent_share(data: Dataset, liked: float | None, days: int) -> np.ndarray:
+    lately = _lately(data, days)
+    counted = lately & ~(data.value <= liking_cut(data, liked))
+    users = max(1, len(np.unique(data.user[lately])))
+    return (np.bincount(data.item[counted], minlength=len(data.items)) / users).astype(np.float32)
+
+
+def _lately(data: Dataset, days: float) -> np.ndarray:
+    """A mask of the pairs."""
+    assert data.time is not None and data.now is not None
+    return (data.time > data.now - days * DAY) & (data.time <= data.now)
+
+
+def trending_days(data: Dataset, settings: Settings) -> int | None:
+    """The fewest last days that hold enough users to say what is trending. None where nothing says that."""
+    if not data.has_dates or data.last_times is None or settings.trend is False or settings.holdout == "random":
+        return None
+    ages = (data.now - data.last_times[:-1][data.user_counts > 0]) / DAY
+    return next((days for days in TRENDING_DAYS if np.count_nonzero(ages < days) >= TRENDING_USERS), None)
+
+
+def trending_reason(days: float) -> str:
+    return "much chosen in the last " + ("day" if days == 1 else f"{days:g} days")
 
 
 def _lift(data: Dataset, liked: float | None, tag: int) -> np.ndarray:

@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 
 TERMS = ("biases", "implicit", "attributes", "time", "confidence")
 
+SIGNALS = ("taste", "popular", "trend", "again", "follows", "next", "content", "liking")
+
 SOLVER_TERMS: dict[str, tuple[str, ...]] = {
+    "blend": (),  # it takes those of its base
     "gibbs": TERMS,
     "sgd": TERMS,
     "als": ("biases", "attributes", "confidence"),
@@ -33,6 +36,13 @@ def _rule(learner: str, advice: str, label: str, ratings: bool = False) -> Prese
 _SGD = {"epochs": 20, "regularization": 0.05, "learning_rate": 0.06, "decay": 0.9, "patience": 5}
 
 PRESETS = {
+    "blend": Preset(
+        "blend",
+        "blend.learner:BlendLearner",
+        "The best lists, with nothing to set. It learns how much taste, trends, repeats, order and titles count.",
+        (),
+        predicts_ratings=False,
+    ),
     "bayes": Preset(
         "gibbs",
         "ratings.learners:BayesLearner",
@@ -43,7 +53,7 @@ PRESETS = {
     "ridge-svd": Preset(
         "ridge-svd",
         "ridge_svd:RidgeSvdLearner",
-        "The best lists from purchases, plays or clicks. Newcomers need no retraining.",
+        "Strong lists from who chose what, in one step. Newcomers need no retraining.",
         ("confidence",),
         {"factors": 256, "regularization": 1.0},
         predicts_ratings=False,
@@ -128,4 +138,9 @@ PRESETS = {
     ),
 }
 
-DEFAULT_PRESET = {"ratings": "bayes", "events": "ridge-svd"}
+DEFAULT_PRESET = "blend"
+
+
+def base_of(model: str, kind: str) -> str:
+    """The preset whose terms and numbers a model takes on this kind of data. Only `blend` has another's."""
+    return model if model != "blend" else "bayes" if kind == "ratings" else "ridge-svd"

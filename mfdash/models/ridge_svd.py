@@ -65,10 +65,10 @@ class RidgeSvd(VectorScorer):
         return replace(self, basis=self.basis[:, :LEADING].copy(), shrinkage=self.shrinkage[:LEADING])
 
     def queries(self, histories: Histories) -> np.ndarray:
-        return parallel.product(histories.pairs.matrix(len(self.basis), self._weights(histories)), self.basis)
+        return parallel.product(histories.pairs.matrix(len(self.basis), self.weights(histories)), self.basis)
 
     def scores(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> np.ndarray:
-        pairs, weights = histories.pairs, self._weights(histories)
+        pairs, weights = histories.pairs, self.weights(histories)
         damped = pairs.matrix(len(self.basis), weights)
         if len(histories) > 1 and len(item) and (item == item[0]).all():  # an audience needs nobody's vector
             products = (damped @ (self.basis @ self.item_vectors[item[0]]))[owner]
@@ -82,7 +82,7 @@ class RidgeSvd(VectorScorer):
     def parts(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:
         entries, indptr = histories.pairs.entries_of(owner)
         had, asked = histories.pairs.item[entries], item.repeat(np.diff(indptr))
-        shares = self._weights(histories)[entries] * pair_products(self.basis, self.item_vectors, had, asked)
+        shares = self.weights(histories)[entries] * pair_products(self.basis, self.item_vectors, had, asked)
         return [Part.of_shares("taste", shares * (had != asked), indptr)]
 
     def updated(self, rows: NewRows) -> Self:
@@ -100,7 +100,7 @@ class RidgeSvd(VectorScorer):
         scale[items] = _scale(folded, self.shrinkage, popularity ** (boost + power))
         return replace(self, basis=basis, damping=damping, scale=scale)
 
-    def _weights(self, histories: Histories) -> np.ndarray:
+    def weights(self, histories: Histories) -> np.ndarray:
         return self.weighting.weights(histories.pairs) * self.damping[histories.pairs.item]
 
 
@@ -116,9 +116,9 @@ class RidgeSvdLearner(Learner[RidgeSvd]):
         self._spectra: dict[float, tuple[int, Spectrum]] = {}
         self._searched_rank = 0
 
-    @staticmethod
-    def names(settings: Settings) -> tuple[str, str]:
-        return ("factors", "regularization") if settings.model == "ridge-svd" else ("list_factors", "list_penalty")
+    def names(self, settings: Settings) -> tuple[str, str]:
+        is_own = settings.model == "ridge-svd" or self.data.kind == "events"
+        return ("factors", "regularization") if is_own else ("list_factors", "list_penalty")
 
     def defaults(self, settings: Settings) -> dict[str, Any]:
         is_ratings = self.data.kind == "ratings"

@@ -37,8 +37,11 @@ class Part(NamedTuple):
     # Where the term is a sum over the history, what each item of it adds: pair after pair, in the order of
     # `histories.pairs.entries_of(owner)`.
     shares: np.ndarray | None = None
-    reason: str = ""  # what to say of a pick that no item of the history explains
+    # What to say of a pick that this term explains, for all pairs or for each. With shares, {} stands for an item of
+    # the history, and no words mean "because you chose". Without, no words mean that it is never the reason.
+    reason: str | np.ndarray = ""
     credit: np.ndarray | None = None  # what to cite items by, where their shares would mislead
+    strength: np.ndarray | None = None  # its claim to be the reason. Without one, the history comes first
 
     @classmethod
     def of_shares(cls, term: str, shares: np.ndarray, indptr: np.ndarray) -> "Part":

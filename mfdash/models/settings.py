@@ -61,6 +61,14 @@ class Settings:
     attributes: bool | None = _setting("Attributes", "Learn from users' attributes and items' genres.", bool)
     time: bool | None = _setting("Time", "Let biases and tastes change over time.", bool)
     confidence: bool | None = _setting("Confidence", "Trust some rows more than others.", bool)
+    taste: bool | None = _setting("Taste", "Items that people with the same history chose.", bool)
+    popular: bool | None = _setting("Popular", "How many users have the item.", bool)
+    trend: bool | None = _setting("Trend", "What people are taking now, and what is new.", bool)
+    again: bool | None = _setting("Again", "What each user keeps coming back to.", bool)
+    follows: bool | None = _setting("Follows", "What often comes after, or with, the items of a history.", bool)
+    next: bool | None = _setting("Next", "Factors of where a history is heading.", bool)
+    content: bool | None = _setting("Content", "Items that share words or genres with a history.", bool)
+    liking: bool | None = _setting("Liking", "The rating that the user is expected to give.", bool)
     holdout: str | None = _setting(
         "Hold out",
         "Judge by the last days (going live), by each user's last step or latest fifth, or by random rows.",

@@ -58,6 +58,33 @@ class Skip(NamedTuple):
         return np.require(self.indptr, np.int64, ["C", "W"]), np.require(self.ids, np.int32, ["C", "W"])
 
 
+class SparseRows(NamedTuple):
+    """A CSR matrix as the kernels take it."""
+
+    indptr: np.ndarray  # int64
+    ids: np.ndarray  # int32
+    values: np.ndarray  # float32
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array) -> "SparseRows":
+        return cls(*Skip(matrix.indptr, matrix.indices).arrays, np.require(matrix.data, np.float32, ["C", "W"]))
+
+
+class Ranking(NamedTuple):
+    """One score for each item, and the items from the best down."""
+
+    scores: np.ndarray
+    order: np.ndarray
+
+    @classmethod
+    def of(cls, scores: np.ndarray) -> "Ranking":
+        return cls(scores.astype(np.float32), np.argsort(-scores, kind="stable").astype(np.int32))
+
+    def lists(self, allowed: np.ndarray, n: int, skip: Skip) -> Lists:
+        nothing = SparseRows(np.zeros(len(skip.indptr), np.int64), _NO_RANKING.order, _NO_VALUES)
+        return top_n_of_links(nothing, nothing, allowed, n, skip, self)
+
+
 class Odds(NamedTuple):
     """Multiplies each positive score by sigmoid(offset_u + steepness_u (users_u . items_i + bias_i))^power."""
 
@@ -71,6 +98,7 @@ class Odds(NamedTuple):
 
 
 _NO_ROWS, _NO_VALUES = np.empty((0, 0), np.float32), np.empty(0, np.float32)
+_NO_RANKING = Ranking(_NO_VALUES, np.empty(0, np.int32))
 _EVEN_ODDS = Odds(_NO_ROWS, _NO_VALUES, _NO_VALUES, np.empty(0, np.int64), _NO_ROWS, _NO_ROWS, 0.0)
 
 
@@ -110,18 +138,23 @@ def top_n_of_sums(
     histories: sparse.csr_array, rows: sparse.csr_array, base: np.ndarray, allowed: np.ndarray, n: int, skip: Skip
 ) -> Lists:
     """By `histories @ rows + base`, one person at a time: all of that product at once would not fit in memory."""
-    lists, ids = Lists.empty(histories.shape[0], n), np.flatnonzero(allowed).astype(np.int32)
-    ranking = ids[np.argsort(-base[ids], kind="stable")]
-    left, right = ((*Skip(one.indptr, one.indices).arrays, one.data) for one in (histories, rows))
-    arguments = left, right, base.astype(np.float32), np.array(allowed), ranking, *skip.arrays, *lists
-    parallel.over(parallel.blocks(len(lists.items), 512), _add_up, *arguments)
+    return top_n_of_links(SparseRows.of(histories), SparseRows.of(rows), allowed, n, skip, Ranking.of(base))
+
+
+def top_n_of_links(
+    histories: SparseRows, rows: SparseRows, allowed: np.ndarray, n: int, skip: Skip, base: Ranking | None = None
+) -> Lists:
+    """The same from parts that were made ready. Without a base, only linked items are listed."""
+    lists, base = Lists.empty(len(histories.indptr) - 1, n), base or _NO_RANKING
+    arguments = tuple(histories), tuple(rows), *base, np.require(allowed, bool, ["C", "W"]), *skip.arrays, *lists
+    if n:
+        parallel.over(parallel.blocks(len(lists.items), 512), _add_up, *arguments)
     return lists
 
 
 def top_n_of_ranking(scores: np.ndarray, allowed: np.ndarray, n: int, skip: Skip) -> Lists:
     """By one score for each item, the same for everyone."""
-    nothing = sparse.csr_array((len(skip.indptr) - 1, 1), dtype=np.float32)
-    return top_n_of_sums(nothing, nothing, scores, allowed, n, skip)
+    return Ranking.of(scores).lists(allowed, n, skip)
 
 
 @kernel
@@ -162,15 +195,19 @@ def _add_up(
     histories: tuple,
     rows: tuple,
     base: np.ndarray,
-    allowed: np.ndarray,
     ranking: np.ndarray,
+    allowed: np.ndarray,
     indptr: np.ndarray,
     skipped: np.ndarray,
     ids: np.ndarray,
     scores: np.ndarray,
 ) -> None:
     (firsts, had, weights), (starts, others, values) = histories, rows
-    sums, met, visited = np.zeros(len(base), np.float32), np.empty(len(base), np.int32), np.full(len(base), -1)
+    sums, met, visited = (
+        np.empty(len(allowed), np.float32),
+        np.empty(len(allowed), np.int32),
+        np.full(len(allowed), -1, np.int32),
+    )
     for row in range(start, stop):
         for at in range(indptr[row], indptr[row + 1]):
             visited[skipped[at]] = row
@@ -179,7 +216,7 @@ def _add_up(
             for at in range(starts[had[entry]], starts[had[entry] + 1]):
                 item = others[at]
                 if visited[item] != row:
-                    visited[item], sums[item], met[count] = row, base[item], item
+                    visited[item], sums[item], met[count] = row, base[item] if len(base) else 0, item
                     count += 1
                 sums[item] += weights[entry] * values[at]
         for item in met[:count]:
@@ -188,7 +225,7 @@ def _add_up(
         for item in ranking:
             if base[item] <= scores[row, 0]:
                 break
-            if visited[item] != row:
+            if visited[item] != row and allowed[item]:
                 admit(scores[row], ids[row], base[item], item)
         put_best_first(scores[row], ids[row])
 

@@ -1,7 +1,6 @@
 """Scorers whose score is the product of two vectors. They get the pruned top-N, indexes, factors and neighbours."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
@@ -44,12 +43,21 @@ class VectorScorer(Scorer):
         return self
 
     def catalogue(self, allowed: np.ndarray) -> Catalogue:
-        return self._catalogues(allowed.tobytes())
+        return self._catalogues.of(allowed)
 
     @cached_property
-    def _catalogues(self) -> Callable[[bytes], Catalogue]:
-        vectors = self.item_vectors
-        return lru_cache(2)(lambda allowed: Catalogue.of(vectors, np.frombuffer(allowed, bool)))
+    def _catalogues(self) -> "Catalogues":
+        return Catalogues(self.item_vectors)
+
+
+class Catalogues:
+    """Keeps item vectors ready for the last two sets of allowed items."""
+
+    def __init__(self, vectors: np.ndarray) -> None:
+        self._ready = lru_cache(2)(lambda allowed: Catalogue.of(vectors, np.frombuffer(allowed, bool)))
+
+    def of(self, allowed: np.ndarray) -> Catalogue:
+        return self._ready(allowed.tobytes())
 
 
 def pair_products(users: np.ndarray, items: np.ndarray, user: np.ndarray, item: np.ndarray) -> np.ndarray:

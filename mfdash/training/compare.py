@@ -18,7 +18,7 @@ from mfdash.training.estimate import check_memory
 from mfdash.training.plan import planned
 from mfdash.training.train import assess, assess_baseline, baselines_for
 
-USUAL_MODELS = {"ratings": ("bayes", "svd++", "svd", "als"), "events": ("ridge-svd", "ials")}
+USUAL_MODELS = {"ratings": ("blend", "svd++", "svd", "als"), "events": ("blend", "ridge-svd", "ials")}
 COLUMNS = ("rmse", "mae", "precision", "recall", "ndcg", "own_ndcg", "repeat_ndcg", "coverage", "novelty")
 
 

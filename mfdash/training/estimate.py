@@ -44,13 +44,13 @@ class Cost:
 
 def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
     """For planned settings: tuning, where any is needed, and then this many fits."""
-    filled, solver = with_defaults(settings, data), preset_of(settings).solver
+    filled, solver = with_defaults(settings, data), preset_of(settings, data).solver
     users, items, rows = len(data.users), len(data.items), len(data)
     tuned_rows = 0 if is_spelled_out(settings) else tuning_rows(rows, data.active_items)
     work = {solver: (filled.factors or 1, filled.epochs or 1)}
     if solver in ("gibbs", "ials") and not settings.factors:  # tuning often doubles them
         work[solver] = (2 * work[solver][0], work[solver][1])
-    if list_preset(settings) == "ridge-svd":
+    if list_preset(settings) in ("ridge-svd", "blend"):
         given = settings.factors if solver == "ridge-svd" else None
         work["ridge-svd"] = (min(given or affordable_rank(data) // 2, users, items), 1)
     seconds, peak = 0.0, 0.0

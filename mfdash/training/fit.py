@@ -13,7 +13,7 @@ from mfdash.models.settings import Settings
 from mfdash.monitor import Monitor
 from mfdash.training.estimate import check_memory
 from mfdash.training.loop import DivergedError, drain
-from mfdash.training.plan import is_spelled_out, list_preset, planned, preset_of, with_defaults
+from mfdash.training.plan import base_model, is_spelled_out, list_preset, planned, preset_of, with_defaults
 from mfdash.training.tuning import Tuned, tune, tuning_share
 
 
@@ -21,7 +21,7 @@ def fit(data: Dataset, settings: Settings, monitor: Monitor | None = None) -> Mo
     monitor = monitor or Monitor()
     plan = planned(settings, data)
     check_memory(data, plan)
-    monitor.start_log(plan.model)
+    monitor.start_log(base_model(plan, data))
     if is_spelled_out(plan):
         return fit_tuned(data, Tuned(with_defaults(plan, data)), monitor)
     share = tuning_share(data, fits=1)
@@ -37,7 +37,7 @@ def fit_tuned(data: Dataset, tuned: Tuned, monitor: Monitor, stage: str = "Fitti
     draft = tuned.draft and tuned.draft.for_data(data)
     is_complete = draft is not None and (lists is None or draft.scorer is not draft.predictor)
     rating, scorer = draft.rating if draft else None, None
-    middle = 0 if not preset_of(settings).predicts_ratings else 1 if lists is None else 0.85
+    middle = 0 if not preset_of(settings, data).predicts_ratings else 1 if lists is None else 0.85
     if middle and not (rating and monitor.stopped):
         with monitor.part(0, middle, stage):
             fresh, settings = fit_ratings(data, settings, monitor)
@@ -51,7 +51,7 @@ def fit_tuned(data: Dataset, tuned: Tuned, monitor: Monitor, stage: str = "Fitti
 
 def fit_ratings(data: Dataset, settings: Settings, monitor: Monitor) -> tuple[RatingWeights, Settings]:
     """The weights, and the settings that gave them: after a divergence, those have fewer epochs."""
-    learner = learner_for(str(settings.model), data)
+    learner = learner_for(base_model(settings, data), data)
     try:
         weights = drain(learner.solve(settings, monitor), learner.epochs(settings), monitor).weights
     except DivergedError as diverged:

@@ -40,8 +40,7 @@ def drain(
     Stopping keeps the weights so far. Divergence keeps the best epoch, or raises where none was kept.
     """
     best: Outcome[Weights] | None = None
-    points = monitor.log.points
-    trial = points[-1].trial + 1 if points else 0
+    trial = 1 + max((line[-1].trial for line in (monitor.log.points, monitor.log.next_points) if line), default=-1)
     ceiling, errors = math.inf, []
     with parallel.serial_blas():
         for number, epoch in enumerate(epochs, 1):
@@ -54,6 +53,7 @@ def drain(
                 ceiling = BLOW_UP * epoch.error + 1e-3
             errors.append(epoch.error)
             if draw:
+                points = monitor.log.next_points if epoch.of_next else monitor.log.points
                 points.append(Point(monitor.stage, trial, number, epoch.error, loss))
             monitor.advance(number / total)
             finished = number == total or monitor.stopped

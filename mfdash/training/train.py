@@ -13,7 +13,7 @@ from mfdash.monitor import Monitor
 from mfdash.storage import array_bytes
 from mfdash.training.estimate import check_memory
 from mfdash.training.fit import fit, fit_tuned
-from mfdash.training.plan import planned
+from mfdash.training.plan import base_model, planned
 from mfdash.training.tuning import Tuned, tune, tuning_share
 
 
@@ -43,7 +43,7 @@ def train(data: Dataset, settings: Settings, split: Split | None = None, monitor
 def assess(test: TestSet, settings: Settings, monitor: Monitor, name: str | None = None) -> tuple[Entry, Tuned]:
     """Tune and fit on what came before the test rows, and judge. The draft is the model that was judged."""
     plan = planned(test.split.applied_to(settings), test.train)
-    monitor.start_log(plan.model)
+    monitor.start_log(base_model(plan, test.train))
     started, share = time.perf_counter(), 0.95 * tuning_share(test.train, fits=1)
     with monitor.part(0, share):
         tuned = tune(test.train, plan, monitor)

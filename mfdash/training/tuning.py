@@ -18,8 +18,9 @@ from mfdash.models.scorer import Scorer
 from mfdash.models.settings import Settings
 from mfdash.monitor import Monitor, Trial
 from mfdash.recommend.lists import lists_for
+from mfdash.training.blending import Fold, learn_blend
 from mfdash.training.loop import Outcome, drain
-from mfdash.training.plan import is_spelled_out, list_preset, preset_of, with_defaults
+from mfdash.training.plan import base_model, is_spelled_out, list_preset, preset_of, with_defaults
 from mfdash.training.search import Search
 
 PAIRS_A_TRIAL = 40_000_000  # users x items; more users are sampled
@@ -35,7 +36,7 @@ class Tuned:
 
 def tune(data: Dataset, plan: Settings, monitor: Monitor) -> Tuned:
     """Where the settings are spelled out, one fit draws the validation curve and sets the width of the intervals."""
-    preset, usual = preset_of(plan), with_defaults(plan, data)
+    preset, usual = preset_of(plan, data), with_defaults(plan, data)
     split = validation_split(data, plan)
     train, held = (part.rated() if preset.predicts_ratings else part for part in (split.train, split.held))
     if min(len(train), len(held)) < FEWEST_TO_JUDGE:
@@ -48,7 +49,11 @@ def tune(data: Dataset, plan: Settings, monitor: Monitor) -> Tuned:
             chosen, rating = tune_ratings(split.train, held, plan, usual, monitor)
     if list_preset(plan) and not monitor.stopped and not is_spelled_out(plan):
         with monitor.part(middle, 1, "Tuning the lists"):
-            chosen, scorer = tune_lists(split, plan, chosen, rating, monitor)
+            if plan.model == "blend":
+                chosen, scorer = tune_blend(split, plan, chosen, rating, monitor)
+            else:
+                learner = learner_for(str(list_preset(plan)), split.train)
+                chosen, scorer = tune_lists(learner, split, plan, chosen, rating, monitor)
     draft = Model.of(split.train, chosen, scorer, rating) if split.is_whole and (scorer or rating) else None
     return Tuned(chosen, len(split.held.log), split.start, draft)
 
@@ -63,7 +68,7 @@ def tune_ratings(
     train: Dataset, held: Dataset, plan: Settings, usual: Settings, monitor: Monitor
 ) -> tuple[Settings, RatingWeights]:
     """`usual` is the plan with its defaults. Returns it with what was chosen, and the best weights on `train`."""
-    learner = learner_for(str(plan.model), train)
+    learner = learner_for(base_model(plan, train), train)
     assert isinstance(learner, RatingLearner)
     learner.validation, asked = held, usual if is_spelled_out(plan) else plan
     stops_early = asked.epochs is None or (asked.patience is not None and not is_spelled_out(plan))
@@ -86,17 +91,34 @@ def tune_ratings(
 
     best, outcome = Search(attempt, learner.space(plan), asked, monitor).run(_start(learner, asked, usual))
     measured = {"reach": round(outcome.weights.reach_to_cover(*pairs, held.value), 3)}
-    if preset_of(plan).solver != "gibbs":  # the sampler learns its own
+    if preset_of(plan, train).solver != "gibbs":  # the sampler learns its own
         measured["unexplained"] = round((outcome.loss or 0) ** 2 / (float(np.nanvar(train.value)) or 1), 3)
     chosen = as_run(best, outcome).but(**measured if plan.recipe is None else {})
     return chosen, replace(outcome.weights, reach=measured["reach"])
 
 
-def tune_lists(
+def tune_blend(
     split: Validation, plan: Settings, chosen: Settings, rating: RatingWeights | None, monitor: Monitor
 ) -> tuple[Settings, Scorer | None]:
+    fold = Fold.of(split, plan)
+    middle = 0.7 * (plan.holdout == "random")
+    if middle and plan.taste is not False:
+        with monitor.part(0, middle):
+            chosen = tune_lists(fold.learner.taste, split, plan, chosen, None, monitor)[0]
+    with monitor.part(middle, 1):
+        return learn_blend(fold, plan, chosen, rating, monitor)
+
+
+def tune_lists(
+    learner: Learner,
+    split: Validation,
+    plan: Settings,
+    chosen: Settings,
+    rating: RatingWeights | None,
+    monitor: Monitor,
+) -> tuple[Settings, Scorer | None]:
     """Lists are judged under the rating model that will share them, if there is one."""
-    train, learner = split.train, learner_for(str(list_preset(plan)), split.train)
+    train = split.train
     truth = GroundTruth.of(train, split.held, plan.liked)
     truth = truth.sample(int(np.clip(PAIRS_A_TRIAL / train.active_items, 1000, 10_000)), plan.seed)
     space = learner.space(plan)

@@ -1,6 +1,7 @@
 """The Train form. Its fields derive from the declared settings and presets."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import streamlit as st
 
 from mfdash.data.dataset import Dataset
 from mfdash.evaluation.splits import split_for
-from mfdash.models.presets import DEFAULT_PRESET, PRESETS, TERMS
+from mfdash.models.presets import DEFAULT_PRESET, PRESETS, TERMS, base_of
 from mfdash.models.settings import SPECS, Settings
 from mfdash.training.estimate import cost
 from mfdash.training.plan import is_spelled_out, planned, why_not
@@ -22,12 +23,12 @@ RANKINGS = {"interest": "Interest × chance of liking", "rating": "Predicted rat
 def models_for(data: Dataset) -> list[str]:
     """The presets that can learn from this data: the default, then those of its kind."""
     names = [name for name, preset in PRESETS.items() if data.kind == "ratings" or not preset.predicts_ratings]
-    return sorted(names, key=lambda name: not PRESETS[name].predicts_ratings)
+    return sorted(names, key=lambda name: (name != DEFAULT_PRESET, not PRESETS[name].predicts_ratings))
 
 
 def show(data: Dataset, first: bool, training: bool) -> None:
     """Keys carry the data set's id, so that new data starts from the defaults."""
-    key, default = f"train-{data.digest}", DEFAULT_PRESET[data.kind]
+    key, default = f"train-{data.digest}", DEFAULT_PRESET
     action = st.container(horizontal=True, vertical_alignment="center")
     with st.container(border=True):
         model = st.pills("Model", models_for(data), default=default, required=True, key=key, persist_state="session")
@@ -37,14 +38,15 @@ def show(data: Dataset, first: bool, training: bool) -> None:
         given = {"model": model} | _terms(data, model, f"{key}-{model}")
         symbols = st.expander("What the symbols mean", icon=":material/function:")
         with st.expander("Advanced", icon=":material/tune:"):
-            given |= _numbers(model, f"{key}-{model}")
+            given |= _numbers(model, data.kind, f"{key}-{model}")
             judging, cut = _judging(data, model, key)
             clicked = st.button("Train with these settings", icon=":material/play_arrow:", disabled=training)
     settings = Settings.of(**given, **judging)
     plan = planned(settings, data)
-    for line in formula.lines(plan):
+    base = replace(plan, model=base_of(model, data.kind))
+    for line in formula.lines(base):
         shown.markdown(f"${line}$", text_alignment="center")
-    symbols.markdown(formula.key(plan))
+    symbols.markdown(formula.key(base))
     kind: Any = "primary" if first else "secondary"
     if action.button("Train", type=kind, icon=":material/play_arrow:", disabled=training, width=160) or clicked:
         jobs.train(settings, split_for(data, settings, cut))
@@ -66,7 +68,7 @@ def _terms(data: Dataset, model: str, key: str) -> dict[str, Any]:
     given = {}
     for column, term in zip(st.columns(len(TERMS)), TERMS, strict=True):
         spec, obstacle = SPECS[term], why_not(term, model, data)
-        usual = term in PRESETS[model].terms and not obstacle
+        usual = term in PRESETS[base_of(model, data.kind)].terms and not obstacle
         label = spec.label if obstacle else f"{spec.label} {formula.swatch(term)}"
         on = column.toggle(label, usual, f"{key}-{term}", disabled=bool(obstacle), persist_state="session")
         column.caption(text.literal(obstacle or spec.help))
@@ -75,8 +77,8 @@ def _terms(data: Dataset, model: str, key: str) -> dict[str, Any]:
     return given
 
 
-def _numbers(model: str, key: str) -> dict[str, Any]:
-    defaults = PRESETS[model].defaults
+def _numbers(model: str, kind: str, key: str) -> dict[str, Any]:
+    defaults = PRESETS[base_of(model, kind)].defaults
     names = [name for name in SPECS if name in defaults]
     once = is_spelled_out(Settings.of(model=model, **{name: st.session_state.get(f"{key}-{name}") for name in names}))
     st.caption(
@@ -125,7 +127,7 @@ def _judging(data: Dataset, model: str, key: str) -> tuple[dict[str, Any], int |
         left.caption("The data has no times, so random rows are held out for testing.")
     if data.kind == "ratings":
         given["liked"] = _number(right, "liked", key)
-    if PRESETS[model].predicts_ratings:
+    if PRESETS[base_of(model, data.kind)].predicts_ratings:
         given["ranking"] = _choice(middle, "ranking", RANKINGS, key)
     return given, cut
 

@@ -1,0 +1,1 @@
+"""`blend`: a score that is a sum of named signals."""

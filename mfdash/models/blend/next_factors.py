@@ -1,0 +1,98 @@
+"""Next: factors of what people go on to. The value is h . e_i, which `next_solver` defines and learns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from mfdash.data.dataset import Dataset
+from mfdash.models.blend import next_solver
+from mfdash.models.blend.profiles import EvidenceRules, profiles, trusted
+from mfdash.models.blend.signal import Pairs, Signal, fold, products
+from mfdash.models.histories import Histories
+from mfdash.models.learner import Epoch
+from mfdash.models.tfidf import item_terms
+from mfdash.models.topn import top_n
+from mfdash.models.vectors import Catalogues, pair_products
+
+STEPS_IN_ALL = 1_800_000  # over all epochs, on data of middling size
+EPOCHS = (10, 20)
+STEPS_AN_EPOCH = 400_000  # or an eighth of them all, if that is more
+HIGH = 3.0  # a value that counts as such
+
+
+@dataclass(frozen=True, eq=False)
+class NextSignal(Signal):
+    tag = "next-signal"
+    name, columns, proposes = "next", ("factors",), 40
+    shapes: ClassVar = {"factors": ("items", "factors"), "mixer": ("memories", "factors"), "lean": ("items",)}
+
+    factors: np.ndarray  # e
+    mixer: np.ndarray  # W, one memory's above another's
+    lean: np.ndarray  # the part of the log odds that popularity gives, which only proposals need
+
+    @classmethod
+    def solve(cls, data: Dataset, rules: EvidenceRules, epochs: int, seed: int) -> Iterator[Epoch["NextSignal"]]:
+        rows = trusted(data, rules)
+        lean = (next_solver.LEAN * np.log(np.bincount(rows.item, minlength=len(data.items)) + 0.5)).astype(np.float32)
+        most = steps_an_epoch(steps(data, rules))
+        for epoch in next_solver.solve(rows, item_terms(data).matrix, epochs, most, seed):
+            yield Epoch(lambda: cls(*epoch.weights(), lean, rules=rules), epoch.error)  # noqa: B023
+
+    @property
+    def mix(self) -> np.ndarray:
+        return np.ones(1, np.float32)
+
+    @cached_property
+    def _catalogues(self) -> Catalogues:
+        return Catalogues(np.column_stack([self.factors, self.lean]))
+
+    def proposals(self, histories: Histories, n: int, allowed: np.ndarray) -> np.ndarray:
+        queries = np.ones((len(histories), self.factors.shape[1] + 1), np.float32)
+        queries[:, :-1] = self._queries(histories)[0]
+        return top_n(queries, self._catalogues.of(allowed), n, histories.seen).items
+
+    def values(self, histories: Histories, pairs: Pairs, had: np.ndarray) -> np.ndarray:
+        return products(pairs.indptr, pairs.item, self._queries(histories)[0][:, None], self.factors)
+
+    def contributions(self, histories: Histories, entries: np.ndarray, item: np.ndarray) -> np.ndarray:
+        people = profiles(histories, self.rules)
+        weights = people.memories * self._queries(histories)[1][histories.pairs.owner]
+        pulls = fold(np.arange(len(weights) + 1), people.item, weights, self.factors).reshape(-1, len(self.mixer))
+        return pair_products(pulls @ self.mixer, self.factors, entries, item)[:, None]
+
+    def curves(self, values: np.ndarray, histories: Histories, pairs: Pairs) -> np.ndarray:
+        """The value is already a logarithm."""
+        return np.concatenate([values / HIGH, np.maximum(values, 0) ** 2 / (2 * HIGH**2)], axis=1)
+
+    def reason(self, histories: Histories, values: np.ndarray, slopes: np.ndarray) -> str:
+        return "people go on from {} to this"
+
+    def scaled(self, sample: Histories) -> Self:
+        return self
+
+    def _queries(self, histories: Histories) -> tuple[np.ndarray, np.ndarray]:
+        """h, and what each was multiplied by to give it its length."""
+        people = profiles(histories, self.rules)
+        queries = (
+            fold(people.indptr, people.item, people.memories, self.factors).reshape(-1, len(self.mixer)) @ self.mixer
+        )
+        stretch = next_solver.LENGTH / (np.sqrt((queries * queries).sum(axis=1, keepdims=True)) + np.float32(1e-12))
+        return queries * stretch, stretch
+
+
+def steps(data: Dataset, rules: EvidenceRules) -> int:
+    """How many baskets come after another."""
+    rows = trusted(data, rules)
+    assert rows.time is not None
+    return int(np.count_nonzero((rows.time[1:] != rows.time[:-1]) & (rows.owner[1:] == rows.owner[:-1])))
+
+
+def steps_an_epoch(steps: int) -> int:
+    return min(steps, max(STEPS_AN_EPOCH, steps // 8))
+
+
+def usual_epochs(steps: int) -> int:
+    return int(np.clip(STEPS_IN_ALL // max(steps, 1), *EPOCHS))
