@@ -22,7 +22,7 @@ import pandas as pd
 
 import mfdash
 from benchmarks import common
-from mfdash.search import textbook
+from mfdash.api import textbook
 from mfdash.search.adapters.annoy import TREES
 from mfdash.search.index import Index
 from mfdash.search.names import FOR_USER, SIMILAR_ITEMS

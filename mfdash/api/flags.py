@@ -5,6 +5,9 @@ import json
 import shlex
 from typing import Any
 
+from mfdash.models.settings import SPECS, Spec
+from mfdash.search.names import INDEXES, METRICS, QUESTIONS, USUAL_NEED
+
 
 def _column(name: str) -> str | bool:
     return False if name == "none" else name
@@ -49,6 +52,35 @@ READ_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "drop_items": ("--drop-items", {"nargs": "+", "metavar": "ITEM", "help": "ids or titles to drop, such as postage"}),
     "since": ("--since", {"metavar": "DATE", "help": "drop rows before this date"}),
     "until": ("--until", {"metavar": "DATE", "help": "drop rows after this date"}),
+}
+
+
+def _setting(spec: Spec) -> dict[str, Any]:
+    if spec.kind is bool:
+        return {"action": argparse.BooleanOptionalAction, "help": spec.help}
+    return {"help": spec.help} | ({"choices": spec.choices} if spec.choices else {"type": spec.kind, "metavar": "N"})
+
+
+# The settings of `train` and `fit`.
+SETTING_FLAGS: dict[str, dict[str, Any]] = {name: _setting(spec) for name, spec in SPECS.items()} | {
+    "recipe": {"type": json.loads, "metavar": "JSON", "help": "The rest of what an earlier tuning chose."}
+}
+
+# The arguments of `compare_indexes` and `advise`.
+SEARCH_FLAGS: dict[str, dict[str, Any]] = {
+    "question": {
+        "choices": [*QUESTIONS, *METRICS],
+        "help": "what to search for (default: items-for-user for a model, cosine for vectors)",
+    },
+    "indexes": {
+        "nargs": "+",
+        "choices": INDEXES,
+        "metavar": "NAME",
+        "help": f"some of {', '.join(INDEXES)} (default: all)",
+    },
+    "dimensions": {"type": int, "metavar": "N", "help": "index the leading N only, and re-score with all"},
+    "recall": {"type": float, "default": USUAL_NEED, "help": "the recall that you need (default: %(default)s)"},
+    "single": {"action": "store_true", "help": "advise for queries that come one at a time"},
 }
 
 

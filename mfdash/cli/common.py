@@ -7,19 +7,18 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mfdash.api.flags import READ_FLAGS, setting_flag, spelled
+from mfdash.api.flags import READ_FLAGS, SETTING_FLAGS, setting_flag, spelled
+from mfdash.api.progress import Monitor, progress_bar
 from mfdash.errors import InputError
-from mfdash.models.settings import SPECS
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from mfdash.data.dataset import Dataset
-    from mfdash.monitor import Monitor
 
 OUTPUTS = ("out", "save", "report")  # the arguments that name a file to write
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -73,38 +72,19 @@ def read_data(args: argparse.Namespace) -> "Dataset":
 
 def add_settings(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
     group = parser.add_argument_group("settings (those left out are chosen on validation rows)")
-    for name, spec in SPECS.items():
-        if name in leave_out:
-            continue
-        options: dict[str, Any] = {"choices": spec.choices} if spec.choices else {"type": spec.kind, "metavar": "N"}
-        if spec.kind is bool:
-            options = {"action": argparse.BooleanOptionalAction}
-        group.add_argument(setting_flag(name), help=spec.help, **options)
-    group.add_argument("--recipe", type=json.loads, metavar="JSON", help="The rest of what an earlier tuning chose.")
+    for name, options in SETTING_FLAGS.items():
+        if name not in leave_out:
+            group.add_argument(setting_flag(name), **options)
     group.add_argument("--cut", metavar="DATE", help="Test on all rows from this date on.")
 
 
 def given_settings(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: value for name in (*SPECS, "recipe") if (value := getattr(args, name, None)) is not None}
+    return {name: value for name in SETTING_FLAGS if (value := getattr(args, name, None)) is not None}
 
 
-@contextmanager
-def progress(args: argparse.Namespace) -> Iterator["Monitor"]:
+def progress(args: argparse.Namespace) -> AbstractContextManager[Monitor]:
     """A monitor that draws a bar on stderr, if that is a terminal."""
-    from tqdm import tqdm
-
-    from mfdash.monitor import Monitor
-
-    shape = "{desc}{percentage:3.0f}% |{bar}| {elapsed}{postfix}"
-    with tqdm(total=1, bar_format=shape, disable=None, leave=False, smoothing=0, miniters=0) as bar:
-
-        def redraw(monitor: Monitor) -> None:
-            bar.set_description(plain(monitor.stage), refresh=monitor.seconds_left is None)
-            left = monitor.seconds_left
-            bar.set_postfix_str("" if left is None else f"about {bar.format_interval(left)} left", refresh=False)
-            bar.update(min(monitor.fraction, 1) - bar.n)
-
-        yield Monitor(redraw)
+    return progress_bar(plain)
 
 
 def records(frame: "pd.DataFrame") -> list[dict[str, Any]]:
@@ -124,11 +104,9 @@ def show(args: argparse.Namespace, frame: "pd.DataFrame") -> None:
 
 
 def write_table(table: "pd.DataFrame", path: str) -> None:
-    from mfdash import storage
-    from mfdash.data.export import as_file
+    from mfdash.api import tables
 
-    with storage.replacing(path) as file:
-        file.write(as_file(table, path))
+    tables.write_table(table, path)
 
 
 def check_outputs(args: argparse.Namespace) -> None:

@@ -5,13 +5,12 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mfdash.api.flags import SEARCH_FLAGS
 from mfdash.cli import common
 from mfdash.errors import InputError
-from mfdash.search.names import INDEXES, METRICS, QUESTIONS, USUAL_NEED, checked_recall
 
 if TYPE_CHECKING:
-    from mfdash.search.advice import Advice
-    from mfdash.search.comparison import IndexComparison
+    from mfdash.api.search import Advice, IndexComparison
 
 JSON_FIELDS = ["index", "setting", "recall", "list_recall", "queries_per_second", "build_seconds"]
 VECTOR_FILES = {".npy", ".csv", ".tsv", ".txt"}
@@ -34,17 +33,8 @@ COLUMNS = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", nargs="?", metavar="MODEL", help="a saved model, or a .npy or CSV file of vectors")
     parser.add_argument("--textbook", action="store_true", help="run the textbook experiment instead")
-    parser.add_argument(
-        "--question",
-        choices=[*QUESTIONS, *METRICS],
-        help="what to search for (default: items-for-user for a model, cosine for vectors)",
-    )
-    parser.add_argument(
-        "--indexes", nargs="+", choices=INDEXES, metavar="NAME", help=f"some of {', '.join(INDEXES)} (default: all)"
-    )
-    parser.add_argument("--dimensions", type=int, metavar="N", help="index the leading N only, and re-score with all")
-    parser.add_argument("--recall", type=float, default=USUAL_NEED, help="the recall that you need (default: 0.95)")
-    parser.add_argument("--single", action="store_true", help="advise for queries that come one at a time")
+    for name, options in SEARCH_FLAGS.items():
+        parser.add_argument(f"--{name}", **options)
     parser.add_argument("--scale", action="store_true", help="if exact search wins, find the size where it stops")
     parser.add_argument("--save", metavar="FILE", help="build the advised index, and save it here")
     parser.add_argument("--out", metavar="FILE", help="write every measurement to this CSV or .xlsx file")
@@ -53,19 +43,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    checked_recall(args.recall)
     if args.textbook == (args.model is not None):
         raise InputError("Give either a model or a file of vectors, or --textbook.")
     if args.textbook and any([args.question, args.indexes, args.dimensions, args.scale, args.save]):
         raise InputError("The textbook experiment has fixed settings. It takes only --out and --json.")
     from mfdash.api import search
 
+    search.checked_recall(args.recall)
     with common.progress(args) as monitor:
         if args.textbook:
             comparison = search.textbook(monitor)
         else:
             options = {"question": args.question, "dimensions": args.dimensions, "monitor": monitor}
-            comparison = search.compare_indexes(_open(args.model), args.indexes or tuple(INDEXES), **options)
+            comparison = search.compare_indexes(_open(args.model), args.indexes or tuple(search.INDEXES), **options)
     for name, reason in comparison.failures.items():
         print(common.plain(f"{name} was skipped. {reason}"), file=sys.stderr)
     advice = None if args.textbook else search.advise(comparison, args.recall, single=args.single)
@@ -98,8 +88,7 @@ def _show(args: argparse.Namespace, comparison: "IndexComparison", advice: "Advi
 
 
 def _advise(args: argparse.Namespace, comparison: "IndexComparison", advice: "Advice") -> None:
-    from mfdash import storage
-    from mfdash.api.search import index_file, scale_up
+    from mfdash.api.search import save_advised, scale_up
 
     def say(words: str) -> None:
         print(f"\n{words}", file=sys.stderr if args.json else sys.stdout)
@@ -109,10 +98,7 @@ def _advise(args: argparse.Namespace, comparison: "IndexComparison", advice: "Ad
         say(advice.code(comparison, args.model).rstrip())
     if args.save:
         choice = advice.choice
-        saved = index_file(comparison.problem, choice.index, choice.effort, advice.dimensions(comparison))
-        assert saved is not None
-        with storage.replacing(args.save) as file:
-            file.write(saved)
+        save_advised(comparison, advice, args.save)
         say(f"Saved {choice.index} ({choice.setting}) to {common.plain(args.save)}.")
     if advice.exact_wins and args.scale:
         with common.progress(args) as monitor:

@@ -39,6 +39,7 @@ QUESTIONS = {FOR_USER: "Items for a user", SIMILAR_ITEMS: "Similar items", SIMIL
 COSINE, INNER_PRODUCT = "cosine", "inner-product"
 METRICS = {COSINE: "Cosine", INNER_PRODUCT: "Inner product"}
 USUAL_NEED = 0.95
+WITH_VECTORS = "ridge-svd"  # the preset to offer in place of one whose lists no index can find
 
 
 def checked_recall(need: float) -> float:

@@ -10,7 +10,16 @@ from mfdash.models.linear import unit
 from mfdash.models.model import Model
 from mfdash.models.vectors import VectorScorer
 from mfdash.recommend.similar import directions
-from mfdash.search.names import COSINE, FOR_USER, INNER_PRODUCT, METRICS, QUESTIONS, SIMILAR_USERS
+from mfdash.search.names import (
+    COSINE,
+    FOR_USER,
+    INNER_PRODUCT,
+    METRICS,
+    QUESTIONS,
+    SIMILAR_ITEMS,
+    SIMILAR_USERS,
+    WITH_VECTORS,
+)
 
 QUERIES = 200  # to measure with, and as many again to check the advice
 EXAMPLES = 4000
@@ -55,9 +64,19 @@ def user_queries(model: Model, users: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(_vectors(model).queries(model.histories(users)), np.float32)
 
 
+def obstacle(model: Model, question: str) -> str:
+    """Any model has vectors that say which items or users are alike, but not every one makes its lists from vectors."""
+    if question != FOR_USER or model.scorer.vectors is not None:
+        return ""
+    return (
+        f"{model.settings.model} makes its lists without vectors, so no index can speed them up. Ask for "
+        f"{SIMILAR_ITEMS} or {SIMILAR_USERS}, which any model can answer, or train {WITH_VECTORS}."
+    )
+
+
 def _vectors(model: Model) -> VectorScorer:
     if (vectors := model.scorer.vectors) is None:
-        raise InputError(f"{model.settings.model} makes its lists without vectors, so no index can find them.")
+        raise InputError(obstacle(model, FOR_USER))
     return vectors
 
 

@@ -15,7 +15,7 @@ from mfdash.models.ials import Ials
 from mfdash.models.ratings.weights import RatingWeights, Side
 from mfdash.models.settings import Settings
 from mfdash.models.weighting import Weighting
-from mfdash.spark.rows import Rows
+from mfdash.spark.rows import ClusterRows
 
 BIAS_ROUNDS = 2
 BIAS_EXTRA = 3  # a bias is the mean of its residuals and of this many zeros
@@ -25,7 +25,7 @@ ROWS_A_BLOCK = 2_000_000
 EPOCHS_UNCHECKPOINTED = 20  # past this, the lineage of MLlib's factors can overflow Java's stack
 
 
-def biases(rows: Rows) -> RatingWeights:
+def biases(rows: ClusterRows) -> RatingWeights:
     """mean + b_u + b_i."""
     mean, spread, lowest, highest = rows.scale
     users, items = [
@@ -36,7 +36,7 @@ def biases(rows: Rows) -> RatingWeights:
     return _with_biases(RatingWeights(mean, users, items, spread**2, lowest, highest), rows, left)
 
 
-def explicit(rows: Rows, start: RatingWeights, settings: Settings) -> RatingWeights:
+def explicit(rows: ClusterRows, start: RatingWeights, settings: Settings) -> RatingWeights:
     """`start` holds these rows' biases alone.
 
     MLlib has no biases, and biases fitted alone absorb some taste, since people rate what they like. So the residuals
@@ -66,7 +66,7 @@ def explicit(rows: Rows, start: RatingWeights, settings: Settings) -> RatingWeig
         left.unpersist()
 
 
-def implicit(rows: Rows, settings: Settings) -> tuple[Ials, ALSModel]:
+def implicit(rows: ClusterRows, settings: Settings) -> tuple[Ials, ALSModel]:
     """Each pair counts once. MLlib's ridge has no fixed part, so it is set to match `ials` on an average row."""
     background, penalty = settings.background, settings.regularization
     assert background and penalty is not None
@@ -79,7 +79,7 @@ def implicit(rows: Rows, settings: Settings) -> tuple[Ials, ALSModel]:
     return Ials(users[:-1] / np.float32(1 + background), items[:-1], background, penalty, Weighting()), fitted
 
 
-def predicted(rows: Rows, weights: RatingWeights) -> DataFrame:
+def predicted(rows: ClusterRows, weights: RatingWeights) -> DataFrame:
     """The rows, with their `prediction` before clipping."""
     table = rows.beside(rows.table, "user", b_u=weights.users.bias, p=weights.users.factors)
     table = rows.beside(table, "item", b_i=weights.items.bias, q=weights.items.factors)
@@ -90,7 +90,7 @@ def predicted(rows: Rows, weights: RatingWeights) -> DataFrame:
     return table.withColumn("prediction", prediction).drop("b_u", "b_i", "p", "q")
 
 
-def _with_biases(weights: RatingWeights, rows: Rows, left: DataFrame) -> RatingWeights:
+def _with_biases(weights: RatingWeights, rows: ClusterRows, left: DataFrame) -> RatingWeights:
     """Fits them to the column `left`, starting from the users' biases that `weights` has."""
     sides = {"user": weights.users, "item": weights.items}
     for side, other, counts in [("item", "user", rows.item_counts), ("user", "item", rows.user_counts)] * BIAS_ROUNDS:
@@ -101,7 +101,7 @@ def _with_biases(weights: RatingWeights, rows: Rows, left: DataFrame) -> RatingW
     return replace(weights, users=sides["user"], items=sides["item"])
 
 
-def _fit(rows: Rows, table: DataFrame, settings: Settings, **options: Any) -> ALSModel:
+def _fit(rows: ClusterRows, table: DataFrame, settings: Settings, **options: Any) -> ALSModel:
     assert settings.epochs
     context = table.sparkSession.sparkContext
     if settings.epochs > EPOCHS_UNCHECKPOINTED and context.getCheckpointDir() is None:
@@ -112,7 +112,7 @@ def _fit(rows: Rows, table: DataFrame, settings: Settings, **options: Any) -> AL
     )
 
 
-def _factors(fitted: ALSModel, rows: Rows) -> list[np.ndarray]:
+def _factors(fitted: ALSModel, rows: ClusterRows) -> list[np.ndarray]:
     """Users' and items', with zeros for ids without rows and for the unknown one."""
     tables = []
     for learned, ids in ((fitted.userFactors, rows.users), (fitted.itemFactors, rows.items)):

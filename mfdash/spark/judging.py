@@ -14,19 +14,19 @@ from mfdash.evaluation.metrics import TOP
 from mfdash.evaluation.run import Scores
 from mfdash.models.ratings.weights import RatingWeights
 from mfdash.spark import als
-from mfdash.spark.rows import Rows
+from mfdash.spark.rows import ClusterRows
 
 USERS_JUDGED = 2000  # lists are scored for a sample of this many
 
 
 @dataclass(frozen=True, eq=False)
 class SparkTest:
-    train: Rows
-    held: Rows
+    train: ClusterRows
+    held: ClusterRows
     liked: float | None
 
     @classmethod
-    def of(cls, rows: Rows, liked: float | None) -> "SparkTest":
+    def of(cls, rows: ClusterRows, liked: float | None) -> "SparkTest":
         """From rows that have the column `held`."""
         return cls(rows.where(~F.col("held")), rows.where(F.col("held")), liked)
 

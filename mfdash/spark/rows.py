@@ -13,14 +13,14 @@ from mfdash.data.dataset import Kind
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class ClusterRows:
     table: DataFrame  # user and item (positions), value, time, and two uniform draws
     users: pd.Index
     items: pd.Index
     kind: Kind
 
     @classmethod
-    def of(cls, read: DataFrame, kind: Kind) -> "Rows":
+    def of(cls, read: DataFrame, kind: Kind) -> "ClusterRows":
         """The latest rating of a pair stands, and beats a touch."""
         users, items = (_vocabulary(read, side) for side in ("user", "item"))
         standing = F.max(F.struct(F.col("value").isNotNull().alias("rated"), "time", "line", "value"))
@@ -40,10 +40,10 @@ class Rows:
         }
         return cls(table.withColumns(draws).drop("md5"), users, items, kind)
 
-    def where(self, condition: Column) -> "Rows":
+    def where(self, condition: Column) -> "ClusterRows":
         return replace(self, table=self.table.filter(condition))
 
-    def with_held(self, holdout: str, draw: str, share: float) -> "Rows":
+    def with_held(self, holdout: str, draw: str, share: float) -> "ClusterRows":
         """Adds `held`, as `splits.held_out` would. A pair's draw hangs on its ids alone, never on its value."""
         held = F.col(draw) < share
         if holdout == "latest":

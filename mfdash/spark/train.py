@@ -30,7 +30,7 @@ from mfdash.monitor import Monitor, Trial
 from mfdash.spark import als
 from mfdash.spark.judging import SparkTest
 from mfdash.spark.reading import Reading
-from mfdash.spark.rows import Rows
+from mfdash.spark.rows import ClusterRows
 from mfdash.storage import array_bytes
 from mfdash.training.loop import Outcome
 from mfdash.training.plan import is_spelled_out
@@ -58,7 +58,7 @@ def train(
     split, usable = Split(plan.holdout, liked=plan.liked), reading.rows
     with monitor.part(0, 0.1, "Mapping ids and merging repeats"):
         usable = usable.filter(F.col("value").isNotNull()) if plan.model == "als" else usable
-        marked = Rows.of(usable, reading.head.kind).with_held(plan.holdout, "test", split.share)
+        marked = ClusterRows.of(usable, reading.head.kind).with_held(plan.holdout, "test", split.share)
     with _cached(marked) as rows:
         test = SparkTest.of(rows, plan.liked)
         if not _can_judge(test, plan):
@@ -85,7 +85,7 @@ def train(
 
 
 @contextmanager
-def _cached(rows: Rows) -> Iterator[Rows]:
+def _cached(rows: ClusterRows) -> Iterator[ClusterRows]:
     rows.table.persist()
     try:
         yield rows
@@ -105,7 +105,7 @@ def _judge(test: SparkTest, settings: Settings) -> Scores:
     return test.lists(als.implicit(test.train, settings)[1])
 
 
-def _refit(rows: Rows, data: Dataset, settings: Settings, figures: dict[str, float]) -> Model:
+def _refit(rows: ClusterRows, data: Dataset, settings: Settings, figures: dict[str, float]) -> Model:
     if settings.model == "ials":
         return replace(Model.of(data, settings, als.implicit(rows, settings)[0]), metrics=figures)
     weights = replace(als.explicit(rows, als.biases(rows), settings), noise=figures["rmse"] ** 2)
@@ -145,7 +145,7 @@ def _choose(test: SparkTest, plan: Settings, monitor: Monitor) -> tuple[Settings
         return Search(attempt, space, plan, monitor).run(start)[0], len(mock.held)
 
 
-def _outline(rows: Rows, test: SparkTest, reading: Reading, items: Source | None, report: Report) -> Dataset:
+def _outline(rows: ClusterRows, test: SparkTest, reading: Reading, items: Source | None, report: Report) -> Dataset:
     """Ids, titles, genres and counts."""
     sides = [] if items is None else [read_side(open_table(items, "item", LIMITS), "item", rows.items, report)]
     if "title" in report.roles:

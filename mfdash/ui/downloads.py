@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from mfdash import storage
-from mfdash.data.export import as_file
+from mfdash.api.tables import as_file
 from mfdash.server import app as server
 from mfdash.server.downloads import Download, offer
 from mfdash.ui import state

@@ -12,6 +12,7 @@ import pytest
 
 from mfdash import InputError
 from mfdash.api import search
+from mfdash.api.textbook import experiment
 from mfdash.cli import main
 from mfdash.monitor import Monitor
 from mfdash.search import comparison as comparing
@@ -20,7 +21,6 @@ from mfdash.search.comparison import IndexComparison, Measurement
 from mfdash.search.names import INDEXES
 from mfdash.search.problem import Problem
 from mfdash.search.scaling import Scaling, enlarged
-from mfdash.search.textbook import experiment
 from mfdash.search.worker import Worker
 
 

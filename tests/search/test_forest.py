@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from mfdash import parallel
+from mfdash.api.forest_lesson import LEAF_SIZE, TREES, Lesson
 from mfdash.models.linear import unit
 from mfdash.search.forest import Forest
-from mfdash.search.lesson import LEAF_SIZE, TREES, Lesson
 
 
 def below(forest, node):

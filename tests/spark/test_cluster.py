@@ -113,12 +113,12 @@ def test_implicit_als_from_parquet_lists_as_well_as_ials(spark, tmp_path):
 
 
 def test_the_latest_rows_are_held_out_and_everyone_keeps_one(spark):
-    from mfdash.spark.rows import Rows
+    from mfdash.spark.rows import ClusterRows
 
     times = {"many": range(20), "one": [5], "baskets": [1] * 8 + [2] * 2, "one basket": [3] * 10}
     lines = [(user, f"item {at}", 3.0, float(time), at) for user, own in times.items() for at, time in enumerate(own)]
     table = pd.DataFrame(lines, columns=["user", "item", "value", "time", "line"])
-    rows = Rows.of(spark.createDataFrame(pa.Table.from_pandas(table)), "events").with_held("latest", "test", 0.2)
+    rows = ClusterRows.of(spark.createDataFrame(pa.Table.from_pandas(table)), "events").with_held("latest", "test", 0.2)
     held = rows.table.filter("held").collect()
     expected = [("baskets", 2)] * 2 + [("many", time) for time in range(16, 20)]
     assert sorted((rows.users[row.user], row.time) for row in held) == expected

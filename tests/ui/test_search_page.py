@@ -137,3 +137,13 @@ def test_a_comparison_outlasts_the_visit_and_one_click_applies_its_advice_everyw
     for label in ("Everyone's lists", "As CSV"):
         used.clear()
         assert files[label]() and used == {"limit 4,096"}
+
+
+def test_a_model_without_vectors_says_so_and_offers_what_does_work(workspace, dashboard, model):
+    workspace.add_model(mfdash.fit(model.model.data, "popular").model, "best sellers")
+    app = dashboard("search")
+    assert "without vectors" in app.markdown[-1].value and "Compare indexes" not in [one.label for one in app.button]
+    press(app, "Search for similar items").pills(key="search-names").set_value([]).run()
+    assert "model.similar(" in press(app, "Compare indexes").code[0].value
+    press(app.segmented_control(key="question").set_value("items-for-user").run(), "Train ridge-svd")
+    assert workspace.chosen()[1].model == "ridge-svd" and "Compare indexes" in [one.label for one in app.button]

@@ -4,11 +4,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from mfdash.api.search import index_file
-from mfdash.monitor import Monitor
-from mfdash.search.advice import Advice
-from mfdash.search.comparison import IndexComparison
-from mfdash.search.scaling import Scaling
+from mfdash.api.progress import Monitor
+from mfdash.api.search import Advice, IndexComparison, Scaling, advised_file
 from mfdash.ui import downloads, jobs, live_chart
 from mfdash.ui.search import figures, switch, work
 from mfdash.ui.search.sources import VectorSource
@@ -58,7 +55,7 @@ def _build_file(comparison: IndexComparison, advice: Advice, about: str) -> None
 
     def build(monitor: Monitor) -> bytes | None:
         monitor.stage = f"Building {choice.index}"
-        return index_file(comparison.problem, choice.index, choice.effort, comparison.dimensions, monitor.stop)
+        return advised_file(comparison, advice, monitor.stop)
 
     jobs.start(work.FILE, "Building an index", build, about)
     st.rerun()

@@ -5,11 +5,19 @@ from dataclasses import replace
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mfdash.api.search import comparison_of
-from mfdash.search.advice import Advice
-from mfdash.search.comparison import IndexComparison
-from mfdash.search.names import INDEXES, METRICS, QUESTIONS, USUAL_NEED
-from mfdash.search.vectors import MOST_DIMENSIONS
+from mfdash.api.search import (
+    INDEXES,
+    METRICS,
+    MOST_DIMENSIONS,
+    QUESTIONS,
+    SIMILAR_ITEMS,
+    USUAL_NEED,
+    WITH_VECTORS,
+    Advice,
+    IndexComparison,
+    comparison_of,
+)
+from mfdash.api.training import Settings
 from mfdash.ui import jobs, live_chart, state, text
 from mfdash.ui.search import advice, figures, one_query, sources, tables, work
 from mfdash.workspace.queue import Job
@@ -24,6 +32,9 @@ def show() -> None:
     if (source := sources.choose(row)) is None:
         return
     question = _question(source, row)
+    if obstacle := source.why_no_index(question):
+        _remedies(obstacle)
+        return
     need, single = _wishes()
     _form(source, question)
     job = jobs.latest(work.comparing(question), source.about)
@@ -51,6 +62,25 @@ def show() -> None:
     tables.results(comparison, advised)
     advice.show(comparison, advised, source)
     one_query.show(comparison, advised)
+
+
+def _remedies(obstacle: str) -> None:
+    job = jobs.latest(jobs.TRAIN, about=state.require_data().digest)
+    with st.container(border=True):
+        st.subheader("This model's lists need no index", anchor=False)
+        st.write(text.literal(obstacle))
+        with st.container(horizontal=True):
+            st.button(
+                "Search for similar items",
+                type="primary",
+                on_click=st.session_state.update,
+                args=[{"question": SIMILAR_ITEMS}],
+            )
+            if st.button(f"Train {WITH_VECTORS}", icon=":material/play_arrow:", disabled=bool(job and job.active)):
+                jobs.train(Settings(model=WITH_VECTORS))
+                st.rerun()
+        if job:
+            jobs.progress(job)
 
 
 def _restored(saved: work.SavedResults, source: sources.VectorSource, question: str) -> IndexComparison:

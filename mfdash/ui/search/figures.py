@@ -7,9 +7,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from mfdash.search.advice import Advice, best_trade_offs
-from mfdash.search.comparison import Measurement
-from mfdash.search.names import INDEXES
+from mfdash.api.search import INDEXES, Advice, Measurement, best_trade_offs
 from mfdash.ui import charts
 
 SYMBOLS = ("diamond", "circle", "square", "triangle-up", "triangle-down", "x", "pentagon")

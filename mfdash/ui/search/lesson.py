@@ -4,9 +4,8 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from mfdash.search.lesson import LEAF_SIZE, TREES, Lesson
-from mfdash.search.names import INDEXES
-from mfdash.search.recall import K
+from mfdash.api.forest_lesson import LEAF_SIZE, TREES, K, Lesson
+from mfdash.api.search import INDEXES
 from mfdash.ui import charts, fragments
 
 START = {"search-x": 0.1, "search-y": -0.2}

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mfdash.api.search import read_vectors, textbook_vectors
+from mfdash.api.search import METRICS, QUESTIONS, read_vectors, textbook_vectors, why_no_index
 from mfdash.data.source import Upload
-from mfdash.search.names import METRICS, QUESTIONS
 from mfdash.ui import state, text
 from mfdash.ui.search import work
 from mfdash.workspace.host import host
@@ -32,6 +32,7 @@ class VectorSource:
     questions: dict[str, str]
     path: str | None  # what the advice's code opens
     load: Callable[[], Any]  # a Recommender or an array
+    why_no_index: Callable[[str], str] = lambda question: ""
 
 
 def choose(row: DeltaGenerator) -> VectorSource | None:
@@ -41,7 +42,7 @@ def choose(row: DeltaGenerator) -> VectorSource | None:
     if kind == MODEL:
         recommender, card = state.recommender(), state.visit().run
         assert card is not None
-        return VectorSource(card.id, QUESTIONS, MODEL_FILE, lambda: recommender)
+        return VectorSource(card.id, QUESTIONS, MODEL_FILE, lambda: recommender, partial(why_no_index, recommender))
     if kind == TEXTBOOK:
         st.caption("100,000 Gaussian points in 40 dimensions. They have no structure, which is hard on every index.")
         return VectorSource(GAUSSIAN, METRICS, None, textbook_vectors)

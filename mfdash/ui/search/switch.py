@@ -1,20 +1,14 @@
 """The index that a run's lists go through. The choice is saved with the run, and Search and Recommend both make it."""
 
-import io
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
 import streamlit as st
 
-from mfdash import storage
-from mfdash.api.search import index_file
-from mfdash.models.model import Model
-from mfdash.monitor import Monitor
-from mfdash.search.index import Index
-from mfdash.search.names import INDEXES
-from mfdash.search.problem import Problem
-from mfdash.search.serving import tuned
+from mfdash.api.progress import Monitor
+from mfdash.api.recommender import Model, Recommender
+from mfdash.api.search import INDEXES, Index, build_apart, why_no_index
 from mfdash.ui import jobs, state, text
 
 KIND, EXACT = "search-switch", "exact"
@@ -67,6 +61,9 @@ def serving(model: Model, question: str) -> Index | None:
     if card is None or choice.name == EXACT:
         jobs.forget(kind)  # so that choosing one that failed makes a new attempt
         return None
+    if obstacle := why_no_index(Recommender(model), question):
+        st.caption(text.literal(obstacle))
+        return None
     about = f"{card.id}/{choice.name}/{choice.dimensions}"
     if job is None or (job.about != about and not job.active):
         job = jobs.start(
@@ -102,12 +99,8 @@ def built(model: Model, name: str, question: str, listed: Callable[[Index | None
 
 
 def _build(model: Model, choice: IndexChoice, question: str, monitor: Monitor) -> Index | None:
-    """The child compiles and builds. This process only loads the code that it cached, and queries."""
     monitor.stage = f"Building {choice.name}" + SLOW_START * (choice.name == "pynndescent")
-    problem = Problem.of_model(model, question)
-    if (saved := index_file(problem, choice.name, 1, choice.dimensions, monitor.stop)) is None:
-        return None
-    return tuned(storage.load(io.BytesIO(saved), Index), problem, model)
+    return build_apart(model, choice.name, question, choice.dimensions, monitor.stop)
 
 
 def _changes(index: Index, exact: pd.DataFrame, near: pd.DataFrame) -> str:

@@ -3,8 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from mfdash.search.advice import Advice
-from mfdash.search.comparison import IndexComparison
+from mfdash.api.search import Advice, IndexComparison
 from mfdash.ui import downloads
 
 # label, format, help

@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from mfdash.search.comparison import IndexComparison
-from mfdash.search.textbook import DIMENSIONS, LIMITS, POINTS, QUERIES, TREES, experiment
+from mfdash.api.search import IndexComparison
+from mfdash.api.textbook import DIMENSIONS, LIMITS, POINTS, QUERIES, TREES, experiment
 from mfdash.ui import jobs, live_chart
 from mfdash.ui.search import figures, sources, work
 

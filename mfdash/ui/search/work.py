@@ -5,11 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from mfdash.api.search import carry_out
-from mfdash.monitor import Monitor
-from mfdash.search.advice import Advice
-from mfdash.search.comparison import IndexComparison, Measurement
-from mfdash.search.scaling import Scaling
+from mfdash.api.progress import Monitor
+from mfdash.api.search import Advice, IndexComparison, Measurement, Scaling, carry_out
 from mfdash.ui import jobs, state, text
 
 COMPARE, SCALE, TEXTBOOK, FILE = KINDS = ("search-compare", "search-scale", "search-textbook", "search-file")

@@ -16,7 +16,7 @@ HEIGHT = 20
 FRAME = np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
 
 
-class Split(NamedTuple):
+class Cut(NamedTuple):
     pair: np.ndarray  # the two random points
     line: np.ndarray  # its two ends
     cell: np.ndarray  # the corners of the cell that it cuts
@@ -37,7 +37,7 @@ class Lesson:
         return cls(points, Forest.grow(_raised(points), TREES, LEAF_SIZE, seed))
 
     @cached_property
-    def splits(self) -> list[Split]:
+    def splits(self) -> list[Cut]:
         """The first tree's, level by level."""
         nodes, splits, cells = self.forest.records, [], [(0, FRAME)]
         for node, cell in cells:
@@ -45,7 +45,7 @@ class Lesson:
                 near, line = _clip(cell, self._normal(node))
                 cells += [(child, near), (child + 1, _clip(cell, -self._normal(node))[0])]
                 pair = self.forest.ids[[nodes[node]["first"], nodes[node]["second"]]]
-                splits.append(Split(pair, line, cell, self._members(node)))
+                splits.append(Cut(pair, line, cell, self._members(node)))
         return splits
 
     def leaf(self, tree: int, query: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
