@@ -4,7 +4,9 @@ import pytest
 
 import mfdash
 from mfdash import InputError
-from mfdash.api.search import build_index
+from mfdash.api.search import build_index, why_no_index
+from mfdash.data.sample import generate
+from mfdash.models.presets import PRESETS
 from mfdash.search.names import INDEXES
 from mfdash.search.serving import TrueLists, through
 
@@ -66,3 +68,18 @@ def test_an_index_for_another_model_or_question_is_refused(film_model, films):
         mfdash.fit(films, "ials", factors=factors, epochs=1, regularization=0.1).recommend(index=index)
     with pytest.raises(InputError, match="no index called"):
         film_model.recommend(index="fast")
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_is_served_through_an_index_or_says_why_not(preset):
+    data = generate(users=60, items=80, ratings=1500).data
+    spelled = {"factors": 4, "epochs": 3, "regularization": 0.1}
+    model = mfdash.fit(data, preset, **{name: spelled[name] for name in spelled if name in PRESETS[preset].defaults})
+    item, user = data.items[data.item_counts.argmax()], data.users[0]
+    for ask, id in ((model.similar, item), (model.similar_users, user)):
+        np.testing.assert_allclose(ask(id, index="kdtree")["similarity"], ask(id)["similarity"], atol=1e-4)
+    if why_no_index(model):
+        with pytest.raises(InputError, match=r"without vectors.*similar-items.*train ridge-svd"):
+            model.recommend(index="kdtree")
+    else:
+        np.testing.assert_allclose(model.recommend(index="kdtree")["score"], model.recommend()["score"], 1e-4, 1e-6)
