@@ -2,54 +2,57 @@
 
 import streamlit as st
 
-from mfdash.ui import jobs, state
-from mfdash.ui.data import charts, choices, reading, sources, summary
+from mfdash.ui import state
+from mfdash.ui.data import charts, columns, filters, outcome, reading, sources, summary
 
 st.title("Data")
-job = reading.running()
+outcome.show(reading.TOP)
 state.refresh()  # after that look, so that a reading which has just ended is on this page
-data, report = state.data(), state.report()
+data, report, draft = state.data(), state.report(), reading.current()
 
 with st.container():
-    if job:
-        jobs.progress(job)
-    else:
-        choices.pending(reading.outcome())
-    if data is None:
-        st.write("Drop in a file with a row for each rating, purchase or play. Its columns are recognised for you.")
+    if data is None or draft is None:
+        st.write(
+            "Drop in a shop's export, or any file of ratings, purchases or plays. Its columns are recognised for you."
+        )
     elif not data.has_rows:
         summary.without_rows(data)
     else:
         summary.headline(data, report)
-        choices.filter_notice()
+        filters.fees(data, draft)
+        filters.notice(draft)
+        summary.origin(data)
         with st.container(horizontal=True):
             if st.button("Go on to Train", type="primary", icon=":material/arrow_forward:"):
                 st.switch_page("pages/train.py")
             st.space("stretch")
             with st.popover("Samples", icon=":material/science:"):
                 sources.samples()
-            sources.path()
+            sources.on_this_computer()
 
-sources.uploads()
+sources.main_upload(has_data=data is not None)
+sources.side_uploads()
 
-if data is None or not data.has_rows:
-    sources.path()
+if data is None or draft is None or not data.has_rows:
+    with st.container(horizontal=True):
+        sources.on_this_computer()
     st.subheader("Or start from a sample", anchor=False)
     sources.samples()
     st.stop()
 
 charts.draw(data)
-if report:
+if report and report.preview:
     st.subheader("How the file was read", anchor=False)
-    choices.preview(report)
-    draft = reading.current()
-    if draft and not draft.name:
-        choices.columns(draft, report, data)
+    if draft.base:
+        columns.preview(report)
+        st.caption("This file was not kept. To read it another way, upload it again.")
     else:
-        st.caption("To read it another way, upload the file again.")
+        columns.form(draft, report, data, "columns")
+        outcome.show("columns")
+if report:
     st.subheader("What was done", anchor=False)
     summary.what_was_done(report)
 st.subheader("Filters", anchor=False)
-choices.filters(data)
+filters.form(data, draft)
 with st.expander("The first rows, as the model will see them"):
     summary.first_rows(data)

@@ -41,6 +41,16 @@ def columns(table: Any, noun: str, *needed: str) -> None:
         raise InputError(f"{noun} has no column called {missing[0]}. It has {', '.join(map(str, table.columns))}.")
 
 
+def pairs(table: Any, data: Dataset) -> pd.DataFrame:
+    """user, item[, time], under whatever names the table has for them."""
+    if isinstance(table, pd.DataFrame) and table.shape[1] > 1:
+        from mfdash.data.read import pair_columns
+
+        table = pair_columns(table, data)
+    columns(table, "The table of pairs", "user", "item")
+    return table
+
+
 def position(vocabulary: pd.Index, one: Any, noun: str) -> int:
     if not np.isscalar(one):
         raise InputError(f"Give the id of one {noun}, not {type(one).__name__}.")

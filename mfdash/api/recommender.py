@@ -45,17 +45,18 @@ class Recommender:
     def predict(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """The rows of user, item[, time], plus prediction, low and high: a 90% interval.
 
-        Without a time, each user's last is used. A model without ratings gives its interest, and no interval.
+        The columns are found as `read` finds them. Without a time, each user's last is used. A model without
+        ratings gives its interest, and no interval.
         """
-        given.columns(pairs, "The table of pairs", "user", "item")
+        found = given.pairs(pairs, self.model.data)
         model, data = self.model, self.model.data
-        user, item = encode(data.users, pairs["user"]), encode(data.items, pairs["item"])
+        user, item = encode(data.users, found["user"]), encode(data.items, found["item"])
         if model.rating is None:
             figures, known = np.full((3, len(pairs)), np.nan), item != UNKNOWN
             figures[0] = 0
             figures[0, known] = scores_for(model, user[known], item[known])
         else:
-            figures = model.rating.interval(user, item, given.times(model, pairs, model.histories(user).times))
+            figures = model.rating.interval(user, item, given.times(model, found, model.histories(user).times))
         notes = pd.array(["", "unknown user", "unknown item", "unknown user and item"], "str")
         note = notes.take((user < 0) + 2 * (item < 0))
         return pairs.assign(**dict(zip(tables.INTERVAL, figures, strict=True)), note=note)
@@ -125,9 +126,9 @@ class Recommender:
 
         They add to its interest, or under ranking="rating" to its rating. `recommend`'s table can serve as `pairs`.
         """
-        given.columns(pairs, "The table of pairs", "user", "item")
+        found = given.pairs(pairs, self.model.data)
         data = self.model.data
-        user, item = encode(data.users, pairs["user"]), encode(data.items, pairs["item"])
+        user, item = encode(data.users, found["user"]), encode(data.items, found["item"])
         return tables.citation_table(self.model, user, item, given.length(n, int(data.user_counts.max())))
 
     def why_not(self, user: Any, item: Any, **filters: Any) -> Standing:

@@ -47,7 +47,7 @@ def read_arguments(args: argparse.Namespace) -> dict[str, Any]:
 @contextmanager
 def asking() -> Iterator[None]:
     """Turn the reader's question into the flags that answer it."""
-    from mfdash.data.question import Question
+    from mfdash.api.reading import Question
 
     try:
         yield
@@ -61,7 +61,7 @@ def asking() -> Iterator[None]:
 
 def read_data(args: argparse.Namespace) -> "Dataset":
     """Read the file, and say on stderr what was done to it."""
-    from mfdash.data.read import read_with_report
+    from mfdash.api.reading import read_with_report
 
     with asking():
         data, report = read_with_report(args.file, **read_arguments(args))
@@ -119,7 +119,7 @@ def check_outputs(args: argparse.Namespace) -> None:
 
 def destination(said: str | None, suffix: str, *sources: str | None) -> Path:
     """Where to write: by default under the first source's name."""
-    out = Path(said or Path(str(sources[0])).name.partition(".")[0] + suffix)
+    out = Path(said or Path(str(sources[0]).partition("?")[0].rpartition("@")[2]).name.partition(".")[0] + suffix)
     if not said and out.exists():
         raise InputError(f"{out} exists already. Say where to save with --out, which may replace a file.")
     _check_output(out, [source for source in sources if source])

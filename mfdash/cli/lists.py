@@ -63,7 +63,7 @@ def ids(said: list[str], known: "pd.Index") -> list[str]:
     """A lone word that is no id, but the name of a file, stands for the ids in that file."""
     if len(said) != 1 or said[0] in known or not os.path.isfile(said[0]):  # noqa: PTH113  Path raises for a long title
         return said
-    from mfdash.data.read import read_ids
+    from mfdash.api.reading import read_ids
 
     return read_ids(said[0], known)
 

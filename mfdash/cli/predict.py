@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
 
     recommender = load(args.model)
     if from_file:
-        from mfdash.data.read import read_pairs
+        from mfdash.api.reading import read_pairs
 
         pairs = read_pairs(args.pairs, like=recommender.model.data)
     else:

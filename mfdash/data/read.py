@@ -14,9 +14,12 @@ from mfdash.data.reading.inferring.roles import Roles
 from mfdash.data.reading.opening.files import open_main, open_table
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.pipeline import read_all
+from mfdash.data.reading.table import Table
 from mfdash.data.report import Report
 from mfdash.data.schema import ROLES
 from mfdash.data.source import LIMITS, Limits, Source
+
+_PAIR_ROLES = ("user", "item", "time")
 
 
 def read(
@@ -92,17 +95,32 @@ def read_ids(source: Source, known: pd.Index, limits: Limits = LIMITS) -> list[s
 
 def read_pairs(source: Source, like: Dataset | None = None, **options: Any) -> pd.DataFrame:
     """user, item[, time] for every row of a file, in its order, to predict for. Times are read as those of `like`."""
-    said, wanted = Options.of({"layout": "long"} | options), ("user", "item", "time")
+    said = Options.of({"layout": "long"} | options)
     table = open_main(source, said)[1]
-    before = like.schema.roles if like is not None and like.schema and like.schema.header else {}
-    answers: dict[str, Any] = {
-        role: same_column(table, before.get(role)) if role in wanted else False for role in ROLES
-    }
-    said = replace(said, **{role: answer for role, answer in answers.items() if getattr(said, role) is None})
-    columns = {role: name for role, name in Roles(table, said).taken.items() if role in wanted}
+    columns = _pair_roles(table, like, said)
     frame = table.whole_frame()
     frame = frame[(frame[columns["user"]] != columns["user"]) | (frame[columns["item"]] != columns["item"])]
     pairs = pd.DataFrame({role: frame[name].array for role, name in columns.items()})
     if "time" in pairs:
         pairs["time"] = times.as_seconds(pairs["time"], like, said.day_first).view("datetime64[s]")
     return pairs
+
+
+def pair_columns(pairs: pd.DataFrame, like: Dataset) -> pd.DataFrame:
+    """user, item[, time]: the caller's own columns, found as `read` finds them, with their cells as they are."""
+    own = {role: role for role in _PAIR_ROLES if role in pairs}
+    if len(own) in (3, pairs.shape[1]) or pairs.empty:
+        return pairs
+    head = pairs.iloc[:: 1 + len(pairs) // 10_000].reset_index(drop=True)
+    table = open_table(head, "main", LIMITS)
+    labels = {name: label for label in pairs for name in table.places if name == str(label).strip()}
+    labels = labels if table.header else dict(zip(table.places, pairs, strict=False))
+    return pd.DataFrame({role: pairs[labels[name]] for role, name in _pair_roles(table, like, Options.of(own)).items()})
+
+
+def _pair_roles(table: Table, like: Dataset | None, said: Options) -> dict[str, str]:
+    """The columns of the model's own data come first, where the table has them."""
+    before = like.schema.roles if like is not None and like.schema and like.schema.header else {}
+    answers: dict[str, Any] = {role: role in _PAIR_ROLES and same_column(table, before.get(role)) for role in ROLES}
+    said = replace(said, **{role: answer for role, answer in answers.items() if getattr(said, role) is None})
+    return {role: name for role, name in Roles(table, said).taken.items() if role in _PAIR_ROLES}

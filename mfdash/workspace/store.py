@@ -17,6 +17,7 @@ from mfdash.errors import InputError
 from mfdash.evaluation.method import name_of
 from mfdash.evaluation.run import Run
 from mfdash.models.model import Model
+from mfdash.workspace import uploads
 from mfdash.workspace.cards import Card, Choice
 from mfdash.workspace.memo import Memo
 from mfdash.workspace.unsaved import Unsaved, UnsavedError
@@ -74,7 +75,8 @@ class Workspace:
     def used(self) -> int:
         """Bytes on disk."""
         with self._writing:
-            return sum(file.stat().st_size for file in self._files())
+            kept = uploads.kept_in(self.folder) if self.folder else []
+            return sum(file.stat().st_size for file in self._files() + kept)
 
     def require_room(self, size: int) -> None:
         if self.used() + size > self.quota:
@@ -167,9 +169,26 @@ class Workspace:
         self.choose(card.id)
         return card
 
-    def attach(self, id: str, label: str, record: Any) -> None:
+    def attach(self, id: str, label: str, record: Any, counted: bool = True) -> None:
         """Keep any dataclass beside a data set or run, until that one is deleted."""
-        self._write(record, f"{id}.{label}")
+        self._write(record, f"{id}.{label}", counted=counted)
+
+    def keep_uploads(self, id: str, draft: uploads.Draft, contents: list[bytes]) -> None:
+        """Attach a draft, with those of its files that are new. If they don't fit, none of them stays."""
+        with self._writing:
+            folder = self._path(id).parent
+            self.attach(id, uploads.DRAFT, draft, counted=False)
+            uploads.sweep(folder)
+            paths = {self.upload_path(uploads.digest_of(content)): content for content in contents}
+            new = {path: content for path, content in paths.items() if not path.exists()}
+            if new:
+                self.require_room(sum(map(len, new.values())))
+            for path, content in new.items():
+                with storage.replacing(path) as file:
+                    file.write(content)
+
+    def upload_path(self, digest: str) -> Path:
+        return uploads.path_of(self._path(digest).parent, digest)
 
     def attached(self, id: str, label: str, kind: type[Record]) -> Record | None:
         own = self._read(f"{id}.{label}", kind)
@@ -191,6 +210,8 @@ class Workspace:
             doomed = [file for file in self._files() if file.name.startswith(prefixes)]
             for file in sorted(doomed, key=lambda file: ("-" not in file.name[:25], not _BODY.fullmatch(file.name))):
                 file.unlink(missing_ok=True)
+            if self.folder:
+                uploads.sweep(self.folder)
         self.release()
 
     def release(self) -> None:

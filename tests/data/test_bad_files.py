@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import os
 import tracemalloc
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -77,9 +79,10 @@ def test_cut_off_files_say_so(ratings, upload):
     for content in forms(table).values():
         with pytest.raises(InputError, match="cut off"):
             read(upload(content[: len(content) // 2]))
-    data, report = read_with_report(upload(table.to_csv(index=False)[:-15]))
-    assert len(data) == len(table) - 1
-    assert "cut off" in str(report)
+    for lost in (4, 15):
+        data, report = read_with_report(upload(table.to_csv(index=False)[:-lost]))
+        assert len(data) == len(table) - 1
+        assert "cut off" in report.sentences()[0]
 
 
 @pytest.mark.parametrize("limit", [{"bytes": 5000}, {"rows": 500}, {"columns": 3}, {"cells": 2000}])
@@ -134,8 +137,38 @@ def test_damage_gives_data_or_a_message_and_never_a_crash(seed, ratings, upload)
         damaged = np.frombuffer(content, np.uint8).copy()
         damaged[rng.integers(len(damaged), size=4)] = rng.choice(list(b'",\n{e-\xff0'), 4)
         try:
-            data = read(upload(damaged.tobytes()))
+            data, _ = read_with_report(upload(damaged.tobytes()))
         except InputError as error:
             assert str(error).endswith((".", "?"))
         else:
             assert len(data) and not np.isinf(data.value).any()
+
+
+PIECES = [
+    *(bytes([byte]) for byte in b'",;|\t \n\r:-.%0{[\xff\0'),
+    b"1e99",
+    b"NA",
+    b"Total",
+    b"9" * 30,
+    b"\n\n",
+    b"user",
+    b"\xc2\xb2",
+]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MFDASH_TEST_SEEDS", "6"))))
+def test_any_change_to_a_sample_file_gives_data_or_a_message(seed, upload):
+    rng = np.random.default_rng(seed)
+    for path in sorted((Path(__file__).parent / "inputs").iterdir()):
+        content = bytearray(path.read_bytes()[: rng.choice([60, 300, 2000])])
+        for _ in range(rng.choice([1, 5, 40])):
+            at = rng.integers(len(content) + 1)
+            content[at : at + rng.choice([0, 1, 30])] = PIECES[rng.integers(len(PIECES))]
+        layout = rng.choice([None] * 5 + ["baskets", "histories", "wide"])
+        try:
+            data, _ = read_with_report(upload(bytes(content)), layout=layout)
+        except InputError as error:
+            assert str(error).endswith((".", "?"))
+        else:
+            data.check()
+            assert len(data.log) and not np.isinf(data.log.value).any()

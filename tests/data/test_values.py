@@ -178,3 +178,66 @@ def test_pandas_pivot_with_three_header_lines(ratings, triples, upload):
 def test_a_small_bare_grid_is_asked_about(upload):
     with pytest.raises(Question, match="layout='wide'"):
         read(upload("5,3,0,1\n4,0,0,1\n1,1,0,5\n1,0,0,4\n0,1,5,4\n"))
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2024-01-31 14:30:00 +0000 UTC",
+        "2024-01-31 15:30:00.123456789 +0100 CET m=+0.001",
+        "2024-01-31T15:30:00+01:00[Europe/Paris]",
+        "Wed Jan 31 2024 15:30:00 GMT+0100 (Central European Standard Time)",
+    ],
+)
+def test_times_as_programs_print_them(spelling):
+    assert as_seconds([spelling]).tolist() == [1706711400]
+
+
+@pytest.mark.parametrize(
+    "moment", ["1700000000{}00", "1700000000.{}", "2024-01-31T14:30:00.{}Z", "31/01/2024 14:30:00.{}"]
+)
+def test_the_later_rating_within_a_second_stands(moment, upload):
+    rows = "".join(f"{user},x,{stars},{moment.format(stars)}\n" for user, stars in ("a5", "a1", "b2", "b4", "b3"))
+    assert read(upload("user,item,rating,time\n" + rows)).value.tolist() == [5, 4]
+
+
+@pytest.mark.parametrize(
+    "dates", [("13/02/2024", "31/02/2024"), ("02/13/2024 10:00", "04/31/2024 10:00"), ("2024-02-13", "2024-02-30")]
+)
+def test_a_day_that_the_month_lacks_is_reported(dates, upload):
+    data, report = read_with_report(upload("user,item,date\n" + f"a,x,{dates[0]}\n" * 20 + f"a,y,{dates[1]}\n"))
+    assert data.events["time"].nunique() == 1
+    assert [(one.reason[:16], one.lines.tolist()) for one in report.findings] == [("no readable time", [22])]
+
+
+@pytest.mark.parametrize("mark", "-/.")
+def test_a_short_year_that_could_come_first_is_asked_about(mark, upload):
+    def file(pattern):
+        return upload(
+            "user,item,date\n" + "".join(f"a,{day},{pattern.format(day)}\n".replace("-", mark) for day in range(5, 20))
+        )
+
+    assert [str(data.dates[0].date()) for data in asked(file("24-01-{:02}"))] == ["2024-01-05", "2005-01-24"]
+    assert str(read(file("{:02}-01-24")).dates[0].date()) == "2024-01-05"
+    assert str(read(file("98-01-{:02}")).dates[0].date()) == "1998-01-05"
+
+
+def test_dates_far_from_all_the_rest_are_reported_and_do_not_move_now(ratings):
+    table = ratings()
+    table.loc[[3, 8], "time"] = [4_000_000_000, 600_000_000]
+    data, report = read_with_report(table)
+    assert [(one.reason, one.lines.tolist()) for one in report.findings] == [("a date far from all the rest", [4, 9])]
+    assert data.now == table["time"].drop(3).max()
+
+
+@pytest.mark.parametrize("slips", [[45] * 10, [15, 25, 35, 45, 450], [-40, 55]])
+def test_several_slips_are_reported_too(slips, ratings):
+    table = ratings(rows=300)
+    table.loc[: len(slips) - 1, "rating"] = slips
+    data, report = read_with_report(table)
+    assert (data.value.min(), data.value.max(), len(report.findings[0])) == (1, 5, len(slips))
+
+
+def test_rare_low_ratings_are_no_slips(ratings, triples):
+    table = ratings(rows=2000, levels=(1, 8, 9, 10), shares=(0.3, 30, 30, 40))
+    assert triples(read(table)) == triples(table)

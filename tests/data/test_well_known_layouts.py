@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mfdash import InputError
 from mfdash.data.read import read, read_with_report
 
 SKEWED = (1, 2, 3, 4, 9, 8, 15, 20, 14, 15)
@@ -233,3 +234,68 @@ def test_netflix_prize_blocks(ratings, triples, upload):
     assert triples(data) == triples(table)
     assert set(data.frame["time"]) == {pd.Timestamp("2005-09-06")}
     assert [finding.lines.tolist() for finding in report.findings] == [[text.count("\n")]]
+
+
+def test_a_number_is_the_item_and_a_title_that_must_stand_in_is_marked(ratings, upload, triples):
+    table = ratings().assign(title=lambda rows: "Le film " + rows["item"].astype(str))
+    french = table.set_axis(["Utilisateur", "Film n°", "Évaluation", "Date", "Titre"], axis=1)
+    data = read(upload(french.to_csv(sep=";", index=False)))
+    assert (triples(data), data.labels[0]) == (triples(table), "Le film 101")
+    assert read(french.drop(columns="Film n°")).schema.guessed == ["item"]
+
+
+@pytest.mark.parametrize(
+    "columns", ["endTime:t,artistName:a,trackName:i,msPlayed:n", "Title:i,Date:t", "uts:e,album:a,track:i"]
+)
+def test_one_persons_history_has_no_users(columns, ratings):
+    table = ratings()
+    contents = {"t": pd.to_datetime(table["time"], unit="s"), "e": table["time"], "n": table["time"] % 300_007}
+    contents |= {"a": "Band " + table["rating"].astype(str), "i": "Song " + table["item"].astype(str)}
+    with pytest.raises(InputError, match="no column of users"):
+        read(pd.DataFrame({name: contents[letter] for name, letter in (one.split(":") for one in columns.split(","))}))
+
+
+@pytest.mark.parametrize("money", ["freight_value", "shipping", "discount", "line_total", "amount", "commission_paid"])
+def test_money_on_order_lines_is_no_count(money, ratings):
+    table = ratings()[["user", "item"]].set_axis(["order_id", "product_id"], axis=1)
+    data, report = read_with_report(table.assign(**{money: np.arange(600) % 70 * 1.35}))
+    assert set(data.events["value"]) == {1} and f"left out: {money}" in str(report)
+
+
+def test_a_brand_is_no_title_and_every_column_of_a_side_file_is_accounted_for(ratings):
+    ids = np.arange(101, 161)
+    shelf = pd.DataFrame({"item": ids, "brand": np.where(ids % 2, "National", "Private"), "category_name": ids % 3})
+    people = pd.DataFrame(
+        {
+            "user": range(1, 41),
+            "membership": ["gold", "basic"] * 20,
+            "full_name": "Ann",
+            "bio": ids[:40].astype(str) + "x",
+        }
+    )
+    data, report = read_with_report(ratings(), shelf, people)
+    assert data.titles is None
+    assert (tags(data, "item", "101"), tags(data, "user", "1")) == ({"brand: National", "2"}, {"membership: gold"})
+    assert "left out: full_name, bio" in str(report)
+
+
+@pytest.mark.parametrize("header", ["", "item,title,genres\n"])
+@pytest.mark.parametrize("genres", ["A|B", "A|B|C|D", "A|B|C|D|E|F|G"])
+def test_as_many_genres_in_every_row_do_not_make_the_bar_the_separator(header, genres, ratings, upload):
+    data = read(ratings(), upload(header + "".join(f"{item},Film {item},{genres}\n" for item in range(101, 161))))
+    assert (data.labels[0], tags(data, "item", "101")) == ("Film 101", set(genres.split("|")))
+
+
+def test_a_side_file_of_the_wrong_things_is_refused(ratings, upload):
+    films = pd.DataFrame(
+        {"movieId": range(1, 200), "title": [f"Film {at} (1995)" for at in range(199)], "genres": "War"}
+    )
+    people = pd.DataFrame({"id": range(1, 200), "age": 30, "gender": "F"})
+    for wrong, cause in [
+        ({"users": films}, "describes items"),
+        ({"users": upload(films.to_csv(header=False, index=False))}, "describes items"),
+        ({"items": people}, "describes users"),
+        ({"items": films.assign(movieId=films["movieId"] + 158)}, "hardly matches"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            read(ratings(), **wrong)

@@ -68,7 +68,9 @@ class Options:
         for name in said.keys() - known:
             raise InputError(f"read has no option {name!r}. It takes: {', '.join(known)}.")
         given = {name: value for name, value in said.items() if value is not None}
-        return cls(**given | ({"like": _schema_of(given["like"])} if "like" in given else {}))
+        if "like" in given:
+            given["like"] = _schema_of(given["like"])
+        return cls(**given)
 
     def __post_init__(self) -> None:
         for name, allowed in _CHOICES.items():

@@ -1,11 +1,11 @@
 """Titles, genres and user attributes: from a side file, or from columns of the main one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import Tags
+from mfdash.data.dataset import Dataset, Tags
 from mfdash.data.ids import among, as_text
 from mfdash.data.reading.applying.rows import Rows
 from mfdash.data.reading.inferring import contents
@@ -198,7 +198,7 @@ def tags_of(ids: pd.Index, role: str, sides: list[Side], report: Report) -> Tags
     """From the first side that gives any. Every other column is named as left out."""
     found = Tags()
     for side in (side for side in sides if not side.facts.empty):
-        owners, used = ids.get_indexer(side.ids), []
+        owners, used = ids.get_indexer(side.ids), list[str]()
         if not len(found):
             found, used = describe(side.facts[owners >= 0], owners[owners >= 0])
         if used:
@@ -208,3 +208,14 @@ def tags_of(ids: pd.Index, role: str, sides: list[Side], report: Report) -> Tags
         if unused := [name for name in side.facts if name not in used]:
             report.notes.append(f"Columns of {side.file} that are left out: {named(unused)}.")
     return found
+
+
+def described(data: Dataset, role: str, side: Side, report: Report) -> Dataset:
+    """A data set that is read already, with the titles and tags of a side file in place of its own."""
+    old = getattr(data, f"{role}s")
+    ids = old.append(side.ids).unique()
+    changes = {f"{role}s": ids, f"listed_{role}s": among(ids, side.ids)}
+    changes[f"{role}_tags"] = tags_of(ids, role, [side], report) or getattr(data, f"{role}_tags")
+    if role == "item":
+        changes["titles"] = titles_of(ids, [side, Side(old, None if data.titles is None else pd.Series(data.titles))])
+    return replace(data, **changes)

@@ -311,7 +311,7 @@ FLAGS = dict.fromkeys(["0", "0.0", "false", "no", "n", "f"], False) | dict.fromk
     ["1", "1.0", "true", "yes", "y", "t"], True
 )
 _SUMMARY = re.compile(_any("(grand|sub)_totals? totals? sum summe gesamt(summe)? mean average итого 合计 总计 合計"))
-_CHARGE = _any(
+CHARGE_WORD = _any(
     "postage carriage shipping delivery freight handling fees? charges? surcharge commission discounts? coupon "
     "adjust(ments?)? manual tips? gratuity tax vat rounding donation insurance protection samples versand(kosten)? "
     "porto rabatt pfand livraison envio"
@@ -320,9 +320,8 @@ _BESIDE_CHARGE = _any(
     "bank amazon dotcom paypal card service standard express next day international extra bad debt order package gift "
     "wrap(ping)? and of for de frais gastos custom amount costs? sales flat rate free local"
 )
-_CHARGE_LINE = re.compile(
-    rf"(({_BESIDE_CHARGE}|{_CHARGE}) )*{_CHARGE}( ({_BESIDE_CHARGE}|{_CHARGE}|\d+))*|\w+ commission|custom amount"
-)
+_EITHER = f"(?:{_BESIDE_CHARGE}|{CHARGE_WORD})"
+_CHARGE_LINE = re.compile(rf"(?=.*\b{CHARGE_WORD}\b){_EITHER}( {_EITHER}| \d+){{0,6}}|\w+ commission")
 
 
 def is_summary(cell: str) -> bool:

@@ -1,20 +1,25 @@
-"""The values, the long tails and the activity over time."""
+"""The values, the long tails, the activity over time, and what a log of events reveals."""
+
+from functools import partial
 
 import streamlit as st
 
-from mfdash.data.dataset import Dataset
-from mfdash.figures.data import activity, long_tail, values
+from mfdash.api.reading import Dataset
+from mfdash.figures import data as figures
 from mfdash.ui import charts, state
+
+_OF_EVENTS = {"Repeats": figures.repeats, "Baskets": figures.baskets, "Best sellers": figures.best_sellers}
 
 
 def draw(data: Dataset) -> None:
-    left, right = st.columns(2)
-    views = [(left, "Values", values), (right, "The long tail", long_tail)]
-    if data.time is not None:
-        views.append((st.container(), "Activity over time", activity))
-    for place, title, view in views:
-        sentence, chart = state.data_memo(title, lambda view=view: view(data))  # type: ignore[misc]
-        with place.container(border=True, height="stretch", gap="xsmall"):
-            st.markdown(f"**{title}**")
-            st.caption(sentence)
-            charts.show(chart, key=f"chart-{title}", alt=sentence)
+    rows = [_OF_EVENTS] * (data.kind == "events") + [{"Values": figures.values, "The long tail": figures.long_tail}]
+    rows += [{"Activity over time": figures.activity}] * (data.log.time is not None)
+    for row in rows:
+        views = {title: view for title, make in row.items() if (view := state.data_memo(title, partial(make, data)))}
+        for place, (title, (sentence, chart)) in zip(
+            st.columns(len(views)) if views else (), views.items(), strict=True
+        ):
+            with place.container(border=True, height="stretch", gap="xsmall"):
+                st.markdown(f"**{title}**")
+                st.caption(sentence)
+                charts.show(chart, key=f"chart-{title}", alt=sentence)

@@ -1,78 +1,45 @@
-"""Reading as a background job. The last one keeps its files, so that a choice can be changed without a new upload."""
+"""Reading as a background job. Its files, its choices and whatever stopped it are all kept in the workspace."""
 
 import time
-import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
-import numpy as np
-import pandas as pd
+import streamlit as st
 
-from mfdash.data import movielens
-from mfdash.data.dataset import Dataset, Tags
-from mfdash.data.question import Question
-from mfdash.data.reading.options import Options
-from mfdash.data.reading.pipeline import read_all
-from mfdash.data.report import Report
-from mfdash.data.source import Source
+from mfdash.api import reading
+from mfdash.api.reading import Dataset, Limits, NamedFile, Question, Report, Source, Upload
 from mfdash.errors import InputError
 from mfdash.monitor import Monitor
 from mfdash.ui import jobs, state
-from mfdash.workspace.host import OpenWorkspace, host
 from mfdash.workspace.queue import Job, explain
+from mfdash.workspace.store import Workspace
+from mfdash.workspace.uploads import DRAFT, Draft, KeptFile, digest_of
 
-KIND = "read"
-NO_FILTERS: dict[str, Any] = {"min_user_rows": 1, "min_item_rows": 1, "since": None, "until": None, "drop_items": None}
+KIND, PENDING = "read", "pending"
+TOP = "top"  # the place on the page for what concerns a new file
 _QUICK_SECONDS = 1.5  # most files are read by then, and need no progress bar
 
 
-@dataclass(frozen=True, eq=False)
-class Draft:
-    """Files by their argument of `read`, and what the user has said about them."""
-
-    files: dict[str, Source] = field(default_factory=dict)
-    options: dict[str, Any] = field(default_factory=dict)
-    name: str | None = None  # set where the files are DataFrames that stand in for a saved data set
-    original: str | None = None  # the data set that its filters narrow
-    key: str = field(default_factory=lambda: uuid.uuid4().hex)  # for widgets, which must start afresh with each draft
-
-    def changed(self, files: dict[str, Source | None] | None = None, **options: Any) -> "Draft":
-        """None removes a file or an option."""
-        kept = [
-            {key: one for key, one in merged.items() if one is not None}
-            for merged in (self.files | (files or {}), self.options | options)
-        ]
-        return Draft(kept[0], kept[1], self.name, self.original)
-
-
 @dataclass(frozen=True)
-class Filtered:
-    """Saved beside a filtered data set, so that its filters can be shown, changed and undone at any time."""
-
-    original: str
-    options: dict[str, Any]
+class Answer:
+    label: str
+    value: Any
+    example: dict[str, list[str]]  # the first rows, column by column, as this answer would read them
 
 
 @dataclass(frozen=True, eq=False)
-class Done:
+class Attempt:
+    """A reading that has not ended in a data set. With no error and no question, it is under way or was cut short."""
+
     draft: Draft
-    digest: str
-    is_new: bool  # the workspace did not have this data set before
-
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    done: Done | None = None  # the last reading that worked, which a failure leaves in place
-    pending: Draft | None = None  # one that failed, or that still lacks its main file
-    report: Report = field(default_factory=Report)  # as far as `pending` got
-    error: str | None = None
-    question: Question | None = None
-
-
-def outcome() -> Outcome:
-    job = jobs.latest(KIND)
-    return job.result if job and job.result else Outcome()
+    place: str  # the part of the page where the user asked for it
+    report: Report = field(default_factory=Report)  # as far as it got
+    error: str = ""
+    question: str = ""
+    argument: str = ""
+    answers: list[Answer] = field(default_factory=list)
 
 
 def running() -> Job | None:
@@ -80,103 +47,72 @@ def running() -> Job | None:
     return job if job and job.active else None
 
 
+def attempt() -> Attempt | None:
+    """A change that failed belongs to its own data set, and is not shown with another."""
+    found, card = state.workspace().attached(PENDING, "attempt", Attempt), state.visit().data
+    return found if found and found.draft.previous in ("", card and card.id) else None
+
+
 def current() -> Draft | None:
-    """The files behind the current data set, while they are still held."""
-    done, card = outcome().done, state.visit().data
-    return done.draft if done and card and done.digest == card.id else None
+    """What to change, in order to change the data set on screen."""
+    workspace, card = state.workspace(), state.visit().data
+    if card is None:
+        return None
+    draft = workspace.attached(card.id, DRAFT, Draft)
+    if draft is None or (draft.base and all(one.id != draft.base for one in workspace.cards())):
+        draft = Draft(base=card.id)
+    return replace(draft, previous=card.id)
 
 
-def amends(draft: Draft) -> bool:
-    """Whether the draft reads the current data set's file in another way."""
-    behind = current()
-    return behind is not None and behind.files["source"] is draft.files.get("source")
+def kept(upload: Upload, query: str = "") -> KeptFile:
+    return KeptFile(upload.name, digest_of(upload.content), query=query)
 
 
-def from_saved(data: Dataset) -> Draft:
-    """A data set whose files are gone can still be filtered, by reading its own rows again."""
-    items, users = _side(data.items, data.item_tags), _side(data.users, data.user_tags)
-    files = {"source": data.events, "items": items if data.titles is None else items.assign(title=data.titles)}
-    options = {"kind": data.kind, "unrated": [np.nan], "day_first": data.day_first, "value": "value", "item": "item"}
-    return Draft(dict(files, users=users), options, f"{data.name.removesuffix(', filtered')}, filtered")
+def read(draft: Draft, place: str = TOP, uploads: list[Upload] | None = None) -> None:
+    """`uploads` are the draft's files that the workspace does not have yet."""
+    _start("Reading your file", lambda monitor: (draft, uploads or []), place)
 
 
-def filtered() -> Filtered | None:
-    """How the current data set was filtered, while its original is still there."""
-    card, workspace = state.visit().data, state.workspace()
-    found = workspace.attached(card.id, "filtered", Filtered) if card else None
-    return found if found and any(one.id == found.original for one in workspace.cards()) else None
-
-
-def apply_filters(options: dict[str, Any]) -> None:
-    """Filter the original again. It is never replaced, and with no filters it becomes current."""
-    before, draft = filtered(), current()
-    original = before.original if before else state.require_data().digest
-    if before and before.options == _filters_in(options):
-        return
-    if not _filters_in(options) and (draft is None or draft.name):
-        state.choose(original)
-        return
-    draft = (draft or from_saved(state.workspace().data(original))).changed(**NO_FILTERS | options)
-    read(replace(draft, original=original if _filters_in(options) else None))
-
-
-def _filters_in(options: dict[str, Any]) -> dict[str, Any]:
-    said = {name: options[name] for name, none in NO_FILTERS.items() if options.get(name, none) != none}
-    return {name: str(value) if name in ("since", "until") else value for name, value in said.items()}
-
-
-def _side(ids: pd.Index, tags: Tags) -> pd.DataFrame:
-    joined = pd.Series(tags.names[tags.tag] + "|").groupby(tags.owner).sum()
-    return pd.DataFrame({"id": ids, "tags": joined.reindex(range(len(ids)), fill_value="")})
-
-
-def read(draft: Draft) -> None:
-    """A new reading of the same file replaces the last one, unless that has been put to use."""
-    _start("Reading your file", lambda monitor: draft, amends(draft))
+def add_newer(draft: Draft, uploads: list[Upload], place: str) -> None:
+    """The current run learns of the rows too."""
+    draft, run = draft.changed({"newer": [*draft.files.get("newer", []), *map(kept, uploads)]}), state.visit().run
+    then = partial(_update_run, state.workspace(), run.id, run.name, uploads) if run else None
+    _start("Adding newer rows", lambda monitor: (draft, uploads), place, then)
 
 
 def download(edition: str) -> None:
-    def fetch(monitor: Monitor) -> Draft:
+    def fetch(monitor: Monitor) -> tuple[Draft, list[Upload]]:
         def progress(share: float) -> None:
             monitor.advance(0.8 * share)
             _heed_stop(monitor)
 
-        monitor.stage = f"Downloading {movielens.EDITIONS[edition].title} from GroupLens"
-        return Draft({"source": movielens.download(edition, progress)})
+        monitor.stage = f"Downloading {reading.movielens.EDITIONS[edition].title} from GroupLens"
+        upload = reading.movielens.download(edition, progress)
+        return Draft({"source": [kept(upload)]}), [upload]
 
-    _start("Fetching MovieLens", fetch, replaces=False)
+    _start("Fetching MovieLens", fetch, TOP)
+
+
+def query(address: str, sql: str) -> None:
+    limits = state.file_limits()
+
+    def fetch(monitor: Monitor) -> tuple[Draft, list[Upload]]:
+        monitor.stage = "Running the query"
+        upload = reading.query_snapshot(address, sql, limits)
+        return Draft({"source": [kept(upload, sql)]}), [upload]
+
+    _start("Reading the database", fetch, TOP)
+
+
+def refuse(message: object, place: str) -> None:
+    """For a callback, in which an exception would take the whole page with it."""
+    st.session_state["refusal"] = place, str(message)
 
 
 def dismiss() -> None:
-    if job := jobs.latest(KIND):
-        job.result = Outcome(outcome().done)
-
-
-def _start(title: str, make: Callable[[Monitor], Draft], replaces: bool) -> None:
-    if running():
-        raise InputError("A file is still being read. Let it finish, or stop it first.")
-    opened, before, limits = state.opened(), outcome().done, state.file_limits()
-
-    def work(monitor: Monitor) -> Outcome:
-        draft, report = None, Report()
-        try:
-            draft = make(monitor)
-            if "source" not in draft.files:
-                return Outcome(before, draft)
-            monitor.stage = "Reading"
-            items, users, implicit = (draft.files.get(name) for name in ("items", "users", "implicit"))
-            options = Options.of(draft.options | {"limits": limits})
-            data = read_all(draft.files["source"], items, users, implicit, options, report)
-            _heed_stop(monitor)
-            monitor.stage = "Saving"
-            return Outcome(_keep(opened, draft, data, report, before if replaces else None))
-        except Question as question:
-            return Outcome(before, draft, report, question=Question(*question.args))  # without its frames' memory
-        except Exception as error:
-            return Outcome(before, draft, report, explain(error))
-
-    jobs.start(KIND, title, work, compiled=False)
-    wait(_QUICK_SECONDS)
+    st.session_state.pop("refusal", None)
+    jobs.forget(KIND)
+    state.workspace().delete(PENDING)
 
 
 def wait(seconds: float) -> None:
@@ -186,28 +122,95 @@ def wait(seconds: float) -> None:
     state.refresh()
 
 
-def _keep(opened: OpenWorkspace, draft: Draft, data: Dataset, report: Report, replaced: Done | None) -> Done:
-    workspace, data = (
-        opened.workspace,
-        replace(data, name=draft.name or data.name + ", filtered" * bool(draft.original)),
-    )
+def _start(
+    title: str,
+    fetch: Callable[[Monitor], tuple[Draft, list[Upload]]],
+    place: str,
+    then: Callable[[Monitor], None] | None = None,
+) -> None:
+    workspace, limits = state.workspace(), state.file_limits()
+
+    def work(monitor: Monitor) -> None:
+        draft, uploads = fetch(monitor)
+        try:
+            workspace.keep_uploads(PENDING, draft, [upload.content for upload in uploads])
+            monitor.stage = "Reading"
+            outcome = _try(workspace, Attempt(draft, place), limits)
+            _heed_stop(monitor)
+            if isinstance(outcome, Attempt):
+                return workspace.attach(PENDING, "attempt", outcome, counted=False)
+            monitor.stage = "Saving"
+            _keep(workspace, draft, *outcome)
+        except InputError:  # such as for want of room, and then the files must not stay either
+            workspace.delete(PENDING)
+            raise
+        workspace.delete(PENDING)
+        return then(monitor) if then and outcome[0].digest != draft.previous else None
+
+    st.session_state.pop("refusal", None)
+    if running():
+        return refuse("A file is still being read. Let it finish, or stop it first.", place)
+    try:
+        jobs.start(KIND, title, work, compiled=False)
+    except InputError as error:
+        return refuse(error, place)
+    st.session_state["reading-place"] = place
+    return wait(_QUICK_SECONDS)
+
+
+def _try(workspace: Workspace, tried: Attempt, limits: Limits) -> tuple[Dataset, Report] | Attempt:
+    draft, report = tried.draft, Report()
+    if not draft.has_rows:
+        return tried
+    workspace.attach(PENDING, "attempt", tried, counted=False)  # in case the server stops
+    try:
+        files = {name: [_source(workspace, one) for one in files] for name, files in draft.files.items()}
+        base = workspace.data(draft.base) if draft.base else None
+        return reading.assemble(files, draft.options | {"limits": limits}, report, base), report
+    except Question as question:
+        tried = replace(tried, question=question.question, argument=question.argument, answers=_answers(question))
+    except Exception as error:
+        tried = replace(tried, error=explain(error))
+    return replace(tried, report=replace(report, findings=[], side_findings=[]))
+
+
+def _source(workspace: Workspace, file: KeptFile) -> Source:
+    return NamedFile(file.name, workspace.upload_path(file.digest)) if file.digest else file.path
+
+
+def _answers(question: Question) -> list[Answer]:
+    shown = {label: rows.astype("str").fillna("").to_dict("list") for label, rows in question.examples.items()}
+    return [Answer(label, value, shown.get(label, {})) for label, value in question.choices.items()]
+
+
+def _keep(workspace: Workspace, draft: Draft, data: Dataset, report: Report) -> None:
+    """A change makes a new data set beside the old one. One that leads back to a saved data set opens that."""
+    name = data.name.removesuffix(", filtered") + ", filtered" * bool(filters_of(draft))
+    if report.arguments and (sql := draft.files["source"][0].query):
+        report.arguments["query"] = sql
+    before = workspace.attached(data.digest, DRAFT, Draft)
     is_new = not workspace.owns(data.digest)
     with workspace.adding(data.digest):
-        workspace.add_data(data)
-        if is_new or not draft.name:  # reading saved rows again says nothing about their file
+        workspace.add_data(replace(data, name=name))
+        if is_new or not draft.base:  # saved rows say nothing about their file
             workspace.attach(data.digest, "report", report)
-    if draft.original not in (None, data.digest):
-        workspace.attach(data.digest, "filtered", Filtered(str(draft.original), _filters_in(draft.options)))
-    if replaced and replaced.digest == data.digest:
-        is_new = replaced.is_new
-    elif replaced and replaced.is_new and replaced.digest != draft.original:
-        cards = [card for card in workspace.cards() if card.id.startswith(replaced.digest)]
-        if len(cards) == 1 and not any(job.about.startswith(replaced.digest) for job in opened.active_jobs()):
-            host().delete(opened, replaced.digest)
-            if is_new and draft.original == replaced.draft.original:
-                workspace.rename(data.digest, cards[0].name)
-    opened.jobs[KIND].about = data.digest  # so that deleting the data set frees its files too
-    return Done(draft, data.digest, is_new)
+        if draft.base != data.digest:
+            previous = draft.previous if is_new else before.previous if before else ""
+            workspace.attach(data.digest, DRAFT, replace(draft, previous=previous))
+
+
+def _update_run(workspace: Workspace, id: str, name: str, rows: list[Upload], monitor: Monitor) -> None:
+    from mfdash.api.recommender import Recommender  # the first page does not wait for the models
+
+    monitor.stage = "Adding the rows to the current run"
+    model = Recommender(workspace.run(id).model)
+    for upload in rows:
+        model = model.update(upload)
+    workspace.add_model(model.model, f"{name.removesuffix(', updated')}, updated")
+
+
+def filters_of(draft: Draft) -> dict[str, Any]:
+    return {name: draft.options[name] for name in reading.FILTERS if name in draft.options}
 
 
 def _heed_stop(monitor: Monitor) -> None:

@@ -1,53 +1,64 @@
-"""Where data comes from: uploads, a path, the sample and MovieLens."""
+"""Where data comes from: uploads, a path, a database, the sample and MovieLens."""
 
 from pathlib import Path
 
 import streamlit as st
 
+from mfdash.api.reading import LIMITS, Upload, is_address, is_table_name, movielens, side_role
 from mfdash.api.samples import sample
-from mfdash.data import movielens
-from mfdash.data.reading.opening.members import side_role
-from mfdash.data.source import LIMITS, Source, Upload
 from mfdash.errors import InputError
 from mfdash.ui import state, text
-from mfdash.ui.data import reading
-from mfdash.ui.data.reading import Draft
+from mfdash.ui.data import outcome, reading
+from mfdash.ui.data.reading import TOP
+from mfdash.workspace.uploads import Draft, KeptFile
 
 SIDES = {
     "items": ("Item titles and genres", "A row for each item, such as MovieLens's movies.csv."),
     "users": ("User attributes", "A row for each user, with columns such as age or country."),
     "implicit": ("Views or purchases", "A second log of who touched what. It tells the model what people look at."),
+    "newer": (
+        "Add newer rows",
+        "A later export with the same columns. It is read as this one was, lines that are here already count once, "
+        "and the current run learns of the rest without training again.",
+    ),
 }
-_PATIENCE_SECONDS = 120
+_PLACE, _PATIENCE_SECONDS = "files", 120
 
 
-def uploads() -> None:
+def main_upload(has_data: bool) -> None:
     _uploader(
         "source",
-        "Ratings, purchases or plays",
-        "Any table with a user and an item in each row, or a matrix of users by items: CSV or other text, Excel, "
-        "Parquet, JSON Lines, gzip or zip. You can drop its files of items and users along with it.",
+        "Start another data set" if has_data else "Ratings, purchases or plays",
+        "A shop's export, any table with a user and an item in each row, a basket a line, or a matrix: CSV or other "
+        "text, Excel, Parquet, JSON Lines, gzip or zip. Files with the same columns become one data set, and you can "
+        "drop the files of items and users along with them.",
     )
+
+
+def side_uploads() -> None:
     draft = _open_draft()
-    for column, (argument, (label, help)) in zip(st.columns(3), SIDES.items(), strict=True):
+    shown = [name for name in SIDES if (name != "newer" or draft.previous) and (name != "implicit" or not draft.base)]
+    for column, argument in zip(st.columns(len(shown)), shown, strict=True):
         with column:
-            _uploader(argument, f"{label} (optional)", help)
-            if draft and not draft.name and argument in draft.files:
+            label, help = SIDES[argument]
+            _uploader(argument, label, help)
+            for place, file in enumerate(files := draft.files.get(argument, [])):
                 st.button(
-                    text.literal(_name(draft.files[argument])),
-                    key=f"remove-{argument}",
+                    text.literal(file.name),
+                    key=f"remove-{argument}-{place}",
                     icon=":material/close:",
                     help="Leave this file out",
                     on_click=reading.read,
-                    args=[draft.changed({argument: None})],
+                    args=[draft.changed({argument: files[:place] + files[place + 1 :]}), _place(draft)],
                 )
+    outcome.show(_PLACE)
 
 
 def _uploader(argument: str, label: str, help: str) -> None:
     key = f"upload-{argument}-{st.session_state.get(f'uploads-{argument}', 0)}"
     st.file_uploader(
         label,
-        accept_multiple_files=argument == "source",
+        accept_multiple_files=argument in ("source", "newer"),
         key=key,
         help=help,
         on_change=_take,
@@ -59,57 +70,78 @@ def _uploader(argument: str, label: str, help: str) -> None:
 def _take(argument: str, key: str) -> None:
     given = st.session_state[key]
     given = given if isinstance(given, list) else [given] if given else []
-    files = [Upload(file.name, file.getvalue()) for file in given]
-    if not files:
+    uploads = [Upload(file.name, file.getvalue()) for file in given]
+    if not uploads:
         return
     st.session_state[f"uploads-{argument}"] = st.session_state.get(f"uploads-{argument}", 0) + 1  # empties the box
     state.discard(*given)
     reading.wait(_PATIENCE_SECONDS)  # a side file often comes while its main file is still being read
+    draft = _open_draft()
     if argument == "source":
-        _open(_sorted(files))
-        return
-    draft = _open_draft() or Draft()
-    reading.read(draft.changed({argument: files[0]}))
+        _open_together(uploads)
+    elif argument == "newer":
+        reading.add_newer(draft, uploads, _PLACE)
+    else:
+        reading.read(draft.changed({argument: [reading.kept(uploads[0])]}), _place(draft), uploads)
 
 
-def _open_draft() -> Draft | None:
-    """The one that a side file joins. A change that failed is forgotten."""
-    outcome = reading.outcome()
-    if outcome.pending and not (outcome.error and reading.amends(outcome.pending)):
-        return outcome.pending
-    return reading.current()
+def _place(draft: Draft) -> str:
+    return _PLACE if draft.previous else TOP
 
 
-def _sorted(files: list[Upload]) -> dict[str, Source]:
-    """Files that were dropped together, by their argument of `read`."""
-    found: dict[str, Source] = {}
-    for file in files:
-        role = side_role(file.name) if len(files) > 1 else None
-        if (argument := f"{role}s" if role else "source") in found:
-            names = f"{_name(found[argument])} and {file.name}"
-            raise InputError(f"It is not clear what {names} each hold. Drop them one at a time, each in its own box.")
-        found[argument] = file
-    return found
+def _open_draft() -> Draft:
+    """The one that a side file joins: a new file that is not read yet, or else the data set on screen."""
+    tried = reading.attempt()
+    is_waiting = tried and not tried.draft.previous and tried.draft.files and not (tried.error and reading.current())
+    return tried.draft if tried and is_waiting else reading.current() or Draft()
 
 
-def _open(files: dict[str, Source]) -> None:
+def _open_together(uploads: list[Upload]) -> None:
+    tables = [upload for upload in uploads if is_table_name(upload.name)] or uploads[:1]
+    for upload in (upload for upload in uploads if upload not in tables):
+        st.toast(f"{text.literal(upload.name)} is no table, and is left out.")
+    roles = [side_role(upload.name) for upload in tables]
+    files: dict[str, list[KeptFile]] = {}
+    for upload, role in zip(tables, roles, strict=True):
+        files.setdefault(f"{role}s" if role and None in roles else "source", []).append(reading.kept(upload))
+    for name in (name for name in ("items", "users") if len(files.get(name, [])) > 1):
+        names = " and ".join(file.name for file in files[name])
+        return reading.refuse(f"{names} both seem to describe the {name}. Drop just one of them.", TOP)
+    return _open(files, tables)
+
+
+def _open(files: dict[str, list[KeptFile]], uploads: list[Upload]) -> None:
     """A new main file takes the side files that were waiting for one, and never those of the last data set."""
-    waiting = reading.outcome().pending
-    reading.read(Draft((waiting.files if waiting and "source" not in waiting.files else {}) | files))
+    tried = reading.attempt()
+    waiting = tried.draft.files if tried and not tried.draft.has_rows else {}
+    reading.read(Draft(waiting | files), TOP, uploads)
 
 
-def _name(source: Source) -> str:
-    return source.name if isinstance(source, Upload) else Path(str(source)).name
-
-
-def path() -> None:
+def on_this_computer() -> None:
     """Only for the person who runs the server."""
     if not state.local():
         return
     with st.popover("Open a path", icon=":material/folder_open:"), st.form("path", border=False):
-        typed = st.text_input("A file on this computer", help="For large files, this is quicker than an upload.")
-        if st.form_submit_button("Open") and typed.strip():
-            _open({"source": typed.strip().strip('"')})
+        help = "For large files, this is quicker than an upload. The file is not copied."
+        typed = st.text_input("A file on this computer", help=help).strip().strip('"')
+        if st.form_submit_button("Open") and typed:
+            if is_address(typed):
+                reading.refuse("That is an address, not a path. For a database, use “Open a database”.", TOP)
+            else:
+                _open({"source": [KeptFile(Path(typed).name, path=typed)]}, [])
+            st.rerun()
+    with st.popover("Open a database", icon=":material/database:"), st.form("database", border=False, width=420):
+        help = "The rows are copied into the workspace. The password is used once, and never saved."
+        example = "postgresql://user:password@host/shop"
+        address = st.text_input("Address", type="password", placeholder=example, help=help, autocomplete="off").strip()
+        sql = st.text_area("Query", placeholder="select customer_id, sku, quantity, created_at from order_lines")
+        if st.form_submit_button("Run the query"):
+            if is_address(address) and sql.strip():
+                reading.query(address, sql.strip())
+            else:
+                reading.refuse(
+                    "Give an address such as postgresql://user@host/shop or sqlite:///shop.db, and a query.", TOP
+                )
             st.rerun()
 
 
@@ -132,5 +164,8 @@ def samples() -> None:
 
 
 def _use_sample(name: str = "films") -> None:
-    reading.dismiss()
-    state.add_data(sample(name))
+    try:
+        reading.dismiss()
+        state.add_data(sample(name))
+    except InputError as error:
+        reading.refuse(error, TOP)

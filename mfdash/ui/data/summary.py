@@ -3,10 +3,10 @@
 import numpy as np
 import streamlit as st
 
-from mfdash.data.dataset import Dataset
-from mfdash.data.diagnostics import concerns
-from mfdash.data.report import Report
+from mfdash.api.reading import Dataset, Report, concerns
 from mfdash.ui import downloads, state, text
+from mfdash.ui.data.outcome import in_page_words
+from mfdash.workspace.uploads import DRAFT, Draft
 
 _EXAMPLES = 5
 
@@ -14,22 +14,40 @@ _EXAMPLES = 5
 def headline(data: Dataset, report: Report | None) -> None:
     users, items = data.active_users, data.active_items
     st.subheader(text.literal(data.name), anchor=False)
-    st.write(state.data_memo("sentence", lambda: _sentence(data)))
-    figures = {}
-    if report:
-        figures = {"Rows read": report.rows_read, "Merged": report.rows_merged, "Skipped": report.rows_skipped}
+    for warning in report.warnings if report else ():
+        st.warning(text.literal(in_page_words(warning)), icon=":material/warning:")
+    known = f"This is {data.schema.known}. " if data.schema and data.schema.known else ""
+    st.write(text.literal(known) + " " + state.data_memo("sentence", lambda: _sentence(data)))
+    figures = {"Rows read": report.rows_read, "Skipped": report.rows_skipped} if report and report.columns else {}
     figures |= {"Users": users, "Items": items}
+    figures |= {"Orders": len(data.orders)} if data.orders is not None else {}
     with st.container(horizontal=True):
         for label, count in figures.items():
             st.metric(label, f"{count:,}", border=True)
-        empty = 1 - len(data) / users / items
+        empty = 1 - len(data) / max(users * items, 1)
         shown = f"{empty:.1%}" if empty < 0.999 else f"{min(empty, 0.99999):.3%}"
         st.metric("Sparsity", shown, border=True, help="The share of all pairs of a user and an item that have no row.")
-    if report and report.schema.guessed:
-        guesses = "; ".join(f"{role} is {report.roles[role]}" for role in report.roles if role in report.schema.guessed)
+    if report and (guessed := report.schema.guessed):
+        guesses = "; ".join(f"{role} is {name}" for role, name in report.roles.items() if role in guessed)
         st.info(f"Some columns were judged by their contents: {text.literal(guesses)}. You can change that below.")
     for concern in state.data_memo("concerns", lambda: concerns(data)):
         st.warning(concern, icon=":material/info:")
+
+
+def origin(data: Dataset) -> None:
+    """Where the data set that this is a change of has gone, and its runs."""
+    workspace = state.workspace()
+    draft, cards = workspace.attached(data.digest, DRAFT, Draft), workspace.cards()
+    for before in (card for card in cards if draft and card.id == draft.previous):
+        runs = sum(card.is_run and card.data_id == before.id for card in cards)
+        kept = f"with its {text.count(runs, 'run')}, " * bool(runs)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(
+                f"Made from “{text.literal(before.name)}”, which is kept {kept}on the Workspace page.", width="content"
+            )
+            st.button(
+                "Go back to it", type="tertiary", icon=":material/history:", on_click=state.choose, args=[before.id]
+            )
 
 
 def without_rows(data: Dataset) -> None:
@@ -41,35 +59,39 @@ def without_rows(data: Dataset) -> None:
 
 
 def _sentence(data: Dataset) -> str:
-    unrated = np.count_nonzero(np.isnan(data.value))
+    unrated, log = np.count_nonzero(np.isnan(data.value)), data.log
     if data.kind == "ratings":
         what = f"**{len(data) - unrated:,} ratings** from {np.nanmin(data.value):g} to {np.nanmax(data.value):g}"
         what += f" and {unrated:,} rows seen but not rated" * bool(unrated)
     else:
-        what = f"**Events** such as purchases or plays: {len(data):,} pairs"
+        what = f"**{len(log):,} events**, such as purchases or plays"
     sentence = f"{what}, by {data.active_users:,} users on {data.active_items:,} items"
     if data.dates:
         first, last = (f"{date:%B %Y}" for date in data.dates)
         sentence += f", in {first}" if first == last else f", from {first} to {last}"
-    return sentence + "."
+    special = {"anonymous": np.count_nonzero(log.user < 0), "returns": np.count_nonzero(~data.taken & (log.value < 0))}
+    parts = [f"{count:,} are {name}" for name, count in special.items() if count]
+    return sentence + "." + f" Of those, {' and '.join(parts)}." * bool(parts)
 
 
 def what_was_done(report: Report) -> None:
     findings = report.findings + report.side_findings
-    notes = report.notes + ["No row was skipped or merged."] * (not findings)
-    st.markdown("\n".join(f"- {text.literal(note)}" for note in notes))
+    said = [one for one in report.schema.sentences() if not one.startswith(("This is ", "Columns: "))]
+    notes = said + report.notes + ["No row was skipped."] * (bool(report.columns) and not report.rows_skipped)
+    st.markdown("\n".join(f"- {text.literal(in_page_words(note))}" for note in notes))
     for finding in findings:
         rows = f"{text.count(len(finding), 'row')} {finding.action}"
         where = f" in {finding.file}" * (finding.file != report.name)
         with st.expander(f"**{rows}**{text.literal(where)}: {text.literal(finding.reason)}"):
             st.dataframe(finding.frame(_EXAMPLES)[["line", "text"]], hide_index=True, alt="Example lines")
     if findings:
-        downloads.table("Download all these rows", "skipped-and-merged.csv", report.frame)
+        downloads.table("Download all these rows", "reported-rows.csv", report.frame)
 
 
 def first_rows(data: Dataset) -> None:
-    head = data.take(np.arange(min(len(data), 100)))
-    frame = head.frame
+    start = int(np.searchsorted(data.log.user, np.int32(0)))  # the anonymous come first
+    head = data.take_events(np.arange(start, min(len(data.log), start + 100)))
+    frame = head.events
     if data.titles is not None:
-        frame.insert(2, "title", data.titles[head.item])
+        frame.insert(2, "title", data.titles[head.log.item])
     st.dataframe(frame, hide_index=True, height=280, alt="The first rows of the data set")

@@ -158,7 +158,7 @@ def _events(rows: Rows, blank: np.ndarray, schema: Schema, report: Report) -> Ro
         places, spellings = table.spellings(schema.roles["event"])
         names = pd.Index([word.name for word in schema.words], dtype="str")
         word = names.get_indexer(spellings.str.lower()).astype(np.int16)[places[rows.origin]]
-        weight = np.float32([*(one.weight for one in schema.words), 1])[word]
+        weight = np.array([*(one.weight for one in schema.words), 1], np.float32)[word]
         is_zero &= np.array([*(one.effect in ("purchase", "return") for one in schema.words), True])[word]
         if not schema.weighted:  # a view has no quantity, which logs write as a blank or as 0
             quantity = np.where(blank | (quantity == 0), np.float32(1), quantity)

@@ -98,7 +98,7 @@ def melted(
     places, text = matrix_cells(table, tuple(names))
     down = matrix_labels(table, label)
     across = pd.Series([table.written(name) or str(at + (table.row_labels is None)) for at, name in enumerate(names)])
-    is_value = ~is_blank(text) & ~np.isin(as_numbers(text, decimal).astype(np.float32), np.float32(gaps))
+    is_value = ~is_blank(text) & ~np.isin(as_numbers(text, decimal).astype(np.float32), np.array(gaps, np.float32))
     row, column = np.nonzero(is_value[places].T & (down != "").to_numpy()[:, None])
     user, item = [_coded(row, down), _coded(column, across)][:: -1 if transposed else 1]
     return table.regrown({"user": user, "item": item, "value": _coded(places[column, row], text)}, row)

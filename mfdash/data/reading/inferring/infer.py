@@ -34,7 +34,7 @@ def infer(table: Table, options: Options, report: Report) -> Table:
     before = like if like and like.roles and not plain else None
     known = BY_NAME.get(before.known or "") if before else None if plain else recognise(table)
     report.schema = Schema(
-        known=known and known.name,
+        known=known.name if known else None,
         form=table.form,
         encoding=table.encoding,
         separator=table.separator,
@@ -153,7 +153,7 @@ def _with_values(table: Table, schema: Schema, options: Options, known: KnownLay
     if not name:
         raise InputError(f"{table.name} has no column of ratings. Name one with value=, or read it as events.")
     unrated = scales.unrated_marks(levels, counts) if options.marks is None else [float(one) for one in options.marks]
-    real = ~np.isin(levels, np.float32(unrated))
+    real = ~np.isin(levels, np.array(unrated, np.float32))
     roles = {role: one for role, one in schema.roles.items() if role not in _FOR_EVENTS or getattr(options, role)}
     scale = like.scale if like and like.scale else scales.bounds(levels[real], counts[real])
     return replace(schema, roles=roles, unrated=unrated, scale=scale)
@@ -204,7 +204,7 @@ def _with_words(table: Table, schema: Schema, options: Options, known: KnownLayo
 def _with_ids(table: Table, schema: Schema, options: Options, before: Schema | None) -> Schema:
     """The ids that stand for none, and the columns that describe users and items."""
     roles, earlier = schema.roles, options.like.placeholders if options.like else {}
-    placeholders = {}
+    placeholders: dict[str, list[str]] = {}
     for role in (role for role in ("user", "item", "order") if role in roles):
         by_number = role == "user" and schema.kind == "events" and not options.like
         found = contents.placeholders(table, roles[role], by_number) if before is None or role != "item" else []

@@ -1,6 +1,7 @@
 """Whether a column holds several items in each cell, and whether each row is then a basket or a user's history."""
 
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 
@@ -79,7 +80,7 @@ def list_roles(table: Table, column: str, options: Options) -> tuple[str, Option
         user, order = (None, labels[0]) if is_order else (labels[0], order)
     is_history = user is not None and not order and not time and table.sample(user).is_unique
     layout = options.layout or ("histories" if is_history else "baskets")
-    roles = dict.fromkeys(ROLES, False) | {"user": user or order or LINE, "item": column}
+    roles: dict[str, Any] = dict.fromkeys(ROLES, False) | {"user": user or order or LINE, "item": column}
     roles |= {"time": POSITION} if layout == "histories" else {"order": order or LINE}
     roles |= {"time": time} if time else {}
     roles |= dict.fromkeys(["status", "cancelled", "clock"])

@@ -39,7 +39,7 @@ def columns_as_before(table: Table, like: Schema, options: Options) -> Options:
     if not like.header and not table.header and len(table.names) != len(like.columns):
         raise InputError(f"{table.name} has {len(table.names)} columns, and the earlier data had {len(like.columns)}.")
     roles: dict[str, Any] = {role: False for role in ROLES if getattr(options, role) is None}
-    gone = {}
+    gone: dict[str, str] = {}
     for role in (role for role in like.roles if role in roles):
         roles[role] = same_column(table, like.roles[role]) or same_column(table, role) or False
         gone |= {} if roles[role] else {role: f"{like.roles[role]!r} (the {role})"}

@@ -94,7 +94,11 @@ class Roles:
         self._take("user", contents.best_filled(table, self._named("user"), 0.1))
         items = self._named("item")
         places = [name for name in items if rank(name, "item") == 4]  # a brand or an artist, if there is nothing finer
-        titles = self._named("title")[:1] if "user" in self.taken or self._named("order") else []
+        titles = (
+            self._named("title")[:1]
+            if {"user", "order"} & self.taken.keys() or self._named("order") or self._named("time")
+            else []
+        )
         fine = [name for name in items if name not in places]
         repeating = [name for name in fine if not contents.never_repeats(table, name)]  # or it numbers the lines
         best = contents.best_filled(table, list(dict.fromkeys((repeating or fine) + titles)), 0.8)
@@ -221,7 +225,8 @@ class Roles:
         if len(wanted) == 1:  # the names have told one id, so they are believed of the other columns too
             names = [name for name in names if not contents.is_no_id(table, name, wanted[0])]
         ids = contents.find_ids(table, names, self.taken.get("user"), self.taken.get("item"))
-        if ids is None and len(table) > 50 and table.sample(next(iter(self.taken.values()), table.names[0])).is_unique:
+        told = self.taken.get("user") or self.taken.get("item")
+        if ids is None and told and len(table) > 50 and table.sample(told).is_unique and "time" not in self.taken:
             raise InputError(contents.catalogue_refusal(table))
         if ids is None and wanted == ["user"]:
             raise InputError(

@@ -39,7 +39,8 @@ def are_lists(lines: Lines, options: Options) -> bool:
     """Whether the first lines of a file are lists, unless the caller has said."""
     if options.like and options.like.roles:
         return options.like.item_separator == "" and _shape(lines) is not None
-    if options.layout not in (None, "baskets", "histories") or options.item is not None or options.value is not None:
+    has_columns = options.layout is None and (options.item is not None or options.value is not None)
+    if has_columns or options.layout not in (None, "baskets", "histories"):
         return False
     shape = _shape(lines)
     if shape is None or not shape.body:
@@ -205,4 +206,5 @@ def _shared(column: list[str], cells: Counter[str]) -> float:
 def _alike(one: list[str], other: list[str]) -> bool:
     digits = [sum(bool(_DIGIT.search(cell)) for cell in cells) / len(cells) for cells in (one, other)]
     shorter, longer = sorted(sum(map(len, cells)) / len(cells) for cells in (one, other))
-    return abs(digits[0] - digits[1]) < 0.6 and longer < 2 * shorter + 2
+    whole = abs(_share(one, _WHOLE) - _share(other, _WHOLE))
+    return max(abs(digits[0] - digits[1]), whole) < 0.6 and longer < 2 * shorter + 2

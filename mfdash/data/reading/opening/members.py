@@ -79,8 +79,14 @@ def _is_numbered(name: str, is_told_apart: bool) -> bool:
 
 def have_same_columns(one: Table, other: Table) -> bool:
     if one.header and other.header:
-        return sorted(map(_key, one.names)) == sorted(map(_key, other.names))
+        return sorted(map(_key, _labelled(one))) == sorted(map(_key, _labelled(other)))
     return not one.header and not other.header and one.names == other.names
+
+
+def _labelled(table: Table) -> list[str]:
+    """The columns, less pandas's index."""
+    is_long = table.header and not table.folded and any(fits(name, "user", "order") for name in table.names)
+    return [name for name in table.names if table.written(name) or not is_long]
 
 
 def _key(name: str) -> str:
@@ -102,7 +108,7 @@ def joined_tables(name: str, tables: list[Table], limits: Limits) -> Table:
     limits.check(name, rows=starts[-1], cells=starts[-1] * len(first.names))
     keyed = [{_key(column): column for column in table.names} for table in tables]
     columns = []
-    for column in first.names:
+    for column in _labelled(first):
         parts = [
             one[column if column in one.places else own[_key(column)]] for one, own in zip(tables, keyed, strict=True)
         ]
@@ -113,7 +119,7 @@ def joined_tables(name: str, tables: list[Table], limits: Limits) -> Table:
         first,
         name=name,
         cells=numbered(columns),
-        header=first.header and [first.written(column) for column in first.names],
+        header=first.header and [first.written(column) for column in _labelled(first)],
         lines=np.concatenate([table.lines for table in tables]),
         short={
             start + row: width

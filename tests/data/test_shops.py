@@ -1,0 +1,283 @@
+"""Shops' exports and order lines: one planted set of orders, written as each maker writes it."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mfdash import InputError
+from mfdash.api.reading import charges
+from mfdash.data import habits
+from mfdash.data.question import Question
+from mfdash.data.read import read, read_with_report
+from mfdash.data.reading.vocabulary import event_word
+
+INPUTS = Path(__file__).parent / "inputs"
+
+
+@pytest.mark.parametrize("case", pd.read_csv(INPUTS / "expected.csv").itertuples(), ids=lambda case: case.file)
+def test_each_sample_file_gives_its_counts(case):
+    if case.kind == "refused" or case.also == "or a clear refusal":
+        with pytest.raises(InputError, match=r"Git LFS pointer|no column of users|several items in a cell"):
+            read(INPUTS / case.file)
+        return
+    data = read(INPUTS / case.file)
+    assert (data.kind, data.frame["user"].nunique(), data.frame["item"].nunique(), len(data.frame)) == tuple(case[2:6])
+    if "keeps all" in str(case.also):
+        assert f"all {len(data.events)} lines" in case.also
+    assert read(INPUTS / case.file, like=data).digest == data.digest
+
+
+@pytest.fixture
+def lines():
+    rng = np.random.default_rng(0)
+    orders = pd.DataFrame({"order": np.arange(1001, 1121), "buyer": rng.integers(0, 25, 120)})
+    orders["email"] = np.where(orders["buyer"] > 2, "b" + orders["buyer"].astype(str) + "@example.com", "")
+    orders["time"] = pd.Timestamp("2024-03-01") + pd.to_timedelta(np.arange(120) * 40_007, unit="s")
+    orders["void"] = rng.random(120) < 0.15
+    orders["product"] = [rng.choice(30, rng.integers(1, 5), replace=False) for _ in range(120)]
+    lines = orders.explode("product", ignore_index=True).astype({"product": int})
+    lines["first"], lines["quantity"] = ~lines["order"].duplicated(), rng.integers(1, 4, len(lines))
+    words = lines["product"].astype(str)
+    return lines.assign(sku="SK-" + words, name="Mug, no. " + words, price=lines["product"] + 0.5)
+
+
+def shopify(lines):
+    def once(column):
+        return pd.Series(column).astype(str).where(lines["first"], "")
+
+    cancelled = lines["void"] & (lines["order"] % 2 == 0)
+    standing = np.where(lines["order"] % 3, "paid", "partially_refunded")
+    return {
+        "Name": "#" + lines["order"].astype(str),
+        "Email": lines["email"],
+        "Financial Status": once(np.where(lines["void"] & ~cancelled, "refunded", standing)),
+        "Paid at": once(lines["time"] + pd.Timedelta(days=2)),
+        "Total": once(lines["price"] * 3),
+        "Created at": (lines["time"] + pd.Timedelta(hours=1)).astype(str) + " +0100",
+        "Lineitem quantity": lines["quantity"],
+        "Lineitem name": lines["name"],
+        "Lineitem price": lines["price"],
+        "Lineitem sku": lines["sku"],
+        "Billing Name": once("Ann " + lines["buyer"].astype(str)),
+        "Cancelled at": once(np.where(cancelled, "2024-06-01 10:00:00 +0100", "")),
+        "Vendor": "Us",
+    }
+
+
+def woocommerce(lines):
+    return {
+        "order_id": lines["order"] + 7000,
+        "order_number": lines["order"],
+        "order_date": lines["time"],
+        "status": np.where(lines["void"], "cancelled", "completed"),
+        "customer_id": lines["buyer"] % 2 * lines["buyer"],
+        "billing_email": lines["email"],
+        "item_id": np.arange(len(lines)),
+        "item_name": lines["name"],
+        "item_sku": lines["sku"],
+        "item_quantity": lines["quantity"],
+        "item_subtotal": lines["quantity"] * lines["price"],
+    }
+
+
+def woocommerce_by_order(lines, spread=False):
+    cells = [
+        f"name:{one.name}|sku:{one.sku}|quantity:{one.quantity}|total:{one.quantity * one.price}"
+        for one in lines.itertuples()
+    ]
+    table = pd.DataFrame(woocommerce(lines)).iloc[:, :6]
+    lists = pd.Series(cells).groupby(lines["order"]).agg(list)
+    items = pd.DataFrame(lists.to_list()).rename(columns=lambda at: f"line_item_{at + 1}")
+    return (
+        table[lines["first"]]
+        .reset_index(drop=True)
+        .join(items if spread else pd.Series(lists.str.join(";").array, name="line_items"))
+    )
+
+
+def magento(lines):
+    parents = pd.DataFrame(
+        {
+            "item_id": np.arange(len(lines)) + 1,
+            "parent_item_id": "NULL",
+            "increment_id": lines["order"],
+            "status": np.where(lines["void"] & (lines["order"] % 2 == 0), "canceled", "complete"),
+            "customer_email": lines["email"],
+            "created_at": lines["time"],
+            "sku": lines["sku"],
+            "name": lines["name"],
+            "weight": 0.4,
+            "qty_ordered": (lines["quantity"] + 1).map("{:.4f}".format),
+            "qty_refunded": np.where(lines["void"] & (lines["order"] % 2 == 1), lines["quantity"] + 1, 1),
+            "price": lines["price"],
+        }
+    )
+    return pd.concat([parents, parents[::3].assign(parent_item_id=parents["item_id"], price=0)])
+
+
+def square(lines):
+    sales = pd.DataFrame(
+        {
+            "Date": lines["time"].dt.date,
+            "Time": lines["time"].dt.time,
+            "Time Zone": "London",
+            "Item": lines["name"],
+            "Qty": lines["quantity"] * 1.0,
+            "Price Point Name": "Regular",
+            "SKU": lines["sku"],
+            "Gross Sales": (lines["quantity"] * lines["price"]).map("${:.2f}".format),
+            "Transaction ID": lines["order"],
+            "Event Type": "Payment",
+            "Customer ID": lines["email"],
+            "Count": 1,
+        }
+    )
+    return sales[~lines["void"]]
+
+
+def home_made(lines):
+    return {
+        "Order No": lines["order"],
+        "Order Status": np.where(lines["first"], np.where(lines["void"], "Payment failed", "Delivered"), ""),
+        "Customer Email": lines["email"].where(lines["first"], ""),
+        "Date": lines["time"].dt.strftime("%d.%m.%Y"),
+        "Time": lines["time"].dt.strftime("%I:%M:%S %p"),
+        "Line Item ID": np.arange(len(lines)),
+        "SKU": lines["sku"],
+        "Product Name": lines["name"],
+        "Qty": lines["quantity"],
+        "Unit Price": lines["price"].map("{:.2f} €".format).str.replace(".", ","),
+        "Shipping Fee": 4.9,
+    }
+
+
+MAKERS = {
+    "Shopify": shopify,
+    "WooCommerce": woocommerce,
+    "WooCommerce order export, with": woocommerce_by_order,
+    "WooCommerce order export, with an": lambda lines: woocommerce_by_order(lines, spread=True),
+    "Magento": magento,
+    "Square": square,
+    "": home_made,
+}
+
+
+@pytest.mark.parametrize("maker", MAKERS)
+def test_an_export_gives_the_lines_that_stood(maker, lines, upload):
+    file = upload(pd.DataFrame(MAKERS[maker](lines)).to_csv(index=False))
+    data, report = read_with_report(file)
+    events = data.events.fillna({"user": ""}).assign(order=lambda rows: rows["order"].str.strip("#").astype(int))
+    found = events[["user", "item", "value", "time", "order", "price"]].itertuples(index=False, name=None)
+    expected = lines[~lines["void"]][["email", "sku", "quantity", "time", "order", "price"]]
+    assert sorted(found) == sorted(expected.itertuples(index=False, name=None))
+    assert data.labels[data.items.get_loc("SK-3")] == "Mug, no. 3"
+    assert maker in (data.schema.known or "") and bool(maker) == ("This is " in str(report))
+    assert all(name in str(report) for name in data.schema.columns)
+    assert read(file, like=data).digest == data.digest
+
+
+@pytest.mark.parametrize("make", [shopify, woocommerce, square, home_made])
+def test_few_codes_give_way_to_names_and_no_customers_to_orders(make, lines, upload):
+    bare = lines.assign(sku=lines["sku"].where(lines["product"] < 3, ""), email="", buyer=0)
+    table = pd.DataFrame(make(bare)).drop(columns="customer_id", errors="ignore")
+    data, standing = read(upload(table.to_csv(index=False))), lines[~lines["void"]]
+    assert (set(data.items), len(data.users)) == (set(standing["name"]), standing["order"].nunique())
+
+
+def test_a_refund_at_the_till_cancels_its_sale(lines, upload):
+    sales = square(lines[lines["email"] != ""].drop_duplicates(["email", "sku"]))
+    refund = sales[:1].assign(
+        **{"Qty": -sales["Qty"], "Event Type": "Refund", "Gross Sales": "-$1.00", "Date": "2024-07-01"}
+    )
+    assert len(read(upload(pd.concat([sales, refund]).to_csv(index=False)))) == len(sales) - 1
+
+
+def test_an_export_without_products_says_which_one_has_them(upload):
+    grid = "ID,Purchase Point,Purchase Date,Bill-to Name,Grand Total (Base),Status\n1,Main,2024-01-01,Ann,5,complete\n"
+    with pytest.raises(InputError, match="sales_order_item"):
+        read(upload(grid))
+
+
+def test_personalize_and_recbole_are_known(upload):
+    rows = "".join(f"u{at % 7},i{at % 5},{1700000000 + at},watch,0.{at}\n" for at in range(30))
+    data = read(upload("USER_ID,ITEM_ID,TIMESTAMP,EVENT_TYPE,EVENT_VALUE\n" + rows))
+    assert "Personalize" in data.schema.known and set(data.events["value"]) == {1}
+    data = read(
+        upload("user_id:token\titem_id:token\trating:float\nu\ta0\t4\nv\ta1\t2\n"), INPUTS / "spaced_genres.item"
+    )
+    assert "RecBole" in data.schema.known and data.labels[0] == "Film a0"
+    assert {"Crime", "Drama", "Western"} <= set(data.item_tags.names)
+
+
+@pytest.mark.parametrize(
+    ("effect", "words"),
+    [
+        ("purchase", "purchase Buy order_placed checkoutCompleted PAID transaction"),
+        ("interest", "view addtocart add_to_cart pageview begin_checkout view_order wishlist like"),
+        ("return", "refund order_cancelled Returned chargeback"),
+        ("rejection", "dislike hide not_interested NotInterested thumbs_down block"),
+        ("none", "payment_failed unpaid remove_from_cart impression unlike checkout_abandoned not_purchased"),
+        (None, "conversation border display_settings cartoon ready payload"),
+    ],
+)
+def test_event_words_match_whole(effect, words):
+    assert {word and word.effect for word in map(event_word, words.split())} == {effect}
+
+
+def test_a_common_unknown_word_is_asked_about_and_every_weight_is_shown(upload):
+    log = upload("user,item,event\n" + "a,x,view\nb,x,purchase\nb,y,conversation\n" * 30 + "c,z,poke\n")
+    with pytest.raises(Question, match="'conversation'") as asked:
+        read(log)
+    answers = asked.value.choices.values()
+    assert [len(read(log, event_weights=answer)) for answer in answers] == [4, 4, 3, 3]
+    assert [rows["value"].iloc[0] for rows in asked.value.examples.values()] == [1, 5, 0, 0]
+    report = str(read_with_report(log, event_weights={"conversation": 2})[1])
+    assert "conversation 2 (interest), poke 1 (interest), purchase 5 (purchase)" in report and "views: poke" in report
+
+
+def test_a_return_weighs_what_a_purchase_does_and_a_dislike_cancels_interest(upload, triples):
+    log = "user,item,event,qty,time\na,x,buy,3,1\na,x,refund,1,2\na,y,view,,3\na,y,hide,,4\nb,y,view,0,5\n"
+    assert triples(read(upload(log), event_weights={"buy": 10})) == {("a", "x"): 20, ("b", "y"): 1}
+
+
+@pytest.mark.parametrize("nobody", ["0", "-1", "guest", "NULL", "Walk-in", ""])
+def test_lines_of_nobody_are_kept_as_anonymous(nobody, lines, upload):
+    table = lines[["order", "buyer", "sku"]].assign(buyer=(lines["buyer"] + 1).where(lines["order"] % 2 == 0, nobody))
+    data = read(upload(table.to_csv(index=False)))
+    assert data.events["user"].isna().sum() == (lines["order"] % 2).sum() and len(data.events) == len(lines)
+    assert nobody == "" or nobody in read(upload(table.to_csv(index=False)), anonymous=[]).users
+
+
+def test_a_user_0_like_any_other_is_a_user_and_a_count_of_orders_is_no_order(lines):
+    nth = lines.groupby("buyer")["order"].rank(method="dense").astype(int)
+    data = read(lines[["buyer", "sku"]].assign(order_number=nth))
+    assert "0" in data.users and data.orders is None
+
+
+def test_postage_and_fees_are_pointed_out_and_products_are_not():
+    fees = ["POSTAGE", "Bank Charges", "Adjust bad debt", "Shipping fee", "Manual", "Shipping Protection"]
+    goods = ["Postage stamp album", "Coffee", "Delivery van toy", "Taxi money box", "Gift card"]
+    data = read(pd.DataFrame({"order_id": 1, "user": "a", "item": fees + goods}))
+    assert set(charges(data)["title"]) == set(fees)
+
+
+def test_what_the_log_reveals_agrees_with_pandas():
+    rng, size = np.random.default_rng(0), 20_000
+    day = np.sort(rng.integers(0, 100, size))
+    table = pd.DataFrame({"user": rng.integers(1, 60, size), "item": (rng.zipf(1.3, size) + day // 4) % 150})
+    table = table.assign(
+        time=1_700_000_000 + day * 86_400, order_id=day * 100 + table["user"], qty=rng.choice([1, 2, 2, -1], size)
+    )
+    data, sold = read(table), table[table["qty"] > 0]
+    occasions = sold.drop_duplicates(["user", "item", "time"])
+    taken = habits.times_taken(data)
+    assert 1 - len(taken) / taken.sum() == pytest.approx(occasions.duplicated(["user", "item"]).mean())
+    assert sorted(habits.basket_sizes(data)) == sorted(sold.groupby("order_id")["item"].nunique())
+    weeks = sold.groupby((table["time"].max() - sold["time"]) // (7 * 86_400))["item"]
+    tops = [set(items.value_counts().sort_index().nlargest(20).index) for week, items in weeks if week < 14]
+    expected = [
+        np.mean([len(one & other) for one, other in zip(tops, tops[lag:], strict=False)]) for lag in range(1, 13)
+    ]
+    assert habits.turnover(data).staying.tolist() == expected
