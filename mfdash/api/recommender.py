@@ -119,7 +119,11 @@ class Recommender:
         if by not in ("history", "signal", "factor"):
             raise InputError(f"by must be history, signal or factor, not {by!r}.")
         asked = self.model, self.person(user), given.item_position(self.model.data, item)
-        return explain_by_factor(*asked) if by == "factor" else explain(*asked, bool(seen), by == "signal")
+        return (
+            explain_by_factor(*asked, seen=bool(seen))
+            if by == "factor"
+            else explain(*asked, bool(seen), by == "signal")
+        )
 
     def explain_many(self, pairs: pd.DataFrame, n: int = 10) -> pd.DataFrame:
         """user, item, rank, cited, title, value, contribution: for each pair, the n items of the history that add most.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -67,16 +67,21 @@ def compare(
     data: Dataset,
     models: Sequence[str] | None = None,
     *,
-    ladder: bool = False,
+    ladder: bool | Literal["lists"] = False,
     cut: Any = None,
     monitor: Monitor | None = None,
     **settings: Any,
 ) -> Comparison:
-    """Judge these models and the baselines on one split. With `ladder`, add one term at a time instead."""
+    """Judge these models and the baselines on one split. With `ladder`, add one term at a time instead.
+
+    On events, and with ladder="lists" on ratings, those terms are the signals of the blend.
+    """
+    if ladder not in (True, False, "lists"):
+        raise InputError(f'ladder must be True, False or "lists", not {ladder!r}.')
     asked, monitor = Settings.of(**settings), monitor or Monitor()
     test = comparing.usable_test(data, split_at(data, asked, cut))
     if ladder:
-        rungs = comparing.assess_all(test, comparing.rungs(data, asked), monitor)
+        rungs = comparing.assess_all(test, comparing.rungs(data, asked, ladder == "lists"), monitor)
         return Comparison(comparing.table(rungs), verdict.on_ladder(rungs))
     names = [models] if isinstance(models, str) else models or comparing.USUAL_MODELS[data.kind]
     with monitor.part(0, 0.85):

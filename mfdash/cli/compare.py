@@ -12,7 +12,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     which.add_argument(
         "--models", nargs="+", choices=tuple(PRESETS), metavar="NAME", help=f"any of {', '.join(PRESETS)}"
     )
-    which.add_argument("--ladder", action="store_true", help="add one term at a time, and show what each gains")
+    which.add_argument(
+        "--ladder",
+        nargs="?",
+        const=True,
+        default=False,
+        choices=["lists"],
+        help="add one term at a time, and show what each gains",
+    )
     common.add_json(parser)
     common.add_read_options(parser)
     common.add_settings(parser, leave_out=("model",))

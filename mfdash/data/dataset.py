@@ -18,6 +18,7 @@ from mfdash.errors import NoHistoriesError
 if TYPE_CHECKING:
     from mfdash.data.interactions import Interactions, Tally
 
+HEAVIEST = 10  # times the median weight
 NO_HISTORIES = (
     "This needs users' histories, and they stayed on the Spark cluster. A model trained there gives predictions, "
     "lists, similar items and users, factors, and a newcomer's list with its reasons. For the rest, train on one "
@@ -242,6 +243,15 @@ class Dataset:
     def labels(self) -> pd.Index:
         """What to call each item: its title, or else its id."""
         return self.items if self.titles is None else self.titles
+
+    @cached_property
+    def weight_ceiling(self) -> float:
+        """The most that one row's weight counts for, so that no single row can ruin a model."""
+        weights = self.weight
+        if weights is None or not (weights > 0).any():
+            return np.inf
+        usual, high = np.quantile(weights[weights > 0], [0.5, 0.99], method="lower")
+        return float(max(HEAVIEST * usual, high))
 
     @cached_property
     def user_counts(self) -> np.ndarray:

@@ -159,7 +159,7 @@ def _list_maker(entry: Entry) -> str:
 
 
 def ladder_metric(rungs: list[Entry]) -> str:
-    return "rmse" if "rmse" in rungs[0].scores.tallies else "ndcg"
+    return "rmse" if "rmse" in rungs[0].scores.tallies and rungs[0].model != "blend" else "ndcg"
 
 
 def on_ladder(rungs: list[Entry]) -> list[str]:

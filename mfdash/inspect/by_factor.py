@@ -18,9 +18,11 @@ OF_VECTORS = ("taste", UNACCOUNTED, *SIDE_TERMS.values())  # the terms that p . 
 
 
 @parallel.serial_blas()
-def explain_by_factor(model: Model, person: Histories, item: int, names: Names | None = None) -> pd.DataFrame:
+def explain_by_factor(
+    model: Model, person: Histories, item: int, names: Names | None = None, seen: bool = False
+) -> pd.DataFrame:
     """`names` renames the factors of a space."""
-    found, vectors = figures(model, person, item), {}
+    found, vectors = figures(model, person, item, seen), {}
     if model.predictor is not None:
         vectors["rating"] = model.predictor.user_rows(person)[0, 1:], model.predictor.weights.items.factors[item]
     if "interest" in spaces(model) and person.counts[0] and item != UNKNOWN and model.interest is not None:

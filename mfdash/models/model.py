@@ -67,6 +67,13 @@ class Model:
         """The vectors that were learned from who touched what, if there are any."""
         return None if self.scorer is self.predictor else self.scorer.vectors
 
+    @property
+    def crowd_items(self) -> str:
+        """What a list holds for someone without a history."""
+        crowd = self.fallback.interest if isinstance(self.fallback, Liking) else self.fallback
+        usual = "trending" if isinstance(crowd, Crowd) and crowd.days and self.data.has_rows else "popular"
+        return f"{usual} and well-liked items" if self.data.kind == "ratings" else f"{usual} items"
+
     def histories(self, users: np.ndarray | list[int]) -> Histories:
         return Histories.of(self.data, users)
 

@@ -202,8 +202,3 @@ def _members(data: Dataset, tag: int | None) -> np.ndarray:
         return data.user_counts > 0
     owners = data.user_tags.owner[data.user_tags.tag == tag]
     return (np.bincount(owners, minlength=len(data.users)) > 0) & (data.user_counts > 0)
-
-
-def crowd_items(data: Dataset) -> str:
-    """What a list holds for someone without a history."""
-    return "popular and well-liked items" if data.kind == "ratings" else "popular items"

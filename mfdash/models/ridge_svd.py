@@ -79,6 +79,18 @@ class RidgeSvd(VectorScorer):
         products[own] -= weights[entry[own]] * pair_products(self.basis, self.item_vectors, item[own], item[own])
         return products
 
+    def answers(self, histories: Histories) -> np.ndarray:
+        """Not those whose items say nothing of any other."""
+        pairs = histories.pairs
+        if not histories.source.has_rows or not len(pairs):
+            return super().answers(histories)
+        return np.bincount(pairs.owner, self.is_linked[pairs.item], len(histories)) > 0
+
+    @cached_property
+    def is_linked(self) -> np.ndarray:
+        """A mask of the items that say something of others."""
+        return self.basis.any(axis=1)
+
     def parts(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:
         entries, indptr = histories.pairs.entries_of(owner)
         had, asked = histories.pairs.item[entries], item.repeat(np.diff(indptr))

@@ -59,10 +59,13 @@ def decompose(
     compact = sparse.csr_array((tall.data, columns, tall.indptr), (tall.shape[0], int(used.sum())))
 
     strengths, vectors = _leading(compact, max(rank, 100), np.random.default_rng(seed), go_on)
-    if not by_item:
-        return Spectrum(parallel.product(compact, vectors / np.sqrt(strengths)), strengths, popularity, damping)
-    basis = np.zeros((len(used), len(strengths)), np.float32)
-    basis[used] = vectors
+    if by_item:
+        basis = np.zeros((len(used), len(strengths)), np.float32)
+        basis[used] = vectors
+    else:
+        basis = parallel.product(compact, vectors / np.sqrt(strengths))
+    # An item that nobody has beside another says nothing of any other: its products would be rounding errors.
+    basis[np.bincount(data.item[data.user_counts[data.user] > 1], minlength=len(basis)) == 0] = 0
     return Spectrum(basis, strengths, popularity, damping)
 
 

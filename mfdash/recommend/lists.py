@@ -43,16 +43,18 @@ def lists_for(scorer: Scorer, histories: Histories, n: int, allowed: np.ndarray,
 
 
 def scores_for(model: Model, user: np.ndarray, item: np.ndarray) -> np.ndarray:
-    """For any number of pairs of trained-in or unknown users and known items."""
+    """For any number of pairs of trained-in or unknown users and known items. One that they have is a repeat."""
     order, scores = np.argsort(user, kind="stable"), np.empty(len(user), np.float32)
     users, starts, owner = np.unique(user[order], return_index=True, return_inverse=True)
     starts = np.append(starts, len(order))
 
     def fill(first: int, last: int) -> None:
         span = slice(starts[first], starts[last])
-        scores[order[span]] = model.ranker.scores(
-            model.histories(users[first:last]), owner[span] - first, item[order[span]]
-        )
+        pairs = histories, own, items = model.histories(users[first:last]), owner[span] - first, item[order[span]]
+        found = model.ranker.scores(*pairs)
+        if model.scorer.with_repeats is not model.scorer and (had := histories.pairs.find(own, items) >= 0).any():
+            found[had] = model.ranker.with_repeats.scores(histories, own[had], items[had])
+        scores[order[span]] = found
 
     parallel.over(parallel.blocks(len(users), PEOPLE_A_BATCH), fill)
     return scores

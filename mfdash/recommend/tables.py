@@ -8,7 +8,6 @@ from mfdash.data.dataset import exact
 from mfdash.data.ids import UNKNOWN
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model
-from mfdash.models.popular import crowd_items
 from mfdash.models.scorer import Scorer, in_blocks
 from mfdash.models.topn import Lists
 from mfdash.recommend.filters import Filters
@@ -56,9 +55,11 @@ def list_table(
 
 
 def _notes(model: Model, histories: Histories, filters: Filters) -> pd.api.extensions.ExtensionArray:
-    usual, crowd = MAY_HAVE * (not (histories.source.has_rows or filters.seen)), crowd_items(model.data)
-    lack = np.where(histories.rows == UNKNOWN, 2, histories.counts == 0)
-    return pd.array([usual, f"no history: {crowd}", f"unknown user: {crowd}"], "str").take(lack)
+    usual, crowd = MAY_HAVE * (not (histories.source.has_rows or filters.seen)), model.crowd_items
+    is_answered = (model.ranker.with_repeats if filters.seen else model.ranker).answers(histories)
+    lack = np.where(histories.rows == UNKNOWN, 2, np.where(histories.counts == 0, 1, 3 * ~is_answered))
+    notes = usual, f"no history: {crowd}", f"unknown user: {crowd}", f"nothing to go by in their history: {crowd}"
+    return pd.array(notes, "str").take(lack)
 
 
 def _why_empty(allowed: np.ndarray, filters: Filters) -> str:

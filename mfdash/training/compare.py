@@ -11,6 +11,7 @@ from mfdash.evaluation.judging import FEWEST_TEST_ROWS, TestSet
 from mfdash.evaluation.run import Entries, Entry
 from mfdash.evaluation.splits import Split
 from mfdash.models import ease
+from mfdash.models.blend.learner import usable_signals
 from mfdash.models.presets import PRESETS
 from mfdash.models.settings import Settings
 from mfdash.monitor import Monitor
@@ -18,6 +19,15 @@ from mfdash.training.estimate import check_memory
 from mfdash.training.plan import planned
 from mfdash.training.train import assess, assess_baseline, baselines_for
 
+LIST_LADDER = (
+    "popular",
+    "trend",
+    "taste",
+    "content",
+    "follows",
+    "next",
+    "liking",
+)  # again adds to no list of new items
 USUAL_MODELS = {"ratings": ("blend", "svd++", "svd", "als"), "events": ("blend", "ridge-svd", "ials")}
 COLUMNS = ("rmse", "mae", "precision", "recall", "ndcg", "own_ndcg", "repeat_ndcg", "coverage", "novelty")
 
@@ -74,27 +84,36 @@ def assess_all(
     return entries
 
 
-def rungs(data: Dataset, asked: Settings) -> dict[str, Settings]:
-    """Each adds one thing to the one before. Those that the data can't support are left out."""
-    if data.kind == "events":
-        steps: list[tuple[str, bool, dict]] = [
-            ("Factors alone (ials)", True, {"model": "ials", "confidence": False}),
-            ("+ confidence from counts", bool(np.ptp(data.value)) or data.weight is not None, {"confidence": True}),
-            ("+ item-to-item fit (ridge-svd)", True, {"model": "ridge-svd"}),
-        ]
-    else:
-        steps = [
-            ("Factors alone (lfm)", True, {"model": "lfm", "confidence": False, "ranking": "rating"}),
-            ("+ biases (svd)", True, {"model": "svd"}),
-            ("+ implicit feedback (svd++)", True, {"model": "svd++"}),
-            ("+ user attributes", len(data.user_tags) > 0, {"attributes": True}),
-            ("+ time (timesvd++)", data.time is not None, {"model": "timesvd++"}),
-            ("+ given weights", data.weight is not None, {"confidence": True}),
-            ("+ learned priors (bayes)", True, {"model": "bayes", "attributes": None}),
-            ("+ learned confidence", data.weight is None, {"confidence": True}),
-        ]
+def rungs(data: Dataset, asked: Settings, of_lists: bool = False) -> dict[str, Settings]:
+    """Each adds one thing to the one before. Those that the data can't support are left out.
+
+    They are the terms of the rating model or, for events and `of_lists`, the signals of the blend.
+    """
+    if of_lists or data.kind == "events":
+        return _list_rungs(data, replace(asked, model="blend", ranking="interest"))
+    steps: list[tuple[str, bool, dict]] = [
+        ("Factors alone (lfm)", True, {"model": "lfm", "confidence": False, "ranking": "rating"}),
+        ("+ biases (svd)", True, {"model": "svd"}),
+        ("+ implicit feedback (svd++)", True, {"model": "svd++"}),
+        ("+ user attributes", len(data.user_tags) > 0, {"attributes": True}),
+        ("+ time (timesvd++)", data.time is not None, {"model": "timesvd++"}),
+        ("+ given weights", data.weight is not None, {"confidence": True}),
+        ("+ learned priors (bayes)", True, {"model": "bayes", "attributes": None}),
+        ("+ learned confidence", data.weight is None, {"confidence": True}),
+    ]
     ladder = {}
     for name, supported, change in steps:
         if supported:
             ladder[name] = asked = replace(asked, **change)
     return ladder
+
+
+def _list_rungs(data: Dataset, asked: Settings) -> dict[str, Settings]:
+    usable = usable_signals(data, planned(asked, data))
+    order = [name for name in LIST_LADDER if name in usable]
+    return {
+        f"+ {name}" if number else f"{name.capitalize()} alone": replace(
+            asked, **dict.fromkeys(order[number + 1 :], False)
+        )  # type: ignore[arg-type]
+        for number, name in enumerate(order)
+    }

@@ -23,6 +23,7 @@ from mfdash.training.loop import Outcome, drain
 from mfdash.training.plan import base_model, is_spelled_out, list_preset, preset_of, with_defaults
 from mfdash.training.search import Search
 
+MANY_ROWS = 500
 PAIRS_A_TRIAL = 40_000_000  # users x items; more users are sampled
 
 
@@ -73,7 +74,8 @@ def tune_ratings(
     learner.validation, asked = held, usual if is_spelled_out(plan) else plan
     stops_early = asked.epochs is None or (asked.patience is not None and not is_spelled_out(plan))
     pairs = held.user, held.item, held.time
-    monitor.log.baselines["rmse"] = rmse(biases.fit(train).predict(held.user, held.item, None), held.value)
+    baseline = biases.fit(train)
+    monitor.log.baselines["rmse"] = rmse(baseline.predict(*pairs), held.value)
 
     def error(epoch: Epoch[RatingWeights]) -> float:
         if epoch.error is not None and epoch.probe is None:
@@ -90,11 +92,21 @@ def tune_ratings(
         return outcome
 
     best, outcome = Search(attempt, learner.space(plan), asked, monitor).run(_start(learner, asked, usual))
+    if plan.model == "blend" and plan.recipe is None and _does_better(baseline, outcome.weights, held, plan):
+        best, outcome = best.but(biases_alone=1), replace(outcome, weights=baseline)
     measured = {"reach": round(outcome.weights.reach_to_cover(*pairs, held.value), 3)}
     if preset_of(plan, train).solver != "gibbs":  # the sampler learns its own
         measured["unexplained"] = round((outcome.loss or 0) ** 2 / (float(np.nanvar(train.value)) or 1), 3)
     chosen = as_run(best, outcome).but(**measured if plan.recipe is None else {})
     return chosen, replace(outcome.weights, reach=measured["reach"])
+
+
+def _does_better(baseline: RatingWeights, model: RatingWeights, held: Dataset, plan: Settings) -> bool:
+    """On very thin data biases alone can win, and then the default becomes them, unless factors were asked for."""
+    errors = (np.square(weights.predict(held.user, held.item, held.time) - held.value) for weights in (model, baseline))
+    gains = np.subtract(*errors)
+    is_clear = gains.mean() > gains.std() / np.sqrt(len(gains))
+    return bool(plan.factors is None and plan.biases and (is_clear or (len(gains) >= MANY_ROWS and gains.mean() > 0)))
 
 
 def tune_blend(

@@ -42,13 +42,13 @@ def test_an_explanation_sums_to_the_figures_shown(small, preset, settings):
     lists = model.recommend(users, len(data.items), seen=True).groupby("user").nth([0, 30, -1])
     predictions = model.predict(lists)["prediction"]
     for (entry, prediction), by in itertools.product(
-        zip(lists.itertuples(), predictions, strict=True), ("history", "factor")
+        zip(lists.itertuples(), predictions, strict=True), ("history", "signal", "factor")
     ):
-        total = sums(model.explain(entry.user, entry.item, by))
+        total = sums(model.explain(entry.user, entry.item, by, seen=True))
         if PRESETS[preset].predicts_ratings:
             assert total["rating"] == pytest.approx(prediction, abs=1e-4)
         else:
-            assert total["interest"] == pytest.approx(prediction, abs=1e-4)
+            assert sums(model.explain(entry.user, entry.item, by))["interest"] == pytest.approx(prediction, abs=1e-4)
         if settings.get("ranking") != "rating" or entry.note:
             assert total["interest"] == pytest.approx(entry.score, abs=1e-4)
 

@@ -88,7 +88,7 @@ def test_test_ratings_change_neither_the_judged_model_nor_its_settings(preset, m
 
 def test_the_default_beats_both_baselines_and_is_refitted_on_all_rows():
     result = mfdash.train(DATA)
-    assert "bayes beats biases alone" in result.verdict[1]
+    assert "blend beats biases alone" in result.verdict[1]
     assert result.metrics["ndcg"] > result.run.baselines["popularity"].figures["ndcg"]
     assert result.metrics["interval"] == pytest.approx(0.9, abs=0.03)
     assert result.model.recommend().merge(DATA.frame, on=["user", "item"]).empty

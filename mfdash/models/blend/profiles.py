@@ -89,7 +89,7 @@ def profiles(histories: Histories, rules: EvidenceRules) -> Profiles:
         keenness = np.ones_like(keenness)
     trust = rules.counts(pairs).astype(np.float32)
     if rules.weighted and pairs.weight is not None:
-        trust *= pairs.weight
+        trust *= np.minimum(pairs.weight, np.float32(histories.trained.weight_ceiling))
     time = np.zeros(len(events), np.int64) if events.time is None else events.time
     tables = (np.zeros((len(pairs), width), np.float32) for width in (len(VIEWS), 4, len(MEMORY_DECAYS)))
     found = Profiles(pairs.indptr, pairs.item, *tables, np.zeros(len(pairs), np.float32))  # type: ignore[call-arg]
@@ -116,7 +116,7 @@ def _weigh(events: tuple, keenness: np.ndarray, trust: np.ndarray, items: int, f
             begin, size = end, 0
             while begin > first and time[begin - 1] == time[end - 1]:
                 begin -= 1
-                size += trust[places[item[begin]]] > 0
+                size += trust[places[item[begin]]] > 0 and (begin == end - 1 or item[begin] != item[begin + 1])
             habit[-1] = 0.5 ** min((time[indptr[person + 1] - 1] - time[begin]) / (HABIT_DAYS * DAY), 30)
             for one in item[begin:end]:
                 at = places[one]

@@ -96,6 +96,22 @@ class Blend(Scorer):
         }
         return replace(self, **counted)
 
+    def answers(self, histories: Histories) -> np.ndarray:
+        """The crowd's weights were learned beside personal terms, so they would not serve someone who has none."""
+        pairs = histories.pairs
+        if not len(pairs):
+            return super().answers(histories)
+        return (
+            np.bincount(pairs.owner, self._telling[pairs.item] & self.popular.rules.counts(pairs), len(histories)) > 0
+        )
+
+    @cached_property
+    def _telling(self) -> np.ndarray:
+        """A mask of the items that give a history something to go by."""
+        used = weighted_signals(self.weights, self.lists)
+        is_described = (np.diff(self.content.terms.indptr) > 0) & ("content" in used)
+        return self.taste.vectors.is_linked | is_described | ("again" in used)
+
     def candidates(self, histories: Histories, n: int, allowed: np.ndarray) -> Lists:
         lists = Lists.empty(len(histories), n)
 

@@ -122,7 +122,7 @@ class FoldIn:
         surprise = rated.value - weights.unclipped(users, rated.item, rated.time) + vectors @ self._user_row(user)
         confidence = np.ones(len(rated))
         if rated.weight is not None and self._weighted:
-            confidence *= rated.weight
+            confidence *= np.minimum(rated.weight, self._trained.weight_ceiling)
         for side, places in ((weights.users, users), (weights.items, rated.item)):
             if side.confidence is not None:
                 confidence *= side.confidence[places]

@@ -65,7 +65,8 @@ class Layout:
         by_item = sparse.csr_array((np.arange(len(order), dtype=np.uint32), item_row, user_indptr)).tocsc()
         weight = np.ones(len(order), np.float32)
         if settings.confidence and rated.weight is not None:
-            weight = rated.weight[order] / np.float32(rated.weight.mean(dtype=np.float64) or 1)
+            weight = np.minimum(rated.weight[order], np.float32(data.weight_ceiling))
+            weight /= np.float32(weight.mean(dtype=np.float64) or 1)
         user_ratings = (user_indptr, item_row, _positions(by_item.data, len(order)), weight)
         item_ratings = (by_item.indptr, by_item.indices, by_item.data, weight[by_item.data])
         touches = data.matrix()

@@ -86,6 +86,8 @@ class BayesLearner(RatingLearner):
         return Space((Stage((factors,), trials=3, repeats=False),), price_of_doubling(0.001, "factors"))
 
     def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[RatingWeights]]:
+        if settings["biases_alone"]:
+            return BiasesLearner(self.data).solve(settings, monitor)
         return gibbs.solve(self.data, settings.but(epochs=self.epochs(settings)), self.validation)
 
 

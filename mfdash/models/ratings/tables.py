@@ -48,6 +48,7 @@ class Tables:
             users[:-1, FIRST_FACTOR] += root * (rated.user_counts > 0)
             items[:-1, FIRST_FACTOR] += np.copysign(root, average) * (rated.item_counts > 0)
         weight = rated.weight if settings.confidence else None
+        weight = None if weight is None else np.minimum(weight, np.float32(rated.weight_ceiling))
         confidence = None if weight is None else weight / np.float32(weight.mean(dtype=np.float64) or 1)
         value = (rated.value - np.float32(mean)) / np.float32(scale)
         return cls(rated, value, confidence, mean, scale, limits, factors, biases, users, items)
@@ -69,7 +70,11 @@ class Tables:
 
     def weights(self, shared: np.ndarray | None, features: dict[str, np.ndarray], penalty: float) -> RatingWeights:
         """The model, with `shared` added to the users' rows. Its noise is the ratings' variance until measured."""
-        weight = 1 if self.confidence is None or self.rated.weight is None else self.rated.weight.mean()
+        weight = (
+            1
+            if self.confidence is None or self.rated.weight is None
+            else self.rated.weight.clip(max=self.rated.weight_ceiling).mean()
+        )
         tables = {term: self.in_rating_units(rows) for term, rows in features.items()}
         return RatingWeights(
             self.mean,

@@ -4,7 +4,6 @@ import streamlit as st
 
 from mfdash.api import given
 from mfdash.api.recommender import NEWCOMER, Recommender
-from mfdash.models.popular import crowd_items
 from mfdash.ui import downloads, text
 from mfdash.ui.recommend import controls, listing
 
@@ -21,7 +20,7 @@ def show(recommender: Recommender) -> None:
     history = person.pairs
     table = recommender.list_for(NEWCOMER, person, predictions=True, reasons=True, **options)
 
-    crowd = crowd_items(data)
+    crowd = model.crowd_items
     if len(history) and len(table):
         title, reason = (text.literal(table[name].iloc[0]) for name in ("title", "reason"))
         answer.markdown(f"Your best pick is **{title}**: {reason}.")
