@@ -7,6 +7,8 @@ from weakref import WeakKeyDictionary
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_originals: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+
 
 def remembered(function: Function) -> Function:
     """Remember `function(owner, *arguments)`. A result must not refer to its owner, or neither would be freed."""
@@ -20,3 +22,20 @@ def remembered(function: Function) -> Function:
         return known[arguments]
 
     return cast(Function, recalled)
+
+
+def stand_in(private: Any, original: Any) -> None:
+    """From now on, `public` functions of this copy without users are worked out from the original."""
+    _originals[private] = original
+
+
+def public(function: Function) -> Function:
+    """`remembered`, for figures that need the rows and may be shown to anyone: no result may tell of any one user."""
+    recalled = remembered(function)
+
+    @wraps(function)
+    def of_original(*arguments: Any) -> Any:
+        copies = [one in _originals for one in arguments]
+        return recalled(*(_originals[one] if is_copy else one for one, is_copy in zip(arguments, copies, strict=True)))
+
+    return cast(Function, of_original)
