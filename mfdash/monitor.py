@@ -5,6 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import groupby
+
+TUNING, TESTING = "Tuning", "Fitting the model to test"
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,23 @@ class Log:
     baselines: dict[str, float] = field(
         default_factory=dict
     )  # on validation rows: "rmse" of biases, "ndcg" of popularity
+    chosen: int | None = None  # the `trial` of the points whose settings tuning chose
+    kept: str | None = None  # the stage that fitted the model in hand: TUNING, TESTING or a fit on all rows
+
+    def fits(self) -> list[list[Point]]:
+        """The points of each fit in turn."""
+        return [list(points) for _, points in groupby(self.points[:], lambda point: point.trial)]
+
+    def chosen_fit(self) -> list[Point]:
+        """The trial whose settings were chosen. Until there is one, and in older runs, the one that ended lowest."""
+        judged = [fit for fit in self.fits() if fit[0].validation is not None]
+        return min(judged, key=lambda fit: (fit[0].trial != self.chosen, fit[-1].validation), default=[])
+
+    def kept_fit(self) -> list[Point]:
+        """The fit that gave the model in hand."""
+        if self.kept == TUNING:
+            return self.chosen_fit()
+        return next((fit for fit in reversed(self.fits()) if fit[0].stage.endswith(self.kept or "")), [])
 
 
 class Monitor:

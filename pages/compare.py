@@ -1,42 +1,42 @@
-"""Which model to use: every run and the baselines, on one split."""
+"""Which model to use: every run, the baselines and any rival, on one split."""
 
 import streamlit as st
 
-from mfdash.evaluation import verdict
-from mfdash.evaluation.method import describe
 from mfdash.ui import state, text
-from mfdash.ui.compare import experiments, standings
-from mfdash.ui.compare.bench import Bench
+from mfdash.ui.compare import experiments, rivals, standings
+from mfdash.ui.compare.leaderboard import Leaderboard
 from mfdash.ui.train.result import say
 
 st.title("Compare")
 state.require_data().require_rows()
-bench = Bench.pick(state.require_data())
+board = Leaderboard.pick(state.require_data())
+experiment = board.experiment
 with st.container():
-    baselines = bench.baselines()
-entries = bench.entries + baselines.entries
+    baselines = board.baselines()
+entries = board.entries + rivals.named_apart(rivals.entries(board) + baselines.entries, set(board.runs))
 
 with st.container():
-    if not bench.runs:
+    if not board.runs:
         st.write("No model has been tested on this data yet. Train some below, to see them beside the baselines.")
     if entries:
-        lineup = tuple((entry.name, entry.seconds) for entry in entries)
-        say(state.data_memo(lineup, lambda: verdict.on_comparison(entries)))
-        standings.accuracy_against_time(entries)
-        standings.table(entries)
-        method = f"All are tested on the same rows: {describe(bench.split)}. Ranges are 95% intervals over users."
-        rivals = "Item neighbours and EASE are strong baselines that have no factors."
-        second = verdict.on_scope(bench.data, bench.split)
-        st.caption(text.literal(" ".join([method, rivals, *second, *baselines.notes])))
+        lineup = experiment.split, *((entry.name, *entry.scores.figures.values()) for entry in entries)
+        say(state.data_memo(lineup, lambda: experiment.standings(entries, baselines.notes).verdict))
+        standings.rankings(entries, "ranking")
+        standings.table(experiment.table_of(entries), experiment, "comparison")
+        method = f"All are tested on the same rows: {experiment.test_rows}. Ranges are 95% intervals over users."
+        st.caption(text.literal(f"{method} Grey marks are baselines: what a capable person would do without mfdash."))
 with st.container():
-    bench.add_models()
+    board.add_models()
 
 views = {
-    "The ladder": lambda: experiments.ladder(bench),
-    "Curves": lambda: standings.overlaid_curves(bench.runs),
+    "The ladder": lambda: experiments.ladder(board),
+    "Bring a rival": lambda: rivals.bring(board, {entry.name for entry in entries}),
+    "Folds and seeds": lambda: experiments.spread(board),
+    "Speed": lambda: standings.against_time(entries),
+    "Curves": lambda: standings.overlaid_curves(board.runs),
     "Where the errors are": lambda: standings.breakdowns(entries),
-    "Tuning": lambda: experiments.tuning(bench),
-    "Does a random split flatter?": lambda: experiments.flattery(bench),
+    "Tuning": lambda: experiments.tuning(board),
+    "Does a random split flatter?": lambda: experiments.flattery(board),
 }
 for tab, draw in zip(st.tabs(list(views), key="compare-view", on_change="rerun"), views.values(), strict=True):
     if tab.open:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from mfdash.api.training import Result
 from mfdash.ui import handover, jobs, live_chart, state, text
 from mfdash.ui.train import curves, form, result
 
@@ -12,18 +13,21 @@ job = jobs.latest(jobs.TRAIN, about=data.digest)
 training = job is not None and job.active
 
 with st.container():
-    if job and (training or job.error):
+    jobs.failure(jobs.TRAIN, about=data.digest)
+with st.container():
+    if job and training:
         jobs.progress(job, lambda job: curves.draw(job.monitor.log, live=True))
     elif run and card:
         st.subheader(f"{text.literal(card.name)} is ready", anchor=False)
-        result.headline(run)
+        result.headline(Result(run))
         with st.container(horizontal=True):
             if st.button("See recommendations", type="primary", icon=":material/arrow_forward:"):
                 st.switch_page("pages/recommend.py")
             if st.button("Look inside", icon=":material/visibility:"):
                 st.switch_page("pages/inspect.py")
+        result.time_line(Result(run))
         curves.draw(run.log, live=False)
-        result.method(run)
+        result.method(Result(run))
         handover.offer()
     else:
         st.write(f"Click **Train** to learn from **{text.literal(data.name)}**. There is nothing that you need to set.")

@@ -5,8 +5,11 @@ import json
 import shlex
 from typing import Any
 
+from mfdash.models.presets import PRESETS
 from mfdash.models.settings import SPECS, Spec
 from mfdash.search.names import INDEXES, METRICS, QUESTIONS, USUAL_NEED
+
+MODEL_NAMES = tuple(PRESETS)
 
 
 def _column(name: str) -> str | bool:

@@ -189,7 +189,7 @@ class Recommender:
 
     def refit(self, data: Dataset, *, monitor: Monitor | None = None) -> "Recommender":
         """A model of this data with the same settings, all of them, and no tuning."""
-        from mfdash.api.training import checked
+        from mfdash.api.planning import checked
         from mfdash.training.fit import fit
 
         return Recommender(fit(checked(data), self.model.settings.but(), monitor))

@@ -1,24 +1,33 @@
-"""`fit`, `train` and `compare`."""
+"""`fit` and `train`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
-import pandas as pd
-
+from mfdash.api.evaluation import prepared_test
+from mfdash.api.planning import checked, split_at
 from mfdash.api.recommender import Recommender
 from mfdash.data.dataset import Dataset
-from mfdash.data.times import as_seconds
-from mfdash.errors import InputError
-from mfdash.evaluation import verdict
+from mfdash.evaluation import method, verdict
+from mfdash.evaluation.periods import Periods, on_periods, periods
 from mfdash.evaluation.run import Run
-from mfdash.evaluation.splits import Split, split_for
+from mfdash.evaluation.splits import Split
 from mfdash.models.settings import Settings
 from mfdash.monitor import Monitor
-from mfdash.training import compare as comparing
 from mfdash.training import fit as fitting
 from mfdash.training import train as training
+
+
+class Headline(NamedTuple):
+    """One figure of a run, beside that of the best simple rule."""
+
+    label: str
+    meaning: str
+    figure: float
+    rule: str
+    theirs: float
+    digits: int = 3
+    is_error: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,13 +50,46 @@ class Result:
     def verdict(self) -> list[str]:
         return verdict.on_run(self.run)
 
+    @property
+    def headlines(self) -> dict[str, list[Headline]]:
+        """For each topic of the verdict. For lists, the picks that were taken come first, and NDCG second."""
+        run, data, found = self.run, self.run.model.data, {}
+        for metric, topic in verdict.TOPICS.items():
+            if run.scores and (best := verdict.best_rule(run, metric)):
+                (rule, theirs), ours, words = best, run.scores, method.Vocabulary.of(data)
+                label, meaning = method.label_of(metric.removeprefix("repeat_")), method.meaning_of(metric, data)
+                figures = ours.figures[metric], rule, theirs.figures[metric]
+                found[topic] = [Headline(label, meaning, *figures, is_error=metric == "rmse")]
+                if metric in verdict.PRECISIONS:
+                    picks = "new picks" if metric == "ndcg" else "repeats"
+                    label = f"{words.taken.capitalize()}, of {ours.k} {picks}"
+                    meaning = f"On average, for the known {words.who}s who had such an item in the test rows."
+                    taken = verdict.hits(ours, metric), rule, verdict.hits(theirs, metric)
+                    found[topic].insert(0, Headline(label, meaning, *taken, digits=2))
+        return found
 
-@dataclass(frozen=True)
-class Comparison:
-    """What `compare` returns."""
+    @property
+    def how_judged(self) -> str:
+        return method.on_method(self.run) if self.run.rows else ""
 
-    table: pd.DataFrame  # a row for each model and baseline
-    verdict: list[str]
+    @property
+    def stopped(self) -> str:
+        """What was kept, if the run was stopped."""
+        return method.on_stop(self.run) if self.run.stopped else ""
+
+    @property
+    def chosen(self) -> list[tuple[str, str, str]]:
+        """Each number that it was fitted with: its label, its value, and what the user had to do with it."""
+        return method.chosen_numbers(self.run)
+
+    @property
+    def terms(self) -> list[str]:
+        return method.terms_of(self.run)
+
+    def periods(self) -> tuple[str, Periods] | None:
+        """When the rows lie that it learned from, was tuned on and was tested on, where there are dates."""
+        found = periods(self.run)
+        return found and (on_periods(found), found)
 
 
 def fit(data: Dataset, model: str | None = None, *, monitor: Monitor | None = None, **settings: Any) -> Recommender:
@@ -56,48 +98,23 @@ def fit(data: Dataset, model: str | None = None, *, monitor: Monitor | None = No
 
 
 def train(
-    data: Dataset, model: str | None = None, *, cut: Any = None, monitor: Monitor | None = None, **settings: Any
-) -> Result:
-    """Like `fit`, but first judge the model on test rows: those of `holdout`, or those from the date `cut` on."""
-    asked = Settings.of(model=model, **settings)
-    return Result(training.train(data, asked, split_at(data, asked, cut), monitor))
-
-
-def compare(
     data: Dataset,
-    models: Sequence[str] | None = None,
+    model: str | None = None,
     *,
-    ladder: bool | Literal["lists"] = False,
     cut: Any = None,
+    test: Dataset | None = None,
     monitor: Monitor | None = None,
     **settings: Any,
-) -> Comparison:
-    """Judge these models and the baselines on one split. With `ladder`, add one term at a time instead.
-
-    On events, and with ladder="lists" on ratings, those terms are the signals of the blend.
-    """
-    if ladder not in (True, False, "lists"):
-        raise InputError(f'ladder must be True, False or "lists", not {ladder!r}.')
-    asked, monitor = Settings.of(**settings), monitor or Monitor()
-    test = comparing.usable_test(data, split_at(data, asked, cut))
-    if ladder:
-        rungs = comparing.assess_all(test, comparing.rungs(data, asked, ladder == "lists"), monitor)
-        return Comparison(comparing.table(rungs), verdict.on_ladder(rungs))
-    names = [models] if isinstance(models, str) else models or comparing.USUAL_MODELS[data.kind]
-    with monitor.part(0, 0.85):
-        entries = comparing.assess_all(test, {name: replace(asked, model=name) for name in names}, monitor)
-    with monitor.part(0.85, 1):
-        baselines = comparing.assess_baselines(test, monitor)
-    entries += baselines.entries
-    sentences = [*verdict.on_comparison(entries), *verdict.on_scope(data, test.split), *baselines.notes]
-    return Comparison(comparing.table(entries), sentences)
+) -> Result:
+    """Like `fit`, but first judge the model: on the rows of `holdout`, those from the date `cut` on, or `test`."""
+    asked = Settings.of(model=model, **settings)
+    return Result(run_on(data, asked, split_at(data, asked, cut, test), test, monitor))
 
 
-def split_at(data: Dataset, settings: Settings, cut: Any) -> Split:
-    return split_for(checked(data), settings, None if cut is None else int(as_seconds([cut], like=data)[0]))
-
-
-def checked(data: Any) -> Dataset:
-    if not isinstance(data, Dataset):
-        raise InputError(f"Expected the result of mfdash.read(...), not a {type(data).__name__}.")
-    return data
+def run_on(
+    data: Dataset, asked: Settings, split: Split | None, test: Dataset | None = None, monitor: Monitor | None = None
+) -> Run:
+    """`train`, on a split that has been settled, such as that of an earlier run."""
+    return training.train(
+        data, asked, split if test is None or split is None else prepared_test(data, split, test), monitor
+    )

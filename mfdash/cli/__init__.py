@@ -11,7 +11,19 @@ from mfdash.cli import serve
 from mfdash.cli.common import check_outputs, plain
 from mfdash.errors import InputError
 
-COMMANDS = ("train", "predict", "recommend", "explain", "similar", "inspect", "compare", "search", "export")
+COMMANDS = (
+    "train",
+    "predict",
+    "recommend",
+    "explain",
+    "similar",
+    "inspect",
+    "compare",
+    "split",
+    "evaluate",
+    "search",
+    "export",
+)
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:

@@ -18,6 +18,7 @@ from mfdash.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from mfdash.api.training import Monitor
     from mfdash.data.dataset import Dataset
 
 OUTPUTS = ("out", "save", "report")  # the arguments that name a file to write
@@ -76,6 +77,16 @@ def add_settings(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = (
         if name not in leave_out:
             group.add_argument(setting_flag(name), **options)
     group.add_argument("--cut", metavar="DATE", help="Test on all rows from this date on.")
+    group.add_argument(
+        "--test", metavar="FILE", help="Test on this file, which has FILE's columns, and hold nothing out."
+    )
+
+
+def read_test(args: argparse.Namespace, like: "Dataset") -> "Dataset | None":
+    from mfdash.api import evaluation
+
+    with asking():
+        return args.test and evaluation.read_test(args.test, like)
 
 
 def given_settings(args: argparse.Namespace) -> dict[str, Any]:

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    sources = (args.file, args.read_items, args.read_users, args.read_implicit)
+    sources = (args.file, args.read_items, args.read_users, args.read_implicit, args.test)
     out = common.destination(args.out, ".mfdash", *sources)
     report = args.report and common.destination(args.report, ".html", *sources, str(out))
     result = _on_spark(args) if args.spark else _here(args)
@@ -48,26 +48,27 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _here(args: argparse.Namespace) -> "Result":
+    from mfdash.api.planning import plan
     from mfdash.api.recommender import load
     from mfdash.api.training import train
-    from mfdash.models.settings import Settings
-    from mfdash.training.estimate import cost
-    from mfdash.training.plan import planned
 
     is_saved = args.file.endswith(".mfdash")
     if is_saved and common.read_arguments(args):
         raise InputError("A saved model's rows have been read already, so the flags for reading do not apply.")
     data = load(args.file).model.data if is_saved else common.read_data(args)
-    needs = cost(data, planned(Settings.of(**common.given_settings(args)), data), fits=2)
+    test = common.read_test(args, data)
+    needs = plan(data, args.cut, test, **common.given_settings(args)).cost
     if needs.seconds > 60:
         print(f"This will take roughly {needs.seconds / 60:.0f} min, and {needs.bytes / 1e9:.1f} GB.", file=sys.stderr)
     with common.progress(args) as monitor:
-        return train(data, cut=args.cut, monitor=monitor, **common.given_settings(args))
+        return train(data, cut=args.cut, test=test, monitor=monitor, **common.given_settings(args))
 
 
 def _on_spark(args: argparse.Namespace) -> "Result":
     from mfdash.api.spark import train_on_spark
 
+    if args.test:
+        raise InputError("Spark takes no --test.")
     reads, settings = common.read_arguments(args), common.given_settings(args)
     for name in settings.keys() & {"time", "implicit"}:  # terms, whose names are also arguments of `read`
         raise InputError(f"Spark takes no --{name}.")

@@ -1,11 +1,12 @@
 """The record of one honest training: the model to keep, and how its twin did on rows that it never saw."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import IO
 
 import numpy as np
 
 from mfdash import storage
+from mfdash.evaluation.metrics import TOP
 from mfdash.evaluation.splits import Split, split_for
 from mfdash.models.model import Model, load
 from mfdash.models.settings import Settings
@@ -18,14 +19,15 @@ class Scores:
 
     tag = "Scores"
 
-    # Where they apply: rmse, mae and interval (the share inside it); for lists of new items, ndcg, precision, recall,
-    # coverage, novelty and own_ndcg (by predicted rating alone); for repeats, repeat_ndcg and repeat_precision.
+    # Where they apply: rmse, mae and interval (the share inside it); for lists of new items, those of `list_metrics`,
+    # coverage and own_ndcg (by predicted rating alone); for repeats, repeat_ndcg and repeat_precision.
     figures: dict[str, float]
     # For rmse, ndcg and repeat_ndcg: two rows, the sums (of squared errors, or of NDCG) and counts, a column a user.
     tallies: dict[str, np.ndarray] = field(default_factory=dict)
     # For "rmse by user", "rmse by item", "ndcg by user" and "recall by item": two rows, the figures and their counts,
     # a column for each band of training rows.
     breakdowns: dict[str, np.ndarray] = field(default_factory=dict)
+    k: int = TOP  # the length of the lists
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,16 @@ class Entry:
     scores: Scores
     seconds: float
     size: int  # bytes of weights
-    model: str | None = None  # the preset; None for a baseline
+    model: str | None = None  # the preset; None for a baseline or a rival
     lists: str | None = None  # the second model that made its lists, if one did
+    is_rival: bool = False  # made by another tool, so its time and size are unknown
+    is_stopped: bool = False
+    notes: tuple[str, ...] = ()  # what is amiss with a rival's answers
+    repetition: str | None = None  # which fold, window or seed, where there are several
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.model is None and not self.is_rival
 
     @classmethod
     def of(cls, name: str, settings: Settings, scores: Scores, seconds: float, size: int) -> "Entry":
@@ -79,7 +89,8 @@ class Run:
         settings = self.model.settings
         if self.scores is None:
             return None
-        return Entry.of(name or str(settings.model), settings, self.scores, self.seconds, self.size)
+        entry = Entry.of(name or str(settings.model), settings, self.scores, self.seconds, self.size)
+        return replace(entry, is_stopped=self.stopped)
 
 
 def load_run(source: storage.Place | IO[bytes], name: str | None = None) -> Run:

@@ -1,5 +1,6 @@
 """Cut a log into events to learn from and events to judge by. No cut looks at a rating."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from mfdash.models.learner import tuning_rows
 from mfdash.models.settings import Settings
 
 SHARE = 0.2
+GIVEN = "given"  # as a holdout: the user cut the rows
 HORIZONS = (14, 7, 28, 3, 56, 91, 1, 182, 365)  # in days, the most useful first: a shop plans by the fortnight
 WINDOWS = 3  # one to test on, and two before it to validate on
 RETURNING_USERS = 200  # fewer in a window could not tell two models apart
@@ -32,16 +34,19 @@ class Split:
     share: float = SHARE
     liked: float | None = None  # the lowest rating that is a hit; by default, any above the mean
     horizon: int | None = None  # the days after the cut that are tested; by default, all
+    source: str | None = None  # where the holdout is GIVEN, the digest of the test rows, which came in their own file
 
     @property
     def key(self) -> str:
         """What results on this split are filed under in a workspace, so it never changes."""
         horizon = f", horizon={self.horizon}" * (self.horizon is not None)
+        horizon += f", source={self.source}" * (self.source is not None)
         return f"Split(holdout={self.holdout!r}, cut={self.cut}, share={self.share}, liked={self.liked}{horizon})"
 
     def applied_to(self, settings: Settings) -> Settings:
-        """What to fit for this test. After a cut at a date, how to validate is decided from the past alone."""
-        return replace(settings, liked=self.liked, holdout=self.holdout if self.cut is None else settings.holdout)
+        """What to fit for this test. For a date or a test file, how to validate is decided from the past alone."""
+        is_by_user = self.cut is None and self.holdout != GIVEN
+        return replace(settings, liked=self.liked, holdout=self.holdout if is_by_user else settings.holdout)
 
     def apart(self, data: Dataset, seed: int = 0) -> tuple[Dataset, Dataset]:
         """The events to learn from and those to judge by, under the same ids."""
@@ -73,6 +78,7 @@ class Validation(NamedTuple):
 
 def split_for(data: Dataset, settings: Settings, cut: int | None = None) -> Split:
     """The test that these settings imply."""
+    check_liked(data, settings.liked)
     if cut is not None:
         time = _times(data.log)
         if not time.min() < cut <= (data.now or 0):
@@ -81,6 +87,32 @@ def split_for(data: Dataset, settings: Settings, cut: int | None = None) -> Spli
         return Split("date", cut, liked=settings.liked, horizon=settings.horizon)
     holdout, horizon = holdout_for(data, settings)
     return Split(holdout, horizon and window_start(data, horizon), liked=settings.liked, horizon=horizon)
+
+
+def check_liked(data: Dataset, liked: float | None) -> None:
+    if liked is not None and data.kind == "ratings" and data.has_rows:
+        highest = np.nanmax(data.value, initial=-np.inf)
+        if highest < np.float32(liked):
+            raise InputError(f"Nothing would count as liked from {liked:g}: the highest rating is {highest:g}.")
+
+
+def folds_of(data: Dataset, count: int, seed: int) -> Iterator[tuple[Dataset, Dataset]]:
+    """Each rating, or each event that a signed-in user took, is held out in exactly one of the pairs."""
+    is_ratings = data.kind == "ratings"
+    is_judged = np.ones(len(data), bool) if is_ratings else data.taken & (data.log.user >= 0)
+    fold = np.full(len(is_judged), -1, np.int32)
+    fold[is_judged] = np.random.default_rng(seed).permutation(np.count_nonzero(is_judged)) % count
+    take = data.take if is_ratings else data.take_events
+    return ((take(fold != number), take(fold == number)) for number in range(count))
+
+
+def windows_of(data: Dataset, last: Split, count: int) -> list[Split]:
+    """So many tests of equal length, the oldest first. Each begins where the one before it ends."""
+    assert last.cut is not None
+    horizon = last.horizon or -((last.cut - 1 - (data.now or 0)) // DAY)
+    if last.cut - (count - 1) * horizon * DAY <= _times(data.log).min():
+        raise InputError(f"{count} windows of {horizon} days leave nothing to learn from. Use fewer, or shorter ones.")
+    return [replace(last, cut=last.cut - back * horizon * DAY, horizon=horizon) for back in reversed(range(count))]
 
 
 def holdout_for(data: Dataset, settings: Settings) -> tuple[str, int | None]:

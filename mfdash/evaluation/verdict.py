@@ -1,22 +1,22 @@
 """Results in plain words. Every difference comes with a 95% interval, from a paired bootstrap over users."""
 
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from mfdash.data.dataset import Dataset
-from mfdash.evaluation.method import days
+from mfdash.evaluation.method import Vocabulary, days, label_of
 from mfdash.evaluation.metrics import TOP
 from mfdash.evaluation.run import Entry, Run, Scores
-from mfdash.evaluation.splits import Split
+from mfdash.evaluation.splits import GIVEN, Split
 
 RESAMPLES = 1000
 FEWEST_USERS = 5  # a bootstrap over fewer can't tell anything apart
 OVERFITTED = 0.01  # the share by which the validation error must rise
 METRICS = {"rmse": "RMSE", "ndcg": "NDCG@10"}
 TOPICS = {"ndcg": "Lists", "repeat_ndcg": "Repeats", "rmse": "Predicted ratings"}
-NAMES = METRICS | {"repeat_ndcg": METRICS["ndcg"]}
+PRECISIONS = {"ndcg": "precision", "repeat_ndcg": "repeat_precision"}
 NOT_GOING_LIVE = {
     "next": "each user's last step, with what others did later already known",
     "latest": "each user's latest rows, with what others did later already known",
@@ -35,16 +35,22 @@ class Lead:
     size: float
     low: float
     high: float
+    k: int = TOP
 
     @classmethod
     def of(cls, one: Scores, other: Scores, metric: str) -> "Lead":
-        (ours, counts), (theirs, _) = one.tallies[metric], other.tallies[metric]
+        (ours, counts), (theirs, their_counts) = one.tallies[metric], other.tallies[metric]
         picks = np.random.default_rng(0).integers(len(counts), size=(RESAMPLES, len(counts)), dtype=np.int32)
-        sizes = counts[picks].sum(axis=1)
-        means = ours[picks].sum(axis=1) / sizes, theirs[picks].sum(axis=1) / sizes
+        their_picks = picks
+        if len(their_counts) != len(counts):  # an earlier release judged other users, so they can't be paired
+            their_picks = np.random.default_rng(1).integers(len(theirs), size=(RESAMPLES, len(theirs)), dtype=np.int32)
+        means = (
+            ours[picks].sum(axis=1) / counts[picks].sum(axis=1),
+            theirs[their_picks].sum(axis=1) / their_counts[their_picks].sum(axis=1),
+        )
         leads = np.sqrt(means[1]) - np.sqrt(means[0]) if metric == "rmse" else means[0] - means[1]
         low, high = np.percentile(leads, [2.5, 97.5]) if len(counts) >= FEWEST_USERS else (-np.inf, np.inf)
-        return cls(goodness(one, metric) - goodness(other, metric), float(low), float(high))
+        return cls(goodness(one, metric) - goodness(other, metric), float(low), float(high), one.k)
 
     @property
     def clear(self) -> bool:
@@ -52,12 +58,12 @@ class Lead:
 
     def sentence(self, one: str, other: str, metric: str) -> str:
         if self.size < 0:
-            return Lead(-self.size, -self.high, -self.low).sentence(other, one, metric)
-        digits = 3 if self.size >= 0.002 else 4
+            return Lead(-self.size, -self.high, -self.low, self.k).sentence(other, one, metric)
+        digits, label = 3 if self.size >= 0.002 else 4, label_of(metric.removeprefix("repeat_"), self.k)
         span = f"{self.low:.{digits}f} to {self.high:.{digits}f}" if np.isfinite(self.low) else "too few users to tell"
         if self.clear:
-            return f"{one} beats {other} by {self.size:.{digits}f} {NAMES[metric]} ({span})."
-        return f"No clear difference in {NAMES[metric]} between {one} and {other} ({span})."
+            return f"{one} beats {other} by {self.size:.{digits}f} {label} ({span})."
+        return f"No clear difference in {label} between {one} and {other} ({span})."
 
 
 def goodness(scores: Scores, metric: str) -> float:
@@ -93,7 +99,8 @@ def on_run(run: Run) -> list[str]:
             lead, figures = Lead.of(run.scores, theirs, metric), (run.scores.figures[metric], theirs.figures[metric])
             said = f"{lead.sentence(model, rule, metric)} {model} scores {figures[0]:.3f}, and {rule} {figures[1]:.3f}."
             if metric != "rmse":
-                said = f"{_on_picks(run, metric, rule, theirs)} {said}"
+                picks = _on_picks(run.model.data, run.split, metric, run.scores)
+                said = f"{picks}, against {hits(theirs, metric):.2f} for the best simple rule, {rule}. {said}"
                 said += " The simple rule wins here." * (lead.high < 0)
             if metric == "ndcg" and (second := run.model.settings.second_model):
                 said += f" These are {second}'s lists, weighed by {model}'s ratings."
@@ -103,31 +110,29 @@ def on_run(run: Run) -> list[str]:
     return sentences + _on_overfitting(run) + on_scope(run.model.data, run.split)
 
 
-def _on_picks(run: Run, metric: str, rule: str, theirs: Scores) -> str:
-    assert run.scores is not None
-    precision, picks = ("precision", "new picks") if metric == "ndcg" else ("repeat_precision", "items offered again")
-    hits = [TOP * scores.figures[precision] for scores in (run.scores, theirs)]
-    data, span = run.model.data, days(run.model.data, run.split)
-    who, verb = ("customers", "bought") if data.is_shop else ("users", "liked" if data.kind == "ratings" else "chose")
+def hits(scores: Scores, metric: str) -> float:
+    """How many picks of a list were taken, on average."""
+    return scores.k * scores.figures[PRECISIONS[metric]]
+
+
+def _on_picks(data: Dataset, split: Split, metric: str, scores: Scores, source: str = "") -> str:
+    words, span = Vocabulary.of(data), days(data, split)
+    picks = "new picks" if metric == "ndcg" else "items offered again"
     when = f"in the next {span}" if span else "in the test"
-    return (
-        f"Of {TOP} {picks}, {who} {verb} {hits[0]:.2f} {when}, against {hits[1]:.2f} for the best simple rule, {rule}."
-    )
+    return f"Of {scores.k} {picks}{source}, {words.who}s {words.took} {hits(scores, metric):.2f} {when}"
 
 
 def on_scope(data: Dataset, split: Split) -> list[str]:
     """Only a cut at a date, on a log that has kept its repeats, estimates going live."""
     sentences = [MERGED] * bool(data.merged and data.has_rows and (data.value != 1).any())
-    if split.cut is None:
+    if split.cut is None and split.holdout != GIVEN:
         sentences.append(f"What this measures: {NOT_GOING_LIVE[split.holdout]}. It is no forecast of going live.")
     return sentences
 
 
 def _on_overfitting(run: Run) -> list[str]:
     """Where the fit ran on past its best epoch, as it does if the user sets the epochs."""
-    judged = (point for point in run.log.points if point.validation is not None)
-    curves = [[point.validation or 0 for point in fit] for _, fit in groupby(judged, lambda point: point.trial)]
-    errors = min(curves, key=lambda curve: curve[-1], default=[])
+    errors = [point.validation or 0 for point in run.log.chosen_fit()]
     if run.model.settings.epochs != len(errors) or errors[-1] < (1 + OVERFITTED) * min(errors):
         return []
     return [
@@ -136,26 +141,34 @@ def _on_overfitting(run: Run) -> list[str]:
     ]
 
 
-def on_comparison(entries: list[Entry]) -> list[str]:
-    """For each metric: the best against the next, and against the best baseline."""
+def on_comparison(entries: list[Entry], data: Dataset | None = None, split: Split | None = None) -> list[str]:
+    """For each metric: the best against the next, our best model against the best baseline, and against each rival."""
     sentences = []
     for metric, topic in TOPICS.items():
         if len(order := ranked(entries, metric)) < 2:
             continue
-        best, rest = order[0], order[1:]
-        across = next((entry for entry in rest if (entry.model is None) != (best.model is None)), rest[0])
-        others = [across] if across is rest[0] or best.model is None else [rest[0], across]
-        leads = [Lead.of(best.scores, other.scores, metric) for other in others]
-        names = [entry.name if metric == "rmse" else _list_maker(entry) for entry in (best, *others)]
-        words = [lead.sentence(names[0], name, metric) for lead, name in zip(leads, names[1:], strict=True)]
-        if best.model is None and across.model:
-            words.append("A baseline wins here." if leads[-1].clear else "A baseline does as well here.")
+        model = next((entry for entry in order if entry.model), None)
+        rule = next((entry for entry in order if entry.is_baseline), None)
+        pairs = [] if order[0] is rule and model else [(order[0], order[1])]
+        pairs += [(model, rule)] if model and rule else []
+        pairs += [(ours, rival) for rival in order if rival.is_rival and (ours := model or rule)]
+        pairs = list({frozenset(pair): pair for pair in pairs}.values())
+        leads = {pair: Lead.of(pair[0].scores, pair[1].scores, metric) for pair in pairs}
+        words = [lead.sentence(*(_maker(entry, metric) for entry in pair), metric) for pair, lead in leads.items()]
+        if model and rule and order.index(rule) < order.index(model):
+            words.append("A baseline wins here." if leads[model, rule].clear else "A baseline does as well here.")
+        if data and split and rule and metric in PRECISIONS:
+            best = next((entry for entry in order if not entry.is_baseline), rule)
+            against = f", against {hits(rule.scores, metric):.2f} from the best baseline, {rule.name}"
+            picks = _on_picks(data, split, metric, best.scores, f" from {_maker(best, metric)}")
+            words.insert(0, f"{picks}{against * (best is not rule)}.")
         sentences.append(f"{topic}: " + " ".join(words))
-    return sentences
+    return sentences + [f"{entry.name}: {' '.join(entry.notes)}" for entry in entries if entry.notes]
 
 
-def _list_maker(entry: Entry) -> str:
-    return f"{entry.lists} with {entry.name}'s ratings" if entry.lists else entry.name
+def _maker(entry: Entry, metric: str) -> str:
+    name = entry.name + " (stopped)" * entry.is_stopped
+    return f"{entry.lists} with {name}'s ratings" if entry.lists and metric != "rmse" else name
 
 
 def ladder_metric(rungs: list[Entry]) -> str:
@@ -167,7 +180,7 @@ def on_ladder(rungs: list[Entry]) -> list[str]:
     sentences = []
     for below, rung in pairwise(rungs):
         lead = Lead.of(rung.scores, below.scores, metric)
-        change = f"{'gains' if lead.size > 0 else 'loses'} {abs(lead.size):.3f} {METRICS[metric]}"
+        change = f"{'gains' if lead.size > 0 else 'loses'} {abs(lead.size):.3f} {label_of(metric, lead.k)}"
         span = f"a gain of {lead.low:.3f} to {lead.high:.3f}"
         sentences.append(f"{rung.name}: {change if lead.clear else 'no clear difference'} ({span}).")
     return sentences

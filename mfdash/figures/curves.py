@@ -1,28 +1,19 @@
 """Charts of a training log. The same ones are drawn while it grows and when it is done."""
 
-from itertools import groupby
-
 import numpy as np
 import plotly.graph_objects as go
 
 from mfdash.evaluation.verdict import METRICS
 from mfdash.figures import style
 from mfdash.models.presets import PRESETS
-from mfdash.monitor import Log, Point
+from mfdash.monitor import Log, Point, Trial
 
 MOST_POINTS = 300  # on one line
 
 
-def fits(log: Log) -> list[list[Point]]:
-    """The points of each fit in turn."""
-    lines = [list(points) for _, points in groupby(log.points[:], lambda point: point.trial)]
-    return [line[:: len(line) // MOST_POINTS + 1] for line in lines]
-
-
-def best_fit(log: Log) -> list[Point]:
-    """The fit that reached the lowest validation error."""
-    judged = [line for line in fits(log) if line[0].validation is not None]
-    return min(judged, key=lambda line: min(point.validation or 0 for point in line), default=[])
+def thinned(fit: list[Point]) -> list[Point]:
+    """It keeps the last point."""
+    return fit[:: -(len(fit) // MOST_POINTS + 1)][::-1]
 
 
 def panels(log: Log, live: bool = False) -> list[tuple[str, str, go.Figure]]:
@@ -34,20 +25,19 @@ def panels(log: Log, live: bool = False) -> list[tuple[str, str, go.Figure]]:
     if log.points:
         title = "Error, by epoch" if rates else "Loss, by epoch"
         found.insert(0 if rates else 1, (title, "epochs", epochs_chart(log, live)))
-    has_plane = log.model != "bayes" and "factors" in PRESETS[log.model].defaults
-    if has_plane and len(tried := [one for one in log.trials if one.metric == tuned_metric(log)]) > 1:
+    if log.model != "bayes" and len(tried := factor_trials(log)) > 1:
         found.insert(1, (f"The best of {len(tried)} trials, by factors and penalty", "tuning", tuning_chart(log)))
     return found
 
 
 def epochs_chart(log: Log, live: bool) -> go.Figure:
-    lines, colour = fits(log), style.colour(log.model)
-    last = lines[-1]
-    focus = last if live and last[0].validation is not None else best_fit(log) or last
+    """The training error of the fit in hand, and the validation error of the trial that has its settings."""
+    lines, colour = log.fits(), style.colour(log.model)
+    own = thinned(lines[-1] if live else log.kept_fit() or lines[-1])
+    judged = own if own[0].validation is not None else thinned(log.chosen_fit())
     chart = style.figure("Epoch", "RMSE (lower is better)" if PRESETS[str(log.model)].predicts_ratings else "Loss")
-    others = [point for line in lines if line[0].trial != focus[0].trial for point in (*line, None)]
-    others = [point for point in others if point is None or point.validation is not None]
-    if any(others):
+    rejected = [line for line in lines if line[0].validation is not None and line[0].trial != judged[0].trial]
+    if others := [point for line in rejected for point in (*thinned(line), None)]:
         chart.add_scatter(
             x=[point and point.epoch for point in others],
             y=[point and point.validation for point in others],
@@ -56,13 +46,18 @@ def epochs_chart(log: Log, live: bool) -> go.Figure:
             line={"color": style.faint(colour, 0.25), "width": 1},
             hoverinfo="skip",
         )
-    epochs, mode = [point.epoch for point in focus], "lines" if len(focus) > 3 else "lines+markers"
-    shown = [point.training for point in focus]
-    chart.add_scatter(x=epochs, y=shown, name="training", mode=mode, line={"color": colour, "dash": "dot", "width": 2})
-    if focus[0].validation is not None:
-        errors = [point.validation or 0 for point in focus]
-        chart.add_scatter(x=epochs, y=errors, name="validation", mode=mode, line={"color": colour, "width": 3})
-        shown += [*errors, log.baselines.get("rmse", errors[0])]
+
+    def add(name: str, fit: list[Point], errors: list[float], **line: object) -> None:
+        mode = "lines" if len(fit) > 3 else "lines+markers"
+        chart.add_scatter(
+            x=[point.epoch for point in fit], y=errors, name=name, mode=mode, line=line, line_color=colour
+        )
+
+    add("training", own, shown := [point.training for point in own], dash="dot", width=2)
+    if judged:
+        errors = [point.validation or 0 for point in judged]
+        add("validation" if judged is own else "validation, in tuning", judged, errors, width=3)
+        shown = [*shown, *errors, log.baselines.get("rmse", errors[0])]
         _to_beat(chart, log.baselines.get("rmse"), "biases alone")
     margin = 0.08 * (max(shown) - min(shown)) or 0.01
     chart.update_xaxes(dtick=1 if max(line[-1].epoch for line in lines) < 7 else None)
@@ -86,11 +81,16 @@ def tuned_metric(log: Log) -> str:
     return "rmse" if log.model and PRESETS[log.model].predicts_ratings else "ndcg"
 
 
+def factor_trials(log: Log) -> list[Trial]:
+    """Those that `tuning_chart` can place."""
+    return [one for one in log.trials[:] if one.metric == tuned_metric(log) and "factors" in one.settings]
+
+
 def tuning_chart(log: Log) -> go.Figure:
     """The best validation score at each number of factors and penalty that was tried."""
     metric, best = tuned_metric(log), dict[tuple[float, float], float]()
     sign = -1 if metric == "rmse" else 1
-    for trial in sorted((one for one in log.trials[:] if one.metric == metric), key=lambda one: sign * one.score):
+    for trial in sorted(factor_trials(log), key=lambda one: sign * one.score):
         best[trial.settings["factors"], trial.settings.get("regularization", 0)] = trial.score
     factors, penalties, scores = [one for one, _ in best], [one for _, one in best], list(best.values())
     label, top = f"Validation {METRICS[metric]}", max(range(len(scores)), key=lambda at: sign * scores[at])

@@ -10,16 +10,17 @@ import jinja2
 from mfdash.data.dataset import Dataset
 from mfdash.data.diagnostics import concerns
 from mfdash.evaluation import verdict
-from mfdash.evaluation.method import FIGURES, chosen_numbers, on_method
+from mfdash.evaluation.method import METRIC_NAMES, chosen_numbers, label_of, meaning_of, on_method, on_stop, terms_of
+from mfdash.evaluation.periods import on_periods, periods
 from mfdash.evaluation.run import Run
 from mfdash.figures import curves
 from mfdash.figures import data as data_figures
+from mfdash.figures.periods import periods_chart
 from mfdash.handover import svg
 from mfdash.handover.examples import examples
 from mfdash.inspect import factors
 from mfdash.models.model import Model
-from mfdash.models.presets import PRESETS, TERMS
-from mfdash.models.settings import SPECS
+from mfdash.models.presets import PRESETS
 
 ON_CLUSTER = "The rows stayed on the Spark cluster, so this model's lists may hold items that a user already has."
 MOST_FACTORS = 6
@@ -58,13 +59,20 @@ def _verdict(run: Run) -> dict[str, Any]:
     columns = {str(run.model.settings.model): ours}
     columns |= {rule[0]: rule[1].figures for metric in verdict.TOPICS if (rule := verdict.best_rule(run, metric))}
     rows = [
-        (label, meaning, [f"{figures[metric]:.3f}" if metric in figures else "" for figures in columns.values()])
-        for metric, (label, meaning) in FIGURES.items()
+        (
+            label_of(metric),
+            meaning_of(metric, run.model.data),
+            [f"{figures[metric]:.3f}" if metric in figures else "" for figures in columns.values()],
+        )
+        for metric in METRIC_NAMES
         if metric in ours
     ]
     return {
         "sentences": verdict.on_run(run),
-        "stopped": run.stopped,
+        "stopped": on_stop(run) if run.stopped else "",
+        "timeline": [("What it learned from, and was tested on", on_periods(found), periods_chart(found))]
+        if (found := periods(run))
+        else [],
         "columns": list(columns),
         "rows": rows,
         "covered": f"{ours['interval']:.1%}" if "interval" in ours else "",
@@ -89,7 +97,7 @@ def _training(run: Run) -> dict[str, Any]:
     figures = {label: value for label, value, _ in chosen_numbers(run)} | {"Seed": str(settings.seed)}
     if run.seconds:
         figures["Time to tune and fit"] = f"{run.seconds:,.1f} s"
-    terms = ", ".join(SPECS[term].label.lower() for term in TERMS if getattr(settings, term)) or "factors alone"
+    terms = ", ".join(terms_of(run))
     charts = [(title, "", chart) for title, key, chart in curves.panels(run.log) if key != "tuning"]
     return {"figures": figures, "terms": terms, "charts": charts}
 

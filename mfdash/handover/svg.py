@@ -9,6 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 from markupsafe import Markup
 from matplotlib.axes import Axes
+from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator
@@ -16,7 +17,7 @@ from plotly.colors import unlabel_rgb
 
 from mfdash.figures.style import GREY, PALETTE
 
-INCHES = (4.6, 3.1)
+INCHES, WIDE_INCHES = (4.6, 3.1), (9.2, 2.4)
 MOST_TICKS = 6
 DASHES = {"dot": ":", "dash": "--"}
 STYLE: Any = {
@@ -31,12 +32,12 @@ STYLE: Any = {
 _styling = threading.Lock()  # Matplotlib's settings are global
 
 
-def drawn(chart: go.Figure) -> Markup:
+def drawn(chart: go.Figure, wide: bool = False) -> Markup:
     with _styling, matplotlib.rc_context(STYLE):
-        figure = Figure(INCHES, layout="constrained")
+        figure = Figure(WIDE_INCHES if wide else INCHES, layout="constrained")
         plot(chart, figure.subplots())
-        if any(trace.type != "bar" for trace in chart.data):
-            figure.legend(loc="outside upper left", ncols=2)
+        if any(trace.type != "bar" or trace.name for trace in chart.data):
+            figure.legend(loc="outside upper left", ncols=4 if wide else 2)
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(file := io.StringIO(), format="svg", transparent=True, metadata=blank)
     document = file.getvalue()
@@ -58,7 +59,9 @@ def plot(chart: go.Figure, axes: Axes) -> None:
 def _bars(trace: go.Bar, axes: Axes) -> None:
     places = np.asarray(trace.x)
     gap = np.diff(places).min() if places.dtype.kind in "iuf" and len(places) > 1 else 1
-    axes.bar(places, np.nan_to_num(np.array(trace.y, float)), width=0.8 * gap)
+    width = 0.8 * gap if trace.width is None else np.timedelta64(int(trace.width), "ms")  # only dates say theirs
+    looks = {"label": trace.name, "color": trace.marker.color} if trace.name else {}
+    axes.bar(places, np.nan_to_num(np.array(trace.y, float)), width, trace.base, **looks)
 
 
 def _line(trace: go.Scatter, axes: Axes) -> None:
@@ -78,6 +81,9 @@ def _line(trace: go.Scatter, axes: Axes) -> None:
 def _axis(chart: go.Figure, name: str, axes: Axes) -> None:
     layout, axis = chart.layout[f"{name}axis"], getattr(axes, f"{name}axis")
     axis.set_label_text(layout.title.text)
+    if layout.type == "date":
+        axis.set_major_formatter(ConciseDateFormatter(axis.get_major_locator(), show_offset=False))
+        return
     if layout.type == "log":
         axes.set(**{f"{name}scale": "log"})
         axis.set_minor_locator(NullLocator())

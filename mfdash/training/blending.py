@@ -79,11 +79,11 @@ class Candidates(NamedTuple):
 
 
 def learn_blend(
-    first: Fold, plan: Settings, chosen: Settings, rating: RatingWeights | None, monitor: Monitor
+    folds: list[Fold], plan: Settings, chosen: Settings, rating: RatingWeights | None, monitor: Monitor
 ) -> tuple[Settings, Blend | None]:
     """`chosen` with the weights in its recipe, and the first fold's blend with those."""
+    first = folds[0]
     usable = usable_signals(first.split.train, plan)
-    folds = _folds(first, plan)
     if sum(len(fold.users) for fold in folds) < FEWEST_TO_JUDGE or not usable:
         return chosen, None
     names = [name for name in usable if name != "next"]
@@ -110,7 +110,7 @@ def learn_blend(
     return replace(chosen, recipe=others | weights), first.blend.weighted(weights)
 
 
-def _folds(first: Fold, plan: Settings) -> list[Fold]:
+def folds_from(first: Fold, plan: Settings) -> list[Fold]:
     folds = [first]
     while len(folds) < MOST_FOLDS[str(plan.holdout)]:
         users, rows = sum(len(fold.users) for fold in folds), (len(folds) + 1) * len(first.split.train)

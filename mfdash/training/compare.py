@@ -1,15 +1,11 @@
 """Several models, or the rungs of the ladder, all judged on one split."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-
 from mfdash.data.dataset import Dataset
-from mfdash.errors import InputError
-from mfdash.evaluation.judging import FEWEST_TEST_ROWS, TestSet
+from mfdash.evaluation.judging import TestSet
 from mfdash.evaluation.run import Entries, Entry
-from mfdash.evaluation.splits import Split
 from mfdash.models import ease
 from mfdash.models.blend.learner import usable_signals
 from mfdash.models.presets import PRESETS
@@ -17,7 +13,7 @@ from mfdash.models.settings import Settings
 from mfdash.monitor import Monitor
 from mfdash.training.estimate import check_memory
 from mfdash.training.plan import planned
-from mfdash.training.train import assess, assess_baseline, baselines_for
+from mfdash.training.train import assess_baseline, baselines_for
 
 LIST_LADDER = (
     "popular",
@@ -29,27 +25,6 @@ LIST_LADDER = (
     "liking",
 )  # again adds to no list of new items
 USUAL_MODELS = {"ratings": ("blend", "svd++", "svd", "als"), "events": ("blend", "ridge-svd", "ials")}
-COLUMNS = ("rmse", "mae", "precision", "recall", "ndcg", "own_ndcg", "repeat_ndcg", "coverage", "novelty")
-
-
-def usable_test(data: Dataset, split: Split) -> TestSet:
-    test = TestSet.of(data, split)
-    if not test.usable:
-        raise InputError(
-            f"Comparing needs at least {FEWEST_TEST_ROWS} test rows, and this data gives {len(test.rated)}."
-        )
-    return test
-
-
-def table(entries: list[Entry]) -> pd.DataFrame:
-    """`lists` names what made a model's lists where that was a second model; `own_ndcg` is then that of its own."""
-    rows = [
-        {"model": entry.name, "baseline": entry.model is None, "lists": entry.lists}
-        | {name: entry.scores.figures.get(name, np.nan) for name in COLUMNS}
-        | {"seconds": entry.seconds, "megabytes": entry.size / 1e6}
-        for entry in entries
-    ]
-    return pd.DataFrame(rows).dropna(axis="columns", how="all")
 
 
 def assess_baselines(test: TestSet, monitor: Monitor, entries: list[Entry] | None = None) -> Entries:
@@ -68,20 +43,10 @@ def assess_baselines(test: TestSet, monitor: Monitor, entries: list[Entry] | Non
     return Entries(entries, notes)
 
 
-def assess_all(
-    test: TestSet, candidates: dict[str, Settings], monitor: Monitor, entries: list[Entry] | None = None
-) -> list[Entry]:
-    """An entry for each candidate that was not stopped. They go into `entries` as they arrive."""
-    entries = [] if entries is None else entries
-    for settings in candidates.values():
-        check_memory(test.train, planned(settings, test.train))  # refuses before any time is spent
-    for number, (name, settings) in enumerate(candidates.items()):
-        with monitor.part(number / len(candidates), (number + 1) / len(candidates), subject=name):
-            entry, _ = assess(test, settings, monitor, name)
-        if monitor.stopped:
-            break
-        entries.append(entry)
-    return entries
+def check_all(data: Dataset, candidates: Iterable[Settings]) -> None:
+    """Refuses before any time is spent."""
+    for settings in candidates:
+        check_memory(data, planned(settings, data))
 
 
 def rungs(data: Dataset, asked: Settings, of_lists: bool = False) -> dict[str, Settings]:
@@ -91,14 +56,16 @@ def rungs(data: Dataset, asked: Settings, of_lists: bool = False) -> dict[str, S
     """
     if of_lists or data.kind == "events":
         return _list_rungs(data, replace(asked, model="blend", ranking="interest"))
+    has_genres = len(data.item_tags) > 0  # only bayes takes them, and one switch lets in both kinds of attribute
     steps: list[tuple[str, bool, dict]] = [
-        ("Factors alone (lfm)", True, {"model": "lfm", "confidence": False, "ranking": "rating"}),
+        ("Factors alone (lfm)", True, {"model": "lfm", "attributes": False, "confidence": False, "ranking": "rating"}),
         ("+ biases (svd)", True, {"model": "svd"}),
         ("+ implicit feedback (svd++)", True, {"model": "svd++"}),
-        ("+ user attributes", len(data.user_tags) > 0, {"attributes": True}),
+        ("+ user attributes", len(data.user_tags) > 0 and not has_genres, {"attributes": True}),
         ("+ time (timesvd++)", data.time is not None, {"model": "timesvd++"}),
         ("+ given weights", data.weight is not None, {"confidence": True}),
-        ("+ learned priors (bayes)", True, {"model": "bayes", "attributes": None}),
+        ("+ learned priors (bayes)", True, {"model": "bayes"}),
+        ("+ genres" + " and user attributes" * (len(data.user_tags) > 0), has_genres, {"attributes": True}),
         ("+ learned confidence", data.weight is None, {"confidence": True}),
     ]
     ladder = {}

@@ -10,11 +10,11 @@ from mfdash.models.learner import learner_for
 from mfdash.models.model import Model
 from mfdash.models.ratings.weights import RatingWeights
 from mfdash.models.settings import Settings
-from mfdash.monitor import Monitor
+from mfdash.monitor import TUNING, Monitor
 from mfdash.training.estimate import check_memory
-from mfdash.training.loop import DivergedError, drain
+from mfdash.training.loop import DivergedError, Outcome, drain
 from mfdash.training.plan import base_model, is_spelled_out, list_preset, planned, preset_of, with_defaults
-from mfdash.training.tuning import Tuned, tune, tuning_share
+from mfdash.training.tuning import Tuned, asks_to_stop_early, tune, tuning_share
 
 
 def fit(data: Dataset, settings: Settings, monitor: Monitor | None = None) -> Model:
@@ -22,7 +22,7 @@ def fit(data: Dataset, settings: Settings, monitor: Monitor | None = None) -> Mo
     plan = planned(settings, data)
     check_memory(data, plan)
     monitor.start_log(base_model(plan, data))
-    if is_spelled_out(plan):
+    if is_spelled_out(plan) and not asks_to_stop_early(plan):
         return fit_tuned(data, Tuned(with_defaults(plan, data)), monitor)
     share = tuning_share(data, fits=1)
     with monitor.part(0, share):
@@ -40,20 +40,23 @@ def fit_tuned(data: Dataset, tuned: Tuned, monitor: Monitor, stage: str = "Fitti
     middle = 0 if not preset_of(settings, data).predicts_ratings else 1 if lists is None else 0.85
     if middle and not (rating and monitor.stopped):
         with monitor.part(0, middle, stage):
-            fresh, settings = fit_ratings(data, settings, monitor)
-        rating = rating if rating and monitor.stopped else fresh
+            fresh = fit_ratings(data, settings, monitor)
+        rating, settings = (rating, settings) if rating and monitor.stopped else fresh
     if lists and not (is_complete and monitor.stopped):
         with monitor.part(middle, 1, stage):
             learner = learner_for(lists, data)
-            scorer = drain(learner.solve(settings, monitor), learner.epochs(settings), monitor).weights
+            outcome = drain(learner.solve(settings, monitor), learner.epochs(settings), monitor)
+        scorer = outcome.weights
+        settings = settings if middle else _as_run(settings, outcome, monitor)
+    monitor.log.kept = (monitor.log.kept or TUNING) if draft and monitor.stopped else stage
     return draft if draft and is_complete and monitor.stopped else Model.of(data, settings, scorer, rating)
 
 
 def fit_ratings(data: Dataset, settings: Settings, monitor: Monitor) -> tuple[RatingWeights, Settings]:
-    """The weights, and the settings that gave them: after a divergence, those have fewer epochs."""
+    """The weights, and the settings that gave them: after a divergence or a stop, those have fewer epochs."""
     learner = learner_for(base_model(settings, data), data)
     try:
-        weights = drain(learner.solve(settings, monitor), learner.epochs(settings), monitor).weights
+        outcome = drain(learner.solve(settings, monitor), learner.epochs(settings), monitor)
     except DivergedError as diverged:
         if min(diverged.errors, default=np.inf) >= np.nanstd(data.value):
             raise
@@ -61,5 +64,10 @@ def fit_ratings(data: Dataset, settings: Settings, monitor: Monitor) -> tuple[Ra
         good = 1 + int(np.argmin(diverged.errors))
         warnings.warn(f"{diverged} The model of epoch {good} was kept.", stacklevel=2)
         return fit_ratings(data, settings.but(epochs=good), monitor)
+    weights, settings = outcome.weights, _as_run(settings, outcome, monitor)
     noise = (settings["unexplained"] or 0) * float(np.nanvar(data.value))  # as the validation rows showed it
     return replace(weights, noise=noise or weights.noise, reach=settings["reach"] or weights.reach), settings
+
+
+def _as_run(settings: Settings, outcome: Outcome, monitor: Monitor) -> Settings:
+    return settings.but(epochs=outcome.epochs) if monitor.stopped and settings.epochs else settings

@@ -25,6 +25,7 @@ class Outcome(Generic[Weights]):
     weights: Weights
     epochs: int  # those behind these weights
     loss: float | None  # on the validation rows
+    trial: int | None = None  # that of its points in the log
 
 
 def drain(
@@ -37,7 +38,7 @@ def drain(
 ) -> Outcome[Weights]:
     """Run a solver to its last epoch, or with `patience` to the one that `judge` gives the lowest loss.
 
-    Stopping keeps the weights so far. Divergence keeps the best epoch, or raises where none was kept.
+    Stopping keeps the best epoch that was judged, or else the last. Divergence raises, unless `patience` kept one.
     """
     best: Outcome[Weights] | None = None
     trial = 1 + max((line[-1].trial for line in (monitor.log.points, monitor.log.next_points) if line), default=-1)
@@ -48,6 +49,7 @@ def drain(
                 return Outcome(epoch.weights(), 1, judge(epoch) if judge else None)
             loss = judge(epoch) if judge and epoch.error < ceiling else None
             if not epoch.error < ceiling or not math.isfinite(loss or 0):
+                best = best if patience else None
                 break
             if number == 1 and not epoch.sampled:
                 ceiling = BLOW_UP * epoch.error + 1e-3
@@ -57,11 +59,11 @@ def drain(
                 points.append(Point(monitor.stage, trial, number, epoch.error, loss))
             monitor.advance(number / total)
             finished = number == total or monitor.stopped
-            if patience is None or loss is None:
-                best = Outcome(epoch.weights(), number, loss) if finished else None
+            if loss is None or (patience is None and (epoch.sampled or number == total)):
+                best = Outcome(epoch.weights(), number, loss, trial) if finished else None
             elif best is None or loss < (best.loss or 0):
-                best = Outcome(epoch.weights(), number, loss)
-            elif number - best.epochs >= patience:
+                best = Outcome(epoch.weights(), number, loss, trial)
+            elif patience and number - best.epochs >= patience:
                 break
             if finished:
                 break

@@ -6,10 +6,10 @@ from dataclasses import replace
 from mfdash.data.dataset import Dataset
 from mfdash.evaluation.judging import TestSet
 from mfdash.evaluation.run import Entry, Run, Scores
-from mfdash.evaluation.splits import Split, split_for
+from mfdash.evaluation.splits import GIVEN, Split, split_for
 from mfdash.models.presets import PRESETS
 from mfdash.models.settings import Settings
-from mfdash.monitor import Monitor
+from mfdash.monitor import TESTING, Monitor
 from mfdash.storage import array_bytes
 from mfdash.training.estimate import check_memory
 from mfdash.training.fit import fit, fit_tuned
@@ -17,11 +17,14 @@ from mfdash.training.plan import base_model, planned
 from mfdash.training.tuning import Tuned, tune, tuning_share
 
 
-def train(data: Dataset, settings: Settings, split: Split | None = None, monitor: Monitor | None = None) -> Run:
+def train(
+    data: Dataset, settings: Settings, split: Split | TestSet | None = None, monitor: Monitor | None = None
+) -> Run:
+    """Where the test rows came in their own file, `data` has none of them, and the model that is tested is kept."""
     monitor = monitor or Monitor()
     check_memory(data, planned(settings, data))
-    split = split or split_for(data, settings)
-    test = TestSet.of(data, split)
+    test = split if isinstance(split, TestSet) else TestSet.of(data, split or split_for(data, settings))
+    split = test.split
     if not test.usable:
         started = time.perf_counter()
         model = fit(data, settings, monitor)
@@ -35,7 +38,9 @@ def train(data: Dataset, settings: Settings, split: Split | None = None, monitor
     rows = test.row_counts(tuned.validation_rows)
     del test  # the last fit needs its memory
     with monitor.part(tested, 1):
-        kept = replace(fit_tuned(data, tuned, monitor, "Refitting on all rows"), metrics=entry.scores.figures)
+        kept = tuned.draft if split.holdout == GIVEN else fit_tuned(data, tuned, monitor, "Refitting on all rows")
+    assert kept is not None
+    kept = replace(kept, metrics=entry.scores.figures)
     judged = entry.scores, rules, rows, monitor.stopped, entry.size, tuned.validation_from
     return Run(kept, settings, split, monitor.log, entry.seconds, *judged)
 
@@ -48,12 +53,13 @@ def assess(test: TestSet, settings: Settings, monitor: Monitor, name: str | None
     with monitor.part(0, share):
         tuned = tune(test.train, plan, monitor)
     with monitor.part(share, 0.95):
-        model = fit_tuned(test.train, tuned, monitor, "Fitting the model to test")
+        model = fit_tuned(test.train, tuned, monitor, TESTING)
     seconds = time.perf_counter() - started
     with monitor.part(0.95, 1, "Judging on the test rows"):
         scores = test.judge(model)
     size = array_bytes(model.scorer, model.predictor)
-    return Entry.of(name or str(plan.model), model.settings, scores, seconds, size), replace(tuned, draft=model)
+    entry = Entry.of(name or str(plan.model), model.settings, scores, seconds, size)
+    return entry, replace(tuned, settings=model.settings, draft=model)
 
 
 def simple_rules(test: TestSet) -> dict[str, Scores]:

@@ -18,7 +18,7 @@ from mfdash.models.scorer import Scorer
 from mfdash.models.settings import Settings
 from mfdash.monitor import Monitor, Trial
 from mfdash.recommend.lists import lists_for
-from mfdash.training.blending import Fold, learn_blend
+from mfdash.training.blending import Fold, folds_from, learn_blend
 from mfdash.training.loop import Outcome, drain
 from mfdash.training.plan import base_model, is_spelled_out, list_preset, preset_of, with_defaults
 from mfdash.training.search import Search
@@ -43,7 +43,7 @@ def tune(data: Dataset, plan: Settings, monitor: Monitor) -> Tuned:
     if min(len(train), len(held)) < FEWEST_TO_JUDGE:
         return Tuned(usual)
 
-    chosen, rating, scorer = usual, None, None
+    chosen, rating, scorer, used = usual, None, None, [split]
     middle = 0 if not preset.predicts_ratings else 1 if list_preset(plan) is None else 0.5
     if preset.predicts_ratings:
         with monitor.part(0, middle, "Learning to predict ratings"):
@@ -51,12 +51,19 @@ def tune(data: Dataset, plan: Settings, monitor: Monitor) -> Tuned:
     if list_preset(plan) and not monitor.stopped and not is_spelled_out(plan):
         with monitor.part(middle, 1, "Tuning the lists"):
             if plan.model == "blend":
-                chosen, scorer = tune_blend(split, plan, chosen, rating, monitor)
+                folds = folds_from(Fold.of(split, plan), plan)
+                chosen, scorer = tune_blend(folds, plan, chosen, rating, monitor)
+                used = [fold.split for fold in folds]
             else:
                 learner = learner_for(str(list_preset(plan)), split.train)
                 chosen, scorer = tune_lists(learner, split, plan, chosen, rating, monitor)
     draft = Model.of(split.train, chosen, scorer, rating) if split.is_whole and (scorer or rating) else None
-    return Tuned(chosen, len(split.held.log), split.start, draft)
+    return Tuned(chosen, sum(len(one.held.log) for one in used), used[-1].start, draft)
+
+
+def asks_to_stop_early(plan: Settings) -> bool:
+    """That takes validation rows, even where all else is given. With a recipe, the epochs are already chosen."""
+    return plan.patience is not None and plan.recipe is None
 
 
 def tuning_share(data: Dataset, fits: int) -> float:
@@ -72,7 +79,7 @@ def tune_ratings(
     learner = learner_for(base_model(plan, train), train)
     assert isinstance(learner, RatingLearner)
     learner.validation, asked = held, usual if is_spelled_out(plan) else plan
-    stops_early = asked.epochs is None or (asked.patience is not None and not is_spelled_out(plan))
+    stops_early = asked.epochs is None or asks_to_stop_early(plan)
     pairs = held.user, held.item, held.time
     baseline = biases.fit(train)
     monitor.log.baselines["rmse"] = rmse(baseline.predict(*pairs), held.value)
@@ -83,7 +90,8 @@ def tune_ratings(
         return rmse(epoch.weights().predict(*pairs) if epoch.probe is None else epoch.probe, held.value)
 
     def as_run(candidate: Settings, outcome: Outcome) -> Settings:
-        return candidate.but(epochs=outcome.epochs) if stops_early and candidate.patience else candidate
+        is_cut_short = (stops_early and candidate.patience) or (monitor.stopped and candidate.epochs)
+        return candidate.but(epochs=outcome.epochs) if is_cut_short else candidate
 
     def attempt(candidate: Settings) -> Outcome[RatingWeights]:
         epochs, patience = learner.solve(candidate, monitor), candidate.patience if stops_early else None
@@ -92,6 +100,7 @@ def tune_ratings(
         return outcome
 
     best, outcome = Search(attempt, learner.space(plan), asked, monitor).run(_start(learner, asked, usual))
+    monitor.log.chosen = outcome.trial
     if plan.model == "blend" and plan.recipe is None and _does_better(baseline, outcome.weights, held, plan):
         best, outcome = best.but(biases_alone=1), replace(outcome, weights=baseline)
     measured = {"reach": round(outcome.weights.reach_to_cover(*pairs, held.value), 3)}
@@ -110,15 +119,15 @@ def _does_better(baseline: RatingWeights, model: RatingWeights, held: Dataset, p
 
 
 def tune_blend(
-    split: Validation, plan: Settings, chosen: Settings, rating: RatingWeights | None, monitor: Monitor
+    folds: list[Fold], plan: Settings, chosen: Settings, rating: RatingWeights | None, monitor: Monitor
 ) -> tuple[Settings, Scorer | None]:
-    fold = Fold.of(split, plan)
+    fold = folds[0]
     middle = 0.7 * (plan.holdout == "random")
     if middle and plan.taste is not False:
         with monitor.part(0, middle):
-            chosen = tune_lists(fold.learner.taste, split, plan, chosen, None, monitor)[0]
+            chosen = tune_lists(fold.learner.taste, fold.split, plan, chosen, None, monitor)[0]
     with monitor.part(middle, 1):
-        return learn_blend(fold, plan, chosen, rating, monitor)
+        return learn_blend(folds, plan, chosen, rating, monitor)
 
 
 def tune_lists(

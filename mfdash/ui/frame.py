@@ -9,7 +9,7 @@ from mfdash.errors import InputError
 from mfdash.server import app as server
 from mfdash.server import downloads
 from mfdash.ui import ahead, arrival, jobs, state, text
-from mfdash.workspace.cards import Card
+from mfdash.workspace.cards import Card, distinct_names
 from mfdash.workspace.host import host
 from mfdash.workspace.queue import Job
 
@@ -89,7 +89,7 @@ def lifetime() -> None:
 
 
 def _chooser(label: str, cards: list[Card], current: Card) -> None:
-    names = {card.id: card.name for card in [*cards, current]}
+    names = distinct_names([*cards, current])
     key = f"_choose-{current.id}-{hash(tuple(names.items()))}"  # a new widget whenever the choice is made elsewhere
     st.selectbox(
         label,

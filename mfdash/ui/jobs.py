@@ -1,20 +1,21 @@
 """Starting background jobs and showing how far they are. A job belongs to the workspace, not to a page."""
 
+import threading
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from mfdash.data.dataset import Dataset
+from mfdash.api.progress import Monitor
 from mfdash.errors import InputError
-from mfdash.evaluation.splits import Split
-from mfdash.models.settings import Settings
-from mfdash.monitor import Monitor
 from mfdash.ui import downloads, fragments, state, text
 from mfdash.workspace import kernels
 from mfdash.workspace.host import host
 from mfdash.workspace.queue import Job
 from mfdash.workspace.unsaved import Unsaved
+
+if TYPE_CHECKING:  # the first page does not wait for the solvers
+    from mfdash.api.planning import Dataset, Settings, Split
 
 TRAIN = "train"
 COMPILING = "Compiling the fast code for this machine. This happens once, and takes under a minute"
@@ -25,16 +26,24 @@ def start(kind: str, title: str, work: Callable[[Monitor], Any], about: str = ""
 
     One job of a kind runs at a time. `about` is the id of the data set or run that it works on. A job that needs no
     kernels, such as a download, says `compiled=False` and waits neither for them nor for others' training.
+    One that outlasts the server's limit is stopped, as if by its owner.
     """
     if state.read_only():
         raise InputError("This run is read-only.")
+    minutes = state.limits().max_minutes
 
     def once_compiled(monitor: Monitor) -> Any:
         while compiled and kernels.compiling.is_set():
             monitor.stage = COMPILING
             if monitor.stop.wait(0.1):
                 return None
-        return work(monitor)
+        timer = threading.Timer(min(60 * minutes, threading.TIMEOUT_MAX), monitor.stop.set)
+        timer.daemon = True
+        timer.start()
+        try:
+            return work(monitor)
+        finally:
+            timer.cancel()
 
     return host().start(state.opened(), kind, title, once_compiled, about, light=not compiled)
 
@@ -51,19 +60,38 @@ def forget(kind: str) -> None:
         state.opened().jobs.pop(kind, None)
 
 
-def train(settings: Settings, split: Split | None = None, data: Dataset | None = None, name: str | None = None) -> Job:
-    """Train on the current data set, or on an edited copy of it, and keep the run. The job's result is its Card."""
-    state.limits().check(settings)
-    workspace, current = state.workspace(), state.require_data()
-    workspace.require_room(4 * (len(current.users) + len(current.items)) * (settings.factors or 16))
+def train(settings: "Settings | None" = None, split: "Split | None" = None, test: "Dataset | None" = None) -> Job:
+    """Train on the current data set, and keep the run. The job's result is its Card."""
+    from mfdash.api import planning, training
+
+    workspace, data, asked = state.workspace(), state.require_data(), settings or planning.Settings()
+    state.limits().check(asked)
+    state.limits().check_time(planning.estimate(data, [asked]).seconds)
+    workspace.require_room(4 * (len(data.users) + len(data.items)) * (asked.factors or 16))
 
     def work(monitor: Monitor) -> Any:
-        from mfdash.training import train as evaluate  # the first page does not wait for the solvers
+        return workspace.add_run(training.run_on(data, asked, split, test, monitor), under=data)
 
-        run = evaluate.train(current if data is None else data, settings, split, monitor)
-        return workspace.add_run(run, name, under=current)
+    return start(TRAIN, f"Training {asked.model or 'the default model'}", work, about=data.digest)
 
-    return start(TRAIN, f"Training {name or settings.model or 'the default model'}", work, about=current.digest)
+
+def failure(kind: str, about: str) -> None:
+    """The message of a job that failed, until it is dismissed."""
+    if (job := latest(kind, about)) and job.error:
+        progress(job, key=kind)
+        st.button(
+            "Dismiss", key=f"dismiss-{kind}", type="tertiary", icon=":material/close:", on_click=forget, args=[kind]
+        )
+
+
+def button(label: str, name: str, **options: Any) -> bool:
+    """Starts work on the data set that this tab shows, though another tab may since have chosen another."""
+    visit = state.visit()
+    assert visit.data
+    shown = (visit.run or visit.data).id
+    return st.button(
+        label, f"{name}-{visit.data.id}", icon=":material/play_arrow:", on_click=state.choose, args=[shown], **options
+    )
 
 
 def progress(job: Job, draw: Callable[[Job], None] | None = None, key: str = "page", every: float = 0.4) -> None:

@@ -1,6 +1,5 @@
 """Users' text shown as text, and errors shown as messages."""
 
-import html
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from mfdash.errors import InputError, NoHistoriesError
+from mfdash.figures.labels import hover as hover
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, emoji codes and arrows are found after escapes are undone, so an invisible joiner has to break them up.
@@ -19,11 +19,6 @@ _PATTERNS = re.compile(
 def literal(text: object) -> str:
     """For anything that renders Markdown: messages, captions, headings, metrics and labels."""
     return _PUNCTUATION.sub(r"\\\g<0>", _PATTERNS.sub("\u2060", " ".join(str(text).split())))
-
-
-def hover(text: object) -> str:
-    """For anything that Plotly draws: hover text, legends, ticks and annotations."""
-    return html.escape(str(text), quote=False).replace("%{", "%&#123;")
 
 
 def error(message: object) -> None:

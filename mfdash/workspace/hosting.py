@@ -18,9 +18,17 @@ class VisitorLimits:
 
     max_factors: float = 1024
     max_epochs: float = 2000
+    max_minutes: float = 20  # for one job
     max_disk_mb: float = 5000  # for each visitor
     max_jobs: float = 3  # running or waiting, for each visitor
     max_running: float = 2  # for all visitors together
+
+    def check_time(self, seconds: float) -> None:
+        if seconds > 60 * self.max_minutes:
+            raise InputError(
+                f"This would take about {seconds / 60:,.0f} min, and this server allows {self.max_minutes:g}. "
+                "Ask for less, such as fewer factors or epochs, or run mfdash yourself."
+            )
 
     def check(self, settings: Settings) -> None:
         for name, limit in (("factors", self.max_factors), ("epochs", self.max_epochs)):

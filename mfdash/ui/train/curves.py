@@ -3,11 +3,10 @@
 import streamlit as st
 
 from mfdash.figures import curves
-from mfdash.monitor import Log
 from mfdash.ui import live_chart
 
 
-def draw(log: Log, live: bool) -> None:
+def draw(log: curves.Log, live: bool) -> None:
     """Each chart joins once it has a point, and then keeps its place."""
     if not (panels := curves.panels(log, live)):
         return

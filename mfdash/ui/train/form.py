@@ -1,145 +1,128 @@
 """The Train form. Its fields derive from the declared settings and presets."""
 
-from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
-from mfdash.data.dataset import Dataset
-from mfdash.evaluation.splits import split_for
-from mfdash.models.presets import DEFAULT_PRESET, PRESETS, TERMS, base_of
-from mfdash.models.settings import SPECS, Settings
-from mfdash.training.estimate import cost
-from mfdash.training.plan import is_spelled_out, planned, why_not
+from mfdash.api import planning
+from mfdash.api.planning import Cost, Dataset, ModelOptions, Plan
+from mfdash.errors import InputError
 from mfdash.ui import arrival, jobs, state, text
-from mfdash.ui.train import formula
+from mfdash.ui.train import fields, formula, testing
 
-HOLDOUTS = {"latest": "Each user's latest rows", "random": "Random rows", "date": "All rows from one date"}
+BASELINE = "a baseline…"
 RANKINGS = {"interest": "Interest × chance of liking", "rating": "Predicted rating alone"}
-
-
-def models_for(data: Dataset) -> list[str]:
-    """The presets that can learn from this data: the default, then those of its kind."""
-    names = [name for name, preset in PRESETS.items() if data.kind == "ratings" or not preset.predicts_ratings]
-    return sorted(names, key=lambda name: (name != DEFAULT_PRESET, not PRESETS[name].predicts_ratings))
 
 
 def show(data: Dataset, first: bool, training: bool) -> None:
     """Keys carry the data set's id, so that new data starts from the defaults."""
-    key, default = f"train-{data.digest}", DEFAULT_PRESET
-    action = st.container(horizontal=True, vertical_alignment="center")
+    key = f"train-{data.digest}"
+    action, complaint = st.container(horizontal=True, vertical_alignment="center"), st.container()
     with st.container(border=True):
-        model = st.pills("Model", models_for(data), default=default, required=True, key=key, persist_state="session")
-        assert model
-        st.caption(PRESETS[model].advice)
-        shown = st.container(gap="xsmall")
-        given = {"model": model} | _terms(data, model, f"{key}-{model}")
-        symbols = st.expander("What the symbols mean", icon=":material/function:")
+        model = _model(data, key)
+        signals, ratings = st.container(), st.container()
         with st.expander("Advanced", icon=":material/tune:"):
-            given |= _numbers(model, data.kind, f"{key}-{model}")
-            judging, cut = _judging(data, model, key)
-            clicked = st.button("Train with these settings", icon=":material/play_arrow:", disabled=training)
-    settings = Settings.of(**given, **judging)
-    plan = planned(settings, data)
-    base = replace(plan, model=base_of(model, data.kind))
-    for line in formula.lines(base):
+            base, numbers = st.container(), st.container()
+            st.divider()
+            given = {"model": model} | testing.choose(data, key)
+            holdout = given.get("holdout")
+            options = state.data_memo(("options", model, holdout), lambda: planning.options(data, model, holdout))
+            with signals:
+                given |= fields.switches(options.signals, f"{key}-{model}")
+            with base if options.signals else ratings:
+                if options.signals:
+                    st.caption(f"The blend is built on **{options.base}**, and these settings are that model's.")
+                shown = st.container(gap="xsmall")
+                given |= fields.switches(options.terms, f"{key}-{model}")
+                symbols = st.container()
+            with numbers:
+                given |= _numbers(model, options, f"{key}-{model}") | _others(data, options, key)
+            outcome = st.container()
+            plan, refusal = _planned(data, given)
+            clicked = jobs.button("Train with these settings", "train-set", disabled=training or not plan)
+    with action:
+        kind = "primary" if first else "secondary"
+        clicked |= jobs.button("Train", "train-go", type=kind, disabled=training or not plan, width=160)
+    if plan is None:
+        for place in (complaint, outcome):
+            with place:
+                text.error(refusal)
+        return
+    for line in (lines := formula.lines(plan.settled, options)):
         shown.markdown(f"${line}$", text_alignment="center")
-    symbols.markdown(formula.key(base))
-    kind: Any = "primary" if first else "secondary"
-    if action.button("Train", type=kind, icon=":material/play_arrow:", disabled=training, width=160) or clicked:
-        jobs.train(settings, split_for(data, settings, cut))
-        arrival.again()
-        st.rerun()
-    action.caption(forecast(data, [settings]))
+    if lines:
+        symbols.expander("What the symbols mean", icon=":material/function:").markdown(formula.key(options))
+    for place in (action, outcome):
+        place.caption(text.literal(f"It will be tested on {plan.test_rows}. {forecast(plan.cost)}"))
+    if clicked:
+        with complaint, text.errors():
+            jobs.train(plan.asked, plan.split, given.get("test"))
+            arrival.again()
+            st.rerun()
 
 
-def forecast(data: Dataset, candidates: Iterable[Settings], fits: int = 2) -> str:
-    """For training these one after another."""
-    costs = [cost(data, planned(settings, data), fits) for settings in candidates]
-    seconds, peak = sum(one.seconds for one in costs), max(one.bytes for one in costs)
-    memory = f", and {text.size(peak)} of memory" if peak > 2e8 else ""
-    return f"It will take roughly {text.duration(max(round(seconds), 1))}{memory}."
+def forecast(cost: Cost) -> str:
+    memory = f", and {text.size(cost.bytes)} of memory" if cost.bytes > 2e8 else ""
+    return f"It will take roughly {text.duration(max(round(cost.seconds), 1))}{memory}."
 
 
-def _terms(data: Dataset, model: str, key: str) -> dict[str, Any]:
-    """Only the switches that differ from the preset's own."""
-    given = {}
-    for column, term in zip(st.columns(len(TERMS)), TERMS, strict=True):
-        spec, obstacle = SPECS[term], why_not(term, model, data)
-        usual = term in PRESETS[base_of(model, data.kind)].terms and not obstacle
-        label = spec.label if obstacle else f"{spec.label} {formula.swatch(term)}"
-        on = column.toggle(label, usual, f"{key}-{term}", disabled=bool(obstacle), persist_state="session")
-        column.caption(text.literal(obstacle or spec.help))
-        if on != usual:
-            given[term] = on
-    return given
+def _planned(data: Dataset, given: dict[str, Any]) -> tuple[Plan | None, str]:
+    if "test" in given and given["test"] is None:
+        return None, "Add your test file under Advanced, or choose other rows to test on."
+    try:
+        plan = planning.plan(data, **given)
+        state.limits().check(plan.asked)
+        state.limits().check_time(plan.cost.seconds)
+    except InputError as refusal:
+        return None, str(refusal)
+    return plan, ""
 
 
-def _numbers(model: str, kind: str, key: str) -> dict[str, Any]:
-    defaults = PRESETS[base_of(model, kind)].defaults
-    names = [name for name in SPECS if name in defaults]
-    once = is_spelled_out(Settings.of(model=model, **{name: st.session_state.get(f"{key}-{name}") for name in names}))
+def _model(data: Dataset, key: str) -> str:
+    """The baselines wait behind one choice of their own."""
+    models, baselines = state.data_memo("models", lambda: (planning.models(data), planning.models(data, True)))
+    names, kept = [option.name for option in models], {"required": True, "persist_state": "session"}
+    pills: Any = st.pills
+    model = pills("Model", [*names, BASELINE], default=names[0], key=key, **kept)
+    if model == BASELINE:
+        names = [option.name for option in baselines]
+        model = pills(
+            "Baseline", names, default="trending" if "trending" in names else names[0], key=f"{key}-rule", **kept
+        )
+    st.caption(next(option.help for option in models + baselines if option.name == model))
+    return model
+
+
+def _numbers(model: str, options: ModelOptions, key: str) -> dict[str, Any]:
+    if not (numbers := options.numbers):
+        return {}
+    once = not planning.is_tuned(model, [name for name in numbers if st.session_state.get(f"{key}-{name}") is not None])
     st.caption(
         "You have set enough for it to be trained once, with no tuning. Blank boxes take the values that they show."
         if once
         else "What you leave blank is chosen on validation rows."
     )
-    blanks = {name: "never early" if name == "patience" else f"{defaults[name]:g}" for name in names} if once else {}
-    most = {"factors": state.limits().max_factors, "epochs": state.limits().max_epochs}
+    blanks = {name: "never early" if name == "patience" else f"{numbers[name]:g}" for name in numbers} if once else {}
     columns = st.columns(3)
     return {
-        name: _number(columns[place % 3], name, key, most.get(name, np.inf), blank=blanks.get(name, "automatic"))
-        for place, name in enumerate(names)
+        name: fields.number(columns[place % 3], name, key, blank=blanks.get(name, "automatic"))
+        for place, name in enumerate(numbers)
     }
 
 
-def _number(
-    place: Any, name: str, key: str, most: float = np.inf, default: int | None = None, blank: str = "automatic"
-) -> Any:
-    spec = SPECS[name]
-    return place.number_input(
-        spec.label,
-        spec.kind(spec.low),
-        spec.kind(min(spec.high, most)),
-        default,
-        format="%g" if spec.kind is float else None,
-        key=f"{key}-{name}",
-        help=spec.help,
-        placeholder=blank,
-        persist_state="session",
-    )
-
-
-def _judging(data: Dataset, model: str, key: str) -> tuple[dict[str, Any], int | None]:
+def _others(data: Dataset, options: ModelOptions, key: str) -> dict[str, Any]:
     left, middle, right = st.columns(3)
-    given: dict[str, Any] = {"seed": _number(right, "seed", key, default=0)}
-    cut = None
-    if data.time is not None:
-        holdout = _choice(left, "holdout", HOLDOUTS, key)
-        given["holdout"] = "random" if holdout == "random" else None
-        if holdout == "date":
-            first, late, last = state.data_memo("dates", lambda: _dates(data))
-            day = left.date_input("Test from", late, first, last, key=f"{key}-cut", persist_state="session")
-            cut = int(np.datetime64(day, "s").astype(np.int64))
-    else:
-        left.caption("The data has no times, so random rows are held out for testing.")
+    given: dict[str, Any] = {"seed": fields.number(left, "seed", key, default=0)}
     if data.kind == "ratings":
-        given["liked"] = _number(right, "liked", key)
-    if PRESETS[base_of(model, data.kind)].predicts_ratings:
-        given["ranking"] = _choice(middle, "ranking", RANKINGS, key)
-    return given, cut
-
-
-def _choice(place: Any, name: str, labels: dict[str, str], key: str) -> str:
-    spec = SPECS[name]
-    return place.radio(
-        spec.label, labels, format_func=labels.get, key=f"{key}-{name}", help=spec.help, persist_state="session"
-    )
-
-
-def _dates(data: Dataset) -> list[Any]:
-    """The first day, the one that leaves a fifth of the rows after it, and the last."""
-    assert data.time is not None
-    return np.percentile(data.time, [0, 80, 100]).astype("datetime64[s]").astype("datetime64[D]").tolist()
+        given["liked"] = fields.number(middle, "liked", key, blank="above the mean")
+    if options.predicts_ratings:
+        spec = planning.spec("ranking")
+        given["ranking"] = right.radio(
+            spec.label,
+            RANKINGS,
+            format_func=RANKINGS.get,
+            key=f"{key}-ranking",
+            help=spec.help,
+            persist_state="session",
+        )
+    return given

@@ -1,7 +1,6 @@
 """A model's formula in LaTeX, with the terms that are switched on lit and the rest dimmed."""
 
-from mfdash.models.presets import PRESETS, SOLVER_TERMS
-from mfdash.models.settings import Settings
+from mfdash.api.planning import ModelOptions, Settings
 from mfdash.ui import charts
 
 DIM = "#9AA1AD"
@@ -36,21 +35,20 @@ SYMBOLS = {
 }
 
 
-def key(plan: Settings) -> str:
+def key(options: ModelOptions) -> str:
     """A Markdown list, for the symbols that this model can have."""
-    preset = PRESETS[str(plan.model)]
-    wanted = {"all", plan.model, *SOLVER_TERMS[preset.solver]}
-    wanted |= {"rating"} if preset.predicts_ratings else set()
-    wanted |= {"penalty"} if "regularization" in preset.defaults else set()
+    wanted = {"all", options.base, *(term.name for term in options.terms)}
+    wanted |= {"rating"} if options.predicts_ratings else set()
+    wanted |= {"penalty"} if "regularization" in options.numbers else set()
     return "\n".join(f"- {meaning}" for name, meaning in SYMBOLS.items() if name in wanted)
 
 
 def swatch(term: str) -> str:
     """Markdown for a dot in the term's colour."""
-    return f':color[●]{{foreground="{TERM_COLOURS[term]}"}}'
+    return f':color[●]{{foreground="{TERM_COLOURS[term]}"}}' if term in TERM_COLOURS else ""
 
 
-def lines(plan: Settings) -> list[str]:
+def lines(plan: Settings, options: ModelOptions) -> list[str]:
     """Each can break between its terms, as a phone needs."""
 
     def term(name: str, latex: str) -> str:
@@ -59,29 +57,31 @@ def lines(plan: Settings) -> list[str]:
         return rf"\textcolor{{{DIM}}}{{\cancel{{{latex}}}}}"
 
     weight, penalty = term("confidence", "c_{ui}"), r"\lambda \|\theta\|^2"
-    if PRESETS[str(plan.model)].baseline:
+    if not options.terms and options.base != "filled-svd":
         return []
-    if plan.model == "ridge-svd":
+    if options.base == "ridge-svd":
         emphasis = term("confidence", "w_{uj}")
         return [
             rf"\text{{interest}}_{{ui}} = q_i \cdot \sum_{{j \in N(u)}} {emphasis}\, k_j V_j",
             r"q_i \propto \dfrac{s^2}{s^2 + \lambda}\, V_i \qquad \text{where touches} \approx U S V^\top",
         ]
-    if plan.model == "ials":
+    if options.base == "ials":
         return [
             r"\text{interest}_{ui} = q_i \cdot p_u",
             rf"\text{{loss}} = \sum_{{\text{{touched}}}} {weight} (1 - q_i \cdot p_u)^2"
             rf" + \alpha_0 \sum_{{\text{{all}}}} (q_i \cdot p_u)^2 + {penalty}",
         ]
-    if plan.model == "filled-svd":
+    if not options.predicts_ratings:
+        return []
+    if options.base == "filled-svd":
         return [r"\hat r_{ui} = \bar r_i + q_i \cdot p_u", r"P Q^\top = \text{truncated SVD of } (r_{ui} - \bar r_i)"]
     biases = term("biases", r"\mu + b_u + b_i") + " + " + term("time", "b_u(t) + b_i(t)")
     taste = [
-        "p_u" if plan.model == "bayes" else "p_u + " + term("time", r"\alpha_u \operatorname{dev}_u(t)"),
+        "p_u" if options.base == "bayes" else "p_u + " + term("time", r"\alpha_u \operatorname{dev}_u(t)"),
         term("implicit", r"|N(u)|^{-\frac12} \sum_{j \in N(u)} x_j"),
         term("attributes", r"\sum_{a \in A(u)} y_a"),
     ]
-    penalty = r"\text{learned priors}" if plan.model == "bayes" else penalty
+    penalty = r"\text{learned priors}" if options.base == "bayes" else penalty
     return [
         rf"\hat r_{{ui}} = {biases} + q_i \cdot \big({' + '.join(taste)}\big)",
         rf"\text{{loss}} = \sum {weight}\, (r_{{ui}} - \hat r_{{ui}})^2 + {penalty}",

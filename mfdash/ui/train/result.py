@@ -2,50 +2,57 @@
 
 import streamlit as st
 
-from mfdash.evaluation import verdict
-from mfdash.evaluation.method import FIGURES, chosen_numbers, on_method
-from mfdash.evaluation.run import Run
-from mfdash.models.presets import TERMS
-from mfdash.models.settings import SPECS
-from mfdash.ui import state, text
+from mfdash.api.training import Headline, Result
+from mfdash.figures.periods import periods_chart
+from mfdash.ui import charts, state, text
+
+TOPICS = {"Lists": "New items", "Repeats": "Repeats, judged apart"}
 
 
 def say(sentences: list[str]) -> None:
     """A verdict, with each sentence's topic in bold."""
-    parts = (sentence.split(":", 1) for sentence in sentences)
-    st.markdown("  \n".join(f"**{text.literal(topic)}:** {text.literal(rest)}" for topic, rest in parts))
+    for sentence in sentences:
+        topic, colon, rest = sentence.partition(": ")
+        st.markdown(f"**{text.literal(topic)}:** {text.literal(rest)}" if colon else text.literal(sentence))
 
 
-def headline(run: Run) -> None:
-    if run.stopped:
-        st.info("You stopped this run. It kept the best model so far, which is ready to use.", icon=":material/stop:")
-    say(state.memo("verdict", lambda: verdict.on_run(run)))
-    if run.scores is None:
+def headline(result: Result) -> None:
+    if result.stopped:
+        st.info(text.literal(result.stopped), icon=":material/stop:")
+    say(state.memo("verdict", lambda: result.verdict))
+    if not (headlines := result.headlines):
         return
-    figures = run.scores.figures
-    with st.container(horizontal=True):
-        for metric in verdict.TOPICS:
-            if rule := verdict.best_rule(run, metric):
-                rival, theirs, (label, meaning) = rule[0], rule[1].figures[metric], FIGURES[metric]
-                change = f"{figures[metric] / theirs - 1:+.1%} against {rival}" if theirs else None
-                colour = "inverse" if metric == "rmse" else "normal"
-                st.metric(f"Test {label}", f"{figures[metric]:.3f}", change, colour, help=meaning, border=True)  # type: ignore[arg-type]
-        if "interval" in figures:
-            meaning = "The share of test ratings inside their 90% interval. Near 90% is honest."
-            st.metric(
-                "Inside the 90% interval", f"{figures['interval']:.1%}", help=meaning, border=True, height="stretch"
-            )
-        meaning = "To tune and fit the model that was tested."
-        st.metric("Training time", text.duration(run.seconds), help=meaning, border=True, height="stretch")
+    for column, (topic, figures) in zip(st.columns(len(headlines)), headlines.items(), strict=True):
+        with column.container(border=True, height="stretch", gap="xsmall"):
+            st.markdown(f"**{TOPICS.get(topic, topic)}**")
+            with st.container(horizontal=True):
+                for figure in figures:
+                    _tile(figure)
+                if figures[0].is_error and "interval" in result.metrics:
+                    meaning = "The share of test ratings inside their 90% interval. Near 90% is honest."
+                    st.metric("Inside the 90% interval", f"{result.metrics['interval']:.1%}", help=meaning)
 
 
-def method(run: Run) -> None:
-    settings = run.model.settings
+def _tile(one: Headline) -> None:
+    change = f"{one.figure / one.theirs - 1:+.1%} against {one.rule}" if one.theirs else None
+    st.metric(
+        one.label, f"{one.figure:.{one.digits}f}", change, "inverse" if one.is_error else "normal", help=one.meaning
+    )
+
+
+def time_line(result: Result) -> None:
+    if found := state.memo("periods", result.periods):
+        sentence, periods = found
+        st.markdown("**What it learned from, and was tested on**")
+        st.caption(text.literal(sentence))
+        charts.show(periods_chart(periods), "train-periods", sentence)
+
+
+def method(result: Result) -> None:
+    run = result.run
     with st.expander("How it was judged, and what was chosen", icon=":material/fact_check:"):
-        if run.rows:
-            st.write(on_method(run))
-        numbers = [f"{label} **{value}**" + " (yours)" * yours for label, value, yours in chosen_numbers(run)]
-        terms = [SPECS[term].label.lower() for term in TERMS if getattr(settings, term)]
-        st.markdown(
-            " · ".join([*numbers, f"Seed **{settings.seed}**"]) + f"  \nTerms: {', '.join(terms) or 'factors alone'}"
-        )
+        st.write(text.literal(result.how_judged))
+        numbers = [f"{label} **{value}**" + f" ({source})" * bool(source) for label, value, source in result.chosen]
+        numbers.append(f"Seed **{run.model.settings.seed}**")
+        numbers += [f"Time to tune and fit **{text.duration(run.seconds)}**"] * bool(run.seconds)
+        st.markdown(" · ".join(numbers) + f"  \nTerms: {', '.join(result.terms)}" * bool(result.terms))
