@@ -224,7 +224,9 @@ class Experiment:
 
     def flattery(self, entries: list[Entry]) -> dict[str, str]:
         """What `against_random` found, for each metric."""
-        sentences, (random, usual, *_) = {}, [*(entry.scores.figures for entry in entries), {}, {}]
+        if len(entries) < 2:
+            return {}
+        sentences, (random, usual) = {}, (entry.scores.figures for entry in entries)
         for metric in (name for name in ("ndcg", "rmse") if random.get(name) and usual.get(name)):
             change, label = random[metric] / usual[metric] - 1, method.label_of(metric, self.k)
             looks = "better" if (change < 0) == (metric == "rmse") else "worse"

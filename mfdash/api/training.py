@@ -89,7 +89,7 @@ class Result:
     def periods(self) -> tuple[str, Periods] | None:
         """When the rows lie that it learned from, was tuned on and was tested on, where there are dates."""
         found = periods(self.run)
-        return found and (on_periods(found), found)
+        return (on_periods(found), found) if found else None
 
 
 def fit(data: Dataset, model: str | None = None, *, monitor: Monitor | None = None, **settings: Any) -> Recommender:

@@ -154,7 +154,9 @@ def on_comparison(entries: list[Entry], data: Dataset | None = None, split: Spli
         pairs += [(ours, rival) for rival in order if rival.is_rival and (ours := model or rule)]
         pairs = list({frozenset(pair): pair for pair in pairs}.values())
         leads = {pair: Lead.of(pair[0].scores, pair[1].scores, metric) for pair in pairs}
-        words = [lead.sentence(*(_maker(entry, metric) for entry in pair), metric) for pair, lead in leads.items()]
+        words = [
+            lead.sentence(_maker(one, metric), _maker(other, metric), metric) for (one, other), lead in leads.items()
+        ]
         if model and rule and order.index(rule) < order.index(model):
             words.append("A baseline wins here." if leads[model, rule].clear else "A baseline does as well here.")
         if data and split and rule and metric in PRECISIONS:

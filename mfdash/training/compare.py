@@ -78,9 +78,6 @@ def rungs(data: Dataset, asked: Settings, of_lists: bool = False) -> dict[str, S
 def _list_rungs(data: Dataset, asked: Settings) -> dict[str, Settings]:
     usable = usable_signals(data, planned(asked, data))
     order = [name for name in LIST_LADDER if name in usable]
-    return {
-        f"+ {name}" if number else f"{name.capitalize()} alone": replace(
-            asked, **dict.fromkeys(order[number + 1 :], False)
-        )  # type: ignore[arg-type]
-        for number, name in enumerate(order)
-    }
+    names = [f"{order[0].capitalize()} alone", *(f"+ {name}" for name in order[1:])]
+    offs: list[dict] = [dict.fromkeys(order[number + 1 :], False) for number in range(len(order))]
+    return {name: replace(asked, **off) for name, off in zip(names, offs, strict=True)}

@@ -1,10 +1,20 @@
+import re
 import time
+from dataclasses import replace
+from datetime import timedelta
 
+import numpy as np
 import pytest
 
-from mfdash.data.sample import generate
+import mfdash
+from mfdash.api import planning, training
+from mfdash.data.sample import generate, generate_shop
 from mfdash.models.presets import PRESETS
+from mfdash.models.settings import Settings
+from mfdash.training.train import train
+from mfdash.ui import state
 from mfdash.workspace.host import LOCAL, host
+from mfdash.workspace.hosting import VisitorLimits
 
 
 def click(app, label):
@@ -26,17 +36,162 @@ def words(app):
     return " ".join(one.value for one in (*app.markdown, *app.caption)).replace("\\", "").replace("\u2060", "")
 
 
+def field(app, label):
+    return next(field for field in app.number_input if field.label == label)
+
+
+def holdout(app):
+    return next(radio for radio in app.radio if radio.label == "Test on")
+
+
+def last_run(workspace):
+    return workspace.run(workspace.chosen()[1].id)
+
+
+def in_view(app, view, label=None):
+    """AppTest forgets the open tab at each run."""
+    app.session_state["compare-view"] = view
+    app.run()
+    if label:
+        app.session_state["compare-view"] = view
+        next(button for button in app.button if button.label == label).click().run()
+        settled(app).session_state["compare-view"] = view
+        app.run()
+    assert not app.exception
+    return app
+
+
+FILMS = generate(users=120, items=80, ratings=3000).data
+QUICK = Settings("svd", factors=4, epochs=3, regularization=0.1)
+
+
+@pytest.fixture(scope="module")
+def shop():
+    return generate_shop(events=40_000, items=150).data
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_trains_from_the_form_and_ends_with_a_verdict(workspace, dashboard, preset):
-    workspace.add_data(generate(users=120, items=80, ratings=3000).data)
+    workspace.add_data(FILMS)
     app = dashboard("train")
-    app.pills[0].set_value(preset).run()
-    next(field for field in app.number_input if field.label == "Factors").set_value(5)
+    if PRESETS[preset].baseline:
+        assert preset not in app.pills[0].options
+        app.pills[0].set_value("a baseline…").run()
+    app.pills[-1].set_value(preset).run()
+    if has_factors := any(field.label == "Factors" for field in app.number_input):
+        field(app, "Factors").set_value(5)
     click(app, "Train")
-    settings = workspace.run(workspace.chosen()[1].id).model.settings
-    assert (settings.model, settings.factors) == (preset, 5)
-    assert f"{preset} scores {workspace.run(workspace.chosen()[1].id).scores.figures['ndcg']:.3f}" in words(app)
+    run = last_run(workspace)
+    assert (run.model.settings.model, run.model.settings.factors) == (preset, 5 if has_factors else None)
+    assert f"{preset} scores {run.scores.figures['ndcg']:.3f}" in words(app)
     assert app.get("plotly_chart")
+
+
+def test_a_shop_is_tested_on_its_last_days_and_hears_what_was_bought(workspace, dashboard, shop):
+    workspace.add_data(shop)
+    app = dashboard("train")
+    assert holdout(app).value == "date"
+    assert [option for option in holdout(app).options if "default" in option] == ["The last days (default)"]
+    assert len(holdout(app).options) == 5
+    next(toggle for toggle in app.toggle if toggle.label == "Next").set_value(False)
+    field(app, "Days to test on").set_value(21)
+    click(app, "Train")
+    run = last_run(workspace)
+    assert (run.split.horizon, run.asked.next) == (21, False)
+    labels = [tile.label for tile in app.metric]
+    assert labels == ["Bought, of 10 new picks", "NDCG@10", "Bought, of 10 repeats", "NDCG@10"]
+    assert app.metric[0].value == f"{10 * run.scores.figures['precision']:.2f}"
+    assert f"for the {run.rows['users judged']:,} known customers who bought something new" in words(app)
+    assert "like" not in words(app).split("Train another")[0].split()
+    assert "tuned on 20" in words(app)
+
+    day = shop.dates[1].date() - timedelta(days=50)
+    app.date_input[0].set_value(day)
+    click(app, "Train")
+    assert np.datetime64(last_run(workspace).split.cut, "s") == np.datetime64(day)
+
+
+def test_a_failed_training_is_shown_above_the_results_until_it_is_dismissed(workspace, dashboard):
+    workspace.add_run(train(FILMS, QUICK))
+    app = dashboard("train")
+    app.pills[0].set_value("svd").run()
+    field(app, "Step size").set_value(900.0)
+    next(button for button in app.button if button.label == "Train").click().run()
+    while host().open(LOCAL, "test").active_jobs():
+        time.sleep(0.05)
+    assert "diverged" in app.run().error[0].value
+    assert "svd scores" in words(app)
+    assert "svd scores" in words(click(app, "Dismiss"))
+
+
+@pytest.mark.parametrize(
+    ("label", "value", "message"), [("Factors", 5000, "from 1 to 2,048"), ("Liked from", 6.0, "highest rating is 5")]
+)
+def test_a_value_out_of_range_is_refused_and_nothing_can_be_trained(workspace, dashboard, label, value, message):
+    workspace.add_data(FILMS)
+    app = dashboard("train")
+    assert message in field(app, label).set_value(value).run().error[0].value.replace("\\", "")
+    assert all(button.disabled for button in app.button if button.label.startswith("Train"))
+
+
+def test_a_tab_trains_the_data_set_that_it_names(workspace, dashboard):
+    other = workspace.add_data(generate(users=40, items=30, ratings=400).data)
+    workspace.add_data(FILMS)
+    app = dashboard("train")
+    workspace.choose(other.id)
+    click(app, "Train")
+    assert [card.data_id for card in workspace.cards() if card.is_run] == [FILMS.digest]
+
+
+def test_a_visitor_is_refused_what_would_outlast_the_limit_and_stopped_at_it(workspace, dashboard, monkeypatch):
+    workspace.add_data(FILMS)
+    monkeypatch.setattr(state, "limits", lambda: VisitorLimits(max_minutes=2))
+    app = dashboard("train")
+    assert "this server allows 2" in field(app, "Factors").set_value(1024).run().error[0].value
+    monkeypatch.setattr(state, "limits", lambda: VisitorLimits(max_minutes=0.005))
+    monkeypatch.setattr(planning, "cost", lambda *_: planning.Cost(0.1, 0))
+    monkeypatch.setattr(
+        training, "run_on", lambda *given: given[-1].stop.wait(60) and train(FILMS, QUICK, None, given[-1])
+    )
+    assert "This run was stopped" in click(app.run(), "Train").info[0].value
+
+
+def test_runs_and_data_sets_that_share_a_name_all_stay(workspace, dashboard):
+    workspace.rename(workspace.add_data(generate(users=40, items=30, ratings=400).data).id, FILMS.name)
+    workspace.rename(workspace.add_data(FILMS).id, FILMS.name)
+    stopped = replace(train(FILMS, replace(QUICK, epochs=1)), stopped=True)
+    for run in (train(FILMS, QUICK), stopped):
+        workspace.rename(workspace.add_run(run).id, "mine")
+    app = settled(dashboard("compare"))
+    table = app.dataframe[0].value.set_index("model")
+    assert table.loc[["mine", "mine (2)"], "stopped"].tolist() == [False, True]
+    assert [len(set(chooser.options)) for chooser in app.sidebar.selectbox] == [2, 2]
+    assert table.loc["mine", "lists"] == "ridge-svd"
+    assert table.loc["mine", "own_ndcg"] == train(FILMS, QUICK).scores.figures["own_ndcg"]
+    assert table.loc["EASE", "own_ndcg"] == table.loc["EASE", "ndcg"]
+
+
+def test_a_rival_joins_the_table_and_the_verdict_and_a_bad_file_says_why(workspace, dashboard):
+    workspace.add_run(train(FILMS, QUICK))
+    past, future = mfdash.split(FILMS)
+    lists = mfdash.fit(past, "popular").recommend()[["user", "item", "rank"]]
+    app = in_view(settled(dashboard("compare")), "Bring a rival")
+    app.file_uploader[0].set_value([("theirs.csv", lists[["user", "item"]].to_csv(index=False).encode(), "text/csv")])
+    in_view(app, "Bring a rival").session_state["compare-view"] = "Bring a rival"
+    assert (
+        "no column for the rank"
+        in next(one for one in app.button if one.label == "Judge it").click().run().error[0].value
+    )
+    in_view(app, "Bring a rival").file_uploader[0].set_value(
+        [("theirs.csv", lists.to_csv(index=False).encode(), "text/csv")]
+    )
+    in_view(app, "Bring a rival", "Judge it")
+    app = settled(dashboard("compare"))
+    table = app.dataframe[0].value.set_index("model")
+    assert (
+        table.loc["theirs", "ndcg"] == table.loc["popularity", "ndcg"] == mfdash.evaluate(lists, past, future)["ndcg"]
+    )
+    assert re.search(r"theirs.{0,120} \(-?0\.\d+ to", words(app))
 
 
 def test_terms_light_up_and_say_why_they_are_disabled(workspace, dashboard):
@@ -51,7 +206,7 @@ def test_terms_light_up_and_say_why_they_are_disabled(workspace, dashboard):
     assert r"\cancel{b_u(t)" not in "".join(one.value for one in app.markdown)
 
 
-@pytest.mark.parametrize(("kind", "models", "baselines"), [("ratings", 4, 5), ("events", 2, 3)])
+@pytest.mark.parametrize(("kind", "models", "baselines"), [("ratings", 4, 5), ("events", 3, 3)])
 def test_compare_fits_the_baselines_and_draws_every_view(workspace, dashboard, kind, models, baselines):
     workspace.add_data(generate(users=120, items=80, ratings=3000, kind=kind).data)
     app = settled(dashboard("compare"))
@@ -59,16 +214,19 @@ def test_compare_fits_the_baselines_and_draws_every_view(workspace, dashboard, k
     click(app, "Train these")
     assert len(app.dataframe[0].value) == baselines + models
     assert "+ " in words(click(app, "Climb the ladder"))
+    assert app.dataframe[0].value["model"].str.startswith("Rung").sum() > 2
     shown = len(app.get("plotly_chart")) - 1
-    for view in ("Curves", "Where the errors are", "Tuning"):
-        app.session_state["compare-view"] = view
-        assert len(settled(app).get("plotly_chart")) > shown
-    app.session_state["compare-view"] = "Does a random split flatter?"
-    app.run()
-    app.session_state["compare-view"] = "Does a random split flatter?"
-    next(button for button in app.button if button.label == "Measure it").click().run()
-    settled(app).session_state["compare-view"] = "Does a random split flatter?"
-    assert "A random split makes" in words(app.run())
+    for view in ("Speed", "Curves", "Where the errors are"):
+        assert len(in_view(app, view).get("plotly_chart")) > shown
+    assert "Each dot is a setting" in words(in_view(app, "Tuning"))
+    assert "A random split makes" in words(in_view(app, "Does a random split flatter?", "Measure it"))
+
+
+def test_folds_are_drawn_with_their_spread(workspace, dashboard):
+    workspace.add_run(train(FILMS, QUICK))
+    app = in_view(settled(dashboard("compare")), "Folds and seeds", "Measure the spread")
+    assert (app.dataframe[1].value["ndcg_std"] > 0).sum() == 5
+    assert "5 random folds" in words(app)
 
 
 def test_a_run_that_finds_no_room_can_be_saved_once_there_is(workspace, dashboard):

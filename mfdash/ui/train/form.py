@@ -24,7 +24,7 @@ def show(data: Dataset, first: bool, training: bool) -> None:
         with st.expander("Advanced", icon=":material/tune:"):
             base, numbers = st.container(), st.container()
             st.divider()
-            given = {"model": model} | testing.choose(data, key)
+            given: dict[str, Any] = {"model": model} | testing.choose(data, key)
             holdout = given.get("holdout")
             options = state.data_memo(("options", model, holdout), lambda: planning.options(data, model, holdout))
             with signals:

@@ -75,6 +75,6 @@ def _own_rows(data: Dataset) -> Dataset | None:
             state.discard(file)
             st.rerun()
     last = workspace.attached(data.digest, "last-test", Split)
-    if (kept := last and test_rows(data, last)) is not None:
+    if (kept := test_rows(data, last) if last else None) is not None:
         st.caption(text.literal(f"{kept.name}: {text.count(len(kept.log), 'test row')}."))
     return kept
