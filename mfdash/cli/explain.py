@@ -14,7 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pair", nargs="*", metavar="USER ITEM", help="a user, and an item's id or title")
     parser.add_argument("--user", help="the same, as a flag")
     parser.add_argument("--item", help="the same, as a flag")
-    parser.add_argument("--by", choices=("history", "factor"), default="history", help="what to take it apart by")
+    parser.add_argument(
+        "--by", choices=("history", "signal", "factor"), default="history", help="what to take it apart by"
+    )
     parser.add_argument("--all", action="store_true", help="print every item of the history, not just the largest")
 
 

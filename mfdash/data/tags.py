@@ -8,7 +8,7 @@ import pandas as pd
 from mfdash.data.dataset import Tags
 from mfdash.data.reading.vocabulary import BLANKS, FLAGS, fits, words
 
-MOST_TAGS = 200  # from a column of genres; other columns give a quarter as many
+MOST_GENRES, MOST_TAGS = 2000, 50  # from a column of genres, and from any other
 _AGES = [18, 25, 35, 45, 55, 65]
 _BLANK = [*(blank for blank in BLANKS if blank != "na"), "(no genres listed)"]  # NA is also Namibia
 
@@ -43,9 +43,9 @@ def _column_tags(name: str, text: pd.Series) -> pd.Series:
     if is_number.mean() > 0.9 and not fits(name, "genres") and not key.endswith(("id", "code")):
         return name + ": " + _bands(key, text[is_number].str.replace(",", ".").astype(np.float64))
     if fits(name, "genres") or text.str.contains("|", regex=False).mean() > 0.1:
-        return _commonest(_listed(text), MOST_TAGS)
+        return _commonest(_listed(text), MOST_GENRES)
     is_date = text.head(100).str.match(r"\d{1,4}[./-]\w{1,3}[./-]\d{2,4}").mean() > 0.5
-    common = _commonest(text, MOST_TAGS // 4)
+    common = _commonest(text, MOST_TAGS)
     is_free_text = text.nunique() > max(len(text) / 2, 5) or text.str.len().mean() > 60
     if is_date or is_free_text or len(common) < len(text) / 2:
         return nothing

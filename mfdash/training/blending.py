@@ -1,5 +1,6 @@
 """Learns a blend's weights from what users went on to take, and leaves out the signals that gain nothing."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -35,9 +36,12 @@ from mfdash.training.loop import drain
 from mfdash.training.softmax import Contest, Optimum, fit_softmax
 
 MOST_FOLDS = {"date": 4, "next": 3, "latest": 2, "random": 2}
-USERS = (600, 2500, 10_000)  # to learn from: needed at any cost, wanted where that is cheap, and the most
+USERS = (600, 2500, 16_384)  # to learn from: needed at any cost, wanted where that is cheap, and the most
+MOST_WINNERS = 4000  # users with a hit among their candidates, in one fold
+BLOCKS_AT_ONCE = 8
 CHEAP_ROWS = 1_200_000  # over all folds
 SHORT_CHAIN = 25  # of the rating model, in each further fold
+TRIAL_EPOCHS = 0.4  # of the last fit's: enough to learn what the next factors are worth
 REPEATS_A_USER = 60
 SURE_USERS = 150  # with fewer who found a hit, the weights stay near their starting values, and no signal is dropped
 PENALTY, UNSURE_PENALTY, CONTEXT_PENALTY = 5.0, 25.0, 50.0
@@ -62,7 +66,7 @@ class Fold:
             lists: GroundTruth.of(split.train, split.held, plan.liked, lists == REPEATS) for lists in (NEW, REPEATS)
         }
         users = np.union1d(*(truth.users for truth in truths.values()))
-        picked = np.sort(np.random.default_rng(plan.seed).permutation(users)[: USERS[-1]])
+        picked = np.random.default_rng(plan.seed).permutation(users)[: USERS[-1]]
         return cls(split, BlendLearner(split.train), truths, picked)
 
 
@@ -147,8 +151,8 @@ def _add_next(folds: list[Fold], chosen: Settings, monitor: Monitor) -> None:
         assert fold.blend
         if not monitor.stopped:
             with monitor.part(number / len(folds), (number + 1) / len(folds)):
-                epochs = fold.learner.with_next(fold.blend, chosen)
-                fold.blend = drain(epochs, fold.learner.next_epochs(chosen), monitor).weights
+                epochs = math.ceil(TRIAL_EPOCHS * fold.learner.next_epochs(chosen))
+                fold.blend = drain(fold.learner.with_next(fold.blend, epochs, chosen.seed), epochs, monitor).weights
 
 
 def _unused(name: str, fold: Fold, plan: Settings) -> Worth:
@@ -186,7 +190,10 @@ def _candidates(fold: Fold, names: list[str]) -> list[Candidates]:
         )
         return Candidates(np.diff(pairs.indptr), *counts, circumstances(histories), curves, had, hit[kept])  # type: ignore[call-arg]
 
-    return parallel.over(parallel.blocks(len(fold.users), PEOPLE_A_BLOCK), of_block)
+    found, bounds = list[Candidates](), parallel.blocks(len(fold.users), PEOPLE_A_BLOCK)
+    while len(found) < len(bounds) - 1 and sum(np.count_nonzero(one.counts) for one in found) < MOST_WINNERS:
+        found += parallel.over(bounds[len(found) : len(found) + BLOCKS_AT_ONCE + 1], of_block)
+    return found
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,22 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from mfdash import parallel
 from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
 from mfdash.machine import free_memory
+from mfdash.models.blend import next_factors
+from mfdash.models.blend.follows import LINKS_IN_ALL, MOST_LINKS
+from mfdash.models.blend.learner import BlendLearner, usable_signals
+from mfdash.models.blend.profiles import EvidenceRules
 from mfdash.models.learner import affordable_rank, tuning_rows
 from mfdash.models.ratings.gibbs import worth_collapsing
+from mfdash.models.ridge_svd import USUAL_RANK
 from mfdash.models.settings import Settings
-from mfdash.training.plan import is_spelled_out, list_preset, preset_of, with_defaults
+from mfdash.training.blending import CHEAP_ROWS, MOST_FOLDS, MOST_WINNERS, TRIAL_EPOCHS, USERS
+from mfdash.training.plan import base_model, is_spelled_out, list_preset, preset_of, with_defaults
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,11 @@ RATES = {
 }
 COLLAPSED_WORK = 4
 LIST_TUNING_SECONDS = 25  # of one core, on the most users and items that a trial scores
+# A blend's.
+RETURNING_SHARE, CANDIDATES = 0.15, 140
+EVENT_SECONDS, ITEM_SECONDS, CANDIDATE_SECONDS = 1.5e-6, 4e-5, 7e-6
+STEP_SECONDS, NEXT_EVENT_SECONDS = 3e-6, 4e-7  # in each epoch
+EVENT_BYTES, ITEM_BYTES, LINK_BYTES, CANDIDATE_BYTES = 100, 5000, 60, 600
 
 
 @dataclass(frozen=True)
@@ -50,9 +63,12 @@ def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
     work = {solver: (filled.factors or 1, filled.epochs or 1)}
     if solver in ("gibbs", "ials") and not settings.factors:  # tuning often doubles them
         work[solver] = (2 * work[solver][0], work[solver][1])
-    if list_preset(settings) in ("ridge-svd", "blend"):
+    is_blend = list_preset(settings) == "blend"
+    searches_rank = not is_blend or settings.holdout == "random"
+    if is_blend or list_preset(settings) == "ridge-svd":
         given = settings.factors if solver == "ridge-svd" else None
-        work["ridge-svd"] = (min(given or affordable_rank(data) // 2, users, items), 1)
+        usual = affordable_rank(data) // 2 if searches_rank else min(USUAL_RANK, affordable_rank(data))
+        work["ridge-svd"] = (min(given or usual, users, items), 1)
     seconds, peak = 0.0, 0.0
     for name, (factors, epochs) in work.items():
         rates = RATES[name]
@@ -64,9 +80,32 @@ def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
     if solver == "ease":
         side = min(data.active_users, data.active_items)
         seconds, peak = seconds + (fits + 3 * bool(tuned_rows)) * side**3 / 3e10, peak + 8 * side * data.active_items
-    if tuned_rows and work.keys() & {"ridge-svd", "ials"}:
-        seconds += LIST_TUNING_SECONDS * min(1, users * items / 1e8) ** 0.5
+    if tuned_rows and searches_rank and work.keys() & {"ridge-svd", "ials"}:
+        seconds += LIST_TUNING_SECONDS * min(1, users * items / 1e8) ** 0.5 / (1 + is_blend)
+    if is_blend:
+        signals = _signals(data, settings, tuned_rows, fits)
+        seconds, peak = seconds + signals.seconds, max(peak, signals.bytes)
     return Cost(seconds / parallel.threads() ** 0.8, peak)
+
+
+def _signals(data: Dataset, plan: Settings, tuned_rows: int, fits: int) -> Cost:
+    """What a blend adds to its base, on one core. Next factors count as if they will be kept."""
+    events, items, usable = len(data.evidence), data.active_items, usable_signals(data, plan)
+    share = tuned_rows / len(data)
+    judged = share * data.active_users * (RETURNING_SHARE if plan.holdout == "date" else 1)
+    folds = 0 if not share else int(np.clip(np.ceil(USERS[1] / max(judged, 1)), 1, MOST_FOLDS[str(plan.holdout)]))
+    folds = min(folds, max(1, CHEAP_ROWS // max(tuned_rows, 1)))
+    candidates = min(folds * judged, MOST_WINNERS) * min(items, CANDIDATES)
+    seconds = (fits + folds * share) * (events * EVENT_SECONDS + items * ITEM_SECONDS) + candidates * CANDIDATE_SECONDS
+    if "next" in usable:
+        steps = next_factors.steps(data, EvidenceRules.of(data, plan))
+        visited = next_factors.steps_an_epoch(steps) / steps * BlendLearner(data).next_epochs(plan)
+        seconds += (
+            (fits + folds * share * TRIAL_EPOCHS) * visited * (steps * STEP_SECONDS + events * NEXT_EVENT_SECONDS)
+        )
+    links = min(items * min(items, MOST_LINKS), LINKS_IN_ALL, 20 * events) * ("follows" in usable)
+    held = EVENT_BYTES * events + ITEM_BYTES * items + LINK_BYTES * links
+    return Cost(seconds, held * (1 + folds * share) / 2 + max(held / 2, candidates * CANDIDATE_BYTES))
 
 
 def check_memory(data: Dataset, settings: Settings) -> None:
@@ -78,7 +117,7 @@ def check_memory(data: Dataset, settings: Settings) -> None:
     fewer = (replace(settings, factors=factors) for factors in (512, 256, 128, 64, 32, 16, 8))
     if smaller := next((one for one in fewer if cost(data, one).bytes <= free), None):
         remedies.append(f"factors={smaller.factors}")
-    if settings.model == "bayes" and cost(data, replace(settings, model="als", epochs=None)).bytes <= free:
+    if base_model(settings, data) == "bayes" and cost(data, replace(settings, model="als", epochs=None)).bytes <= free:
         remedies.append("the als model")
     rows = float(f"{len(data) * max(free, 0) / needed:.1g}")
     remedies.append(f"about {rows:,.0f} rows (keep recent dates, or only well-rated items)")

@@ -105,7 +105,11 @@ class BlendLearner(Learner[Blend]):
         wanted = self._wanted(settings)
         with monitor.part(0, 0.1 if "next" in wanted else 1):
             blend = self.counted(settings, wanted, monitor)
-        yield from self.with_next(blend, settings) if "next" in wanted else [Epoch(lambda: blend)]
+        yield from (
+            self.with_next(blend, self.next_epochs(settings), settings.seed)
+            if "next" in wanted
+            else [Epoch(lambda: blend)]
+        )
 
     def counted(self, settings: Settings, names: Set[str], monitor: Monitor) -> Blend:
         """With those of these signals that need no epochs."""
@@ -124,8 +128,8 @@ class BlendLearner(Learner[Blend]):
         weights = weights_in(settings.recipe or {}, names)
         return Blend(weights, **dict(zip(order, parallel.each(built, order), strict=True)))
 
-    def with_next(self, blend: Blend, settings: Settings) -> Iterator[Epoch[Blend]]:
-        for epoch in NextSignal.solve(self.data, blend.popular.rules, self.next_epochs(settings), settings.seed):
+    def with_next(self, blend: Blend, epochs: int, seed: int) -> Iterator[Epoch[Blend]]:
+        for epoch in NextSignal.solve(self.data, blend.popular.rules, epochs, seed):
             yield Epoch(lambda: replace(blend, next=epoch.weights()), epoch.error, of_next=True)  # noqa: B023
 
     def _wanted(self, settings: Settings) -> set[str]:

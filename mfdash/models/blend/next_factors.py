@@ -8,6 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from mfdash.data.dataset import Dataset
+from mfdash.memo import remembered
 from mfdash.models.blend import next_solver
 from mfdash.models.blend.profiles import EvidenceRules, profiles, trusted
 from mfdash.models.blend.signal import Pairs, Signal, fold, products
@@ -17,8 +18,8 @@ from mfdash.models.tfidf import item_terms
 from mfdash.models.topn import top_n
 from mfdash.models.vectors import Catalogues, pair_products
 
-STEPS_IN_ALL = 1_800_000  # over all epochs, on data of middling size
-EPOCHS = (10, 20)
+STEPS_IN_ALL = 3_200_000  # over all epochs, on data of middling size
+EPOCHS = (10, 24)
 STEPS_AN_EPOCH = 400_000  # or an eighth of them all, if that is more
 HIGH = 3.0  # a value that counts as such
 
@@ -83,6 +84,7 @@ class NextSignal(Signal):
         return queries * stretch, stretch
 
 
+@remembered
 def steps(data: Dataset, rules: EvidenceRules) -> int:
     """How many baskets come after another."""
     rows = trusted(data, rules)

@@ -42,12 +42,7 @@ class EvidenceRules:
 
     @classmethod
     def of(cls, data: Dataset, settings: Settings) -> "EvidenceRules":
-        disliked = liked = None
-        if data.kind == "ratings" and len(values := data.rated().value):
-            lowest, highest = float(values.min()), float(values.max())
-            liked = liking_cut(data, settings.liked)
-            disliked = min(liked, lowest + DISLIKED_SHARE * (highest - lowest)) if highest > lowest else None
-        return cls(disliked, liked, bool(settings.confidence), settings.holdout != "random")
+        return cls(*_cuts(data, settings.liked), bool(settings.confidence), settings.holdout != "random")
 
     @property
     def mix(self) -> np.ndarray:
@@ -56,6 +51,14 @@ class EvidenceRules:
 
     def counts(self, rows: Interactions) -> np.ndarray:
         return np.ones(len(rows), bool) if self.disliked is None else ~(rows.value <= self.disliked)
+
+
+@remembered
+def _cuts(data: Dataset, liked: float | None) -> tuple[float | None, float | None]:
+    if data.kind == "events" or not len(values := data.rated().value):
+        return None, None
+    lowest, highest, cut = float(values.min()), float(values.max()), liking_cut(data, liked)
+    return min(cut, lowest + DISLIKED_SHARE * (highest - lowest)) if highest > lowest else None, cut
 
 
 @remembered
