@@ -1,4 +1,4 @@
-"""A model, and the same one as Spark would leave it: with totals in place of rows."""
+"""A model, and the same one as Spark would leave it: with totals and shortlists in place of rows."""
 
 from dataclasses import replace
 from functools import cache
@@ -9,6 +9,7 @@ import mfdash
 from mfdash.data.dataset import Tags, Totals
 from mfdash.data.sample import generate
 from mfdash.models.presets import PRESETS
+from mfdash.recommend.lists import lists_for
 
 
 @cache
@@ -20,4 +21,5 @@ def twins(preset):
     liked = data.value > (data.value.mean() if preset == "als" else 0)
     totals = Totals(data.user_counts, data.item_counts, np.bincount(data.item[liked], minlength=len(data.items)))
     bare = replace(data.take(np.empty(0, int)), totals=totals)
-    return whole, mfdash.Recommender(replace(whole.model, data=bare))
+    kept = lists_for(whole.model.scorer, whole.model.histories(np.arange(len(data.users))), 40, data.item_counts > 0)
+    return whole, mfdash.Recommender(replace(whole.model, data=bare, shortlists=kept.items))

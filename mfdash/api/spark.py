@@ -8,6 +8,7 @@ from mfdash.api.training import Result
 from mfdash.data.source import Source
 from mfdash.errors import InputError
 from mfdash.models.settings import Settings
+from mfdash.models.shortlists import SHORTLIST
 from mfdash.monitor import Monitor
 from mfdash.spark.session import session
 from mfdash.training.plan import planned
@@ -17,10 +18,10 @@ if TYPE_CHECKING:
 
 MODELS = {"ratings": "als", "events": "ials"}
 READ_OPTIONS = ("user", "item", "value", "time", "title", "event", "weight", "kind", "unrated")
-SETTINGS = ("factors", "epochs", "regularization", "background", "holdout", "liked", "seed")
+SETTINGS = ("factors", "epochs", "regularization", "background", "confidence", "holdout", "liked", "seed")
 LIMIT = (
-    "Histories: they stayed on the cluster, so lists may hold items that the user already has, and only a newcomer's "
-    "list can be explained."
+    f"Histories: they stayed on the cluster. The model keeps each user's {SHORTLIST} best new items to draw lists "
+    "from, and only a newcomer's list can be explained."
 )
 
 
@@ -45,7 +46,8 @@ def train_on_spark(
     """`train`, for CSV or Parquet that only a cluster can hold: `als` for ratings, `ials` for events.
 
     `master` is a Spark master, such as "local[*]" or "spark://host:7077", or a running session. `options` are
-    READ_OPTIONS, as `read` takes them, and SETTINGS. The model holds no histories.
+    READ_OPTIONS, as `read` takes them, and SETTINGS. The model holds no histories, but it has each
+    user's best new items, so that no list offers what its user has.
     """
     given = {name: value for name, value in options.items() if value is not None}
     reads = {name: given.pop(name) for name in READ_OPTIONS if name in given}
@@ -62,7 +64,8 @@ def train_on_spark(
 
         with monitor.part(0, 0.05, "Reading"):
             reading = read(spark, str(path), reads)
-        plan = planned(replace(asked, model=model or MODELS[reading.head.kind], confidence=False), reading.head)
+        counts = reading.head.kind == "events" and asked.confidence is not False
+        plan = planned(replace(asked, model=model or MODELS[reading.head.kind], confidence=counts), reading.head)
         plan = replace(plan, ranking="rating") if plan.model == "als" else plan
         plan = replace(plan, holdout="latest", horizon=None) if plan.holdout == "date" else plan
         with monitor.part(0.05, 1):

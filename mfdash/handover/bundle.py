@@ -24,7 +24,7 @@ def write_zip(model: Model, file: IO[bytes], n: int = 10) -> None:
     """It holds the users who have rows. shipped/README.md says what each file holds."""
     data, recommender = model.data, Recommender(model)
     users, n = data.users[data.user_counts > 0], given.length(n, len(data.items))
-    about = {"settings": model.settings.given(), "metrics": model.metrics, "skips_seen": data.has_rows, "n": n}
+    about = {"settings": model.settings.given(), "metrics": model.metrics, "skips_seen": model.skips_seen, "n": n}
     about |= {"users": users.to_list(), "items": data.items.to_list(), "titles": data.labels.to_list()}
     lists = Lists.empty(len(users) + 1, n)
 

@@ -22,7 +22,7 @@ from mfdash.inspect import factors
 from mfdash.models.model import Model
 from mfdash.models.presets import PRESETS
 
-ON_CLUSTER = "The rows stayed on the Spark cluster, so this model's lists may hold items that a user already has."
+ON_CLUSTER = "The rows stayed on the Spark cluster, so this report has no chart of their values."
 MOST_FACTORS = 6
 
 _templates = jinja2.Environment(

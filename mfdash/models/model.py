@@ -17,6 +17,7 @@ from mfdash.models.ratings.scorer import RatingScorer
 from mfdash.models.ratings.weights import RatingWeights
 from mfdash.models.scorer import NewRows, Part, Renumbering, Scorer
 from mfdash.models.settings import Settings
+from mfdash.models.shortlists import Shortlisted
 from mfdash.models.topn import Lists
 from mfdash.models.vectors import VectorScorer
 from mfdash.models.weighting import liking_cut
@@ -34,6 +35,7 @@ class Model:
     fallback: Scorer = field(default_factory=Crowd)  # for the people of whom that has nothing to say
     predictor: RatingScorer | None = None  # for ratings, where the model predicts them
     metrics: dict[str, float] = field(default_factory=dict)  # on test rows, where there were any
+    shortlists: np.ndarray | None = None  # each user's best new items, where the histories stayed on a cluster
 
     @classmethod
     def of(
@@ -56,7 +58,13 @@ class Model:
     @cached_property
     def ranker(self) -> Scorer:
         """The scorer with its fallback: the one to ask about anybody."""
-        return WithFallback(self.scorer, self.fallback)
+        scorer = self.scorer if self.shortlists is None else Shortlisted(self.scorer, self.shortlists)
+        return WithFallback(scorer, self.fallback)
+
+    @property
+    def skips_seen(self) -> bool:
+        """False only for a model that release 0.1.0 trained on Spark, which knows nothing of what users have."""
+        return self.data.has_rows or self.shortlists is not None
 
     @property
     def rating(self) -> RatingWeights | None:
@@ -104,6 +112,9 @@ class Model:
         """Raises a ValueError unless what was loaded fits together."""
         self.data.check()
         checks.require(len(self.data.log) or not self.data.has_rows)
+        if (kept := self.shortlists) is not None:
+            checks.require(kept.ndim == 2 and len(kept) == len(self.data.users))
+            checks.positions(kept.ravel(), kept.size, len(self.data.items), least=-1)
         for part in filter(None, (self.scorer, self.fallback, self.predictor)):
             part.check(self.data)
 

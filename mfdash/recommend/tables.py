@@ -9,6 +9,7 @@ from mfdash.data.ids import UNKNOWN
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model
 from mfdash.models.scorer import Scorer, in_blocks
+from mfdash.models.shortlists import SHORTLIST
 from mfdash.models.topn import Lists
 from mfdash.recommend.filters import Filters
 from mfdash.recommend.lists import PEOPLE_A_BATCH, lists_for
@@ -17,6 +18,7 @@ from mfdash.recommend.variety import pool_size, varied
 
 INTERVAL = ("prediction", "low", "high")
 MAY_HAVE = "they may have it already: this model has no histories"
+CUT_SHORT = f"drawn from the {SHORTLIST} best new items that Spark kept for each user"
 
 
 @parallel.serial_blas()
@@ -32,6 +34,8 @@ def list_table(
 ) -> pd.DataFrame:
     """`attrs["empty"]` says why, for each person whose list is empty."""
     data, allowed = model.data, filters.allowed(model.data)
+    if (reasons or filters.seen == "only") and histories.are_trained:
+        data.require_rows()
 
     def finished(batch: Histories) -> Lists:
         pool = lists_for(scorer, batch, pool_size(n, filters.variety), allowed, filters.seen)
@@ -45,26 +49,29 @@ def list_table(
     if predictions and model.predictor is not None:
         columns |= zip(INTERVAL, model.predictor.interval(histories, row, item), strict=True)
     if reasons:
-        if histories.are_trained:
-            data.require_rows()
         used = scorer.with_repeats if filters.seen else scorer
         columns["reason"] = reasons_for(model, used, histories, row, item, filters.blocked(data)).array
-    table = pd.DataFrame(columns | {"note": _notes(model, histories, filters).take(row)}, copy=False)
-    table.attrs["empty"] = dict.fromkeys(names[lists.items[:, 0] < 0], _why_empty(allowed, filters))
+    notes = _notes(model, histories, filters, is_short=len(item) < lists.items.size)
+    table = pd.DataFrame(columns | {"note": notes.take(row)}, copy=False)
+    table.attrs["empty"] = dict.fromkeys(names[lists.items[:, 0] < 0], _why_empty(allowed, filters, histories))
     return table
 
 
-def _notes(model: Model, histories: Histories, filters: Filters) -> pd.api.extensions.ExtensionArray:
-    usual, crowd = MAY_HAVE * (not (histories.source.has_rows or filters.seen)), model.crowd_items
+def _notes(model: Model, histories: Histories, filters: Filters, is_short: bool) -> pd.api.extensions.ExtensionArray:
+    usual, crowd = "", model.crowd_items
+    if not (histories.source.has_rows or filters.seen):
+        usual = CUT_SHORT * is_short if model.skips_seen else MAY_HAVE
     is_answered = (model.ranker.with_repeats if filters.seen else model.ranker).answers(histories)
     lack = np.where(histories.rows == UNKNOWN, 2, np.where(histories.counts == 0, 1, 3 * ~is_answered))
     notes = usual, f"no history: {crowd}", f"unknown user: {crowd}", f"nothing to go by in their history: {crowd}"
     return pd.array(notes, "str").take(lack)
 
 
-def _why_empty(allowed: np.ndarray, filters: Filters) -> str:
+def _why_empty(allowed: np.ndarray, filters: Filters, histories: Histories) -> str:
     if not allowed.any():
         return "No item passes the filters."
+    if not histories.source.has_rows:
+        return f"No item qualifies, as lists are {CUT_SHORT}."
     return (
         "They have had no item that qualifies."
         if filters.seen == "only"

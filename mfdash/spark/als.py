@@ -67,16 +67,17 @@ def explicit(rows: ClusterRows, start: RatingWeights, settings: Settings) -> Rat
 
 
 def implicit(rows: ClusterRows, settings: Settings) -> tuple[Ials, ALSModel]:
-    """Each pair counts once. MLlib's ridge has no fixed part, so it is set to match `ials` on an average row."""
+    """MLlib's ridge has no fixed part, so it is set to match `ials` on an average row."""
     background, penalty = settings.background, settings.regularization
     assert background and penalty is not None
     pairs = np.count_nonzero(rows.user_counts) * len(rows.items)
     options = {"alpha": 1 / background, "regParam": penalty * (1 / background + pairs / len(rows))}
-    touches = rows.table.withColumn("target", F.lit(1.0))
+    weighting = Weighting(settings["count_power"] or 0.0, weighted=False)
+    touches = rows.weighted(weighting.count_power).withColumnRenamed("weight", "target")
     fitted = _fit(rows, touches, settings, rank=settings.factors, implicitPrefs=True, **options)
     users, items = _factors(fitted, rows)
     # MLlib weighs a touch by 1 + alpha, where we would by alpha.
-    return Ials(users[:-1] / np.float32(1 + background), items[:-1], background, penalty, Weighting()), fitted
+    return Ials(users[:-1] / np.float32(1 + background), items[:-1], background, penalty, weighting), fitted
 
 
 def predicted(rows: ClusterRows, weights: RatingWeights) -> DataFrame:

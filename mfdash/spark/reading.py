@@ -1,6 +1,8 @@
 """CSV or Parquet, as a Spark table of usable rows. The ordinary reader sees a small head, to tell the columns apart."""
 
+import csv
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -9,11 +11,12 @@ from pyspark.sql import Column, DataFrame, SparkSession, types
 from pyspark.sql import functions as F
 
 from mfdash.data.dataset import Dataset
+from mfdash.data.events import ANONYMOUS
 from mfdash.data.read import read_with_report
 from mfdash.data.reading.inferring import scales
 from mfdash.data.reading.opening.files import open_table
 from mfdash.data.reading.opening.separators import separator_of
-from mfdash.data.reading.table import Table
+from mfdash.data.reading.table import SPACES, Table
 from mfdash.data.report import Report
 from mfdash.data.source import LIMITS, Source, Upload
 from mfdash.errors import InputError
@@ -39,7 +42,7 @@ def read(spark: SparkSession, path: str, options: dict[str, Any]) -> Reading:
     table = open_table(source, "main", LIMITS)
     if report.schema.layout != "long":
         raise InputError(f"{name} is a matrix of users by items. {PLAINLY}")
-    raw = whole if whole is not None else _csv(spark, path, table, source)
+    raw = whole if whole is not None else _csv(spark, path, table, source, list(report.roles.values()))
     columns = {role: _column(raw, raw.columns[table.places[name]]) for role, name in report.roles.items()}
     parsed = raw.select(
         _id(*columns["user"]).alias("user"),
@@ -50,7 +53,9 @@ def read(spark: SparkSession, path: str, options: dict[str, Any]) -> Reading:
         F.monotonically_increasing_id().alias("line"),
     )
     usable = (F.col("user") != "") & (F.col("item") != "")
-    usable &= F.col("value") > 0 if head.kind == "events" else F.col("value").isNotNull()
+    usable &= F.col("value") != 0 if head.kind == "events" else F.col("value").isNotNull()
+    for side in report.schema.placeholders.keys() & {"user", "item"}:
+        usable &= ~F.col(side).isin(report.schema.placeholders[side])
     _compare_heads(parsed.limit(report.rows_read).filter(usable), head, report, name)
 
     garbled = F.concat("user", "item").contains("\ufffd")
@@ -77,10 +82,39 @@ def _largest(spark: SparkSession, path: str) -> str:
     return spark.read.format("binaryFile").load(path).select("path", "length").orderBy(F.desc("length")).collect()[0][0]
 
 
-def _csv(spark: SparkSession, path: str, table: Table, head: Source) -> DataFrame:
+def _csv(spark: SparkSession, path: str, table: Table, head: Source, needed: list[str]) -> DataFrame:
+    """With the head's columns, in its order. Each file's are found by the names in its own first line."""
     assert isinstance(head, Upload)
-    schema = ", ".join(f"c{place} string" for place in range(table.cells.num_columns))
-    return spark.read.csv(path, schema, separator_of(head.content.decode()), header=bool(table.header), escape='"')
+    separator = separator_of(head.content.decode())
+
+    def files(columns: int) -> DataFrame:
+        schema = ", ".join(f"c{place} string" for place in range(columns))
+        return spark.read.csv(path, schema, separator, header=bool(table.header), escape='"')
+
+    if not table.header or len(spark.read.text(path).inputFiles()) == 1:
+        return files(table.cells.num_columns)
+    ours, parts = list(map(_plain, table.header)), []
+    for first, paths in _files_by_first_line(spark, path).items():
+        one_mark = first.lstrip("\ufeff").replace(separator, "\x1f")  # csv takes no separator such as ::
+        theirs = list(map(_plain, next(csv.reader([one_mark], delimiter="\x1f"))))
+        places = range(len(ours)) if theirs == ours else [theirs.index(one) if one in theirs else None for one in ours]
+        if missing := [name for name in needed if places[table.places[name]] is None]:
+            raise InputError(f"{PurePosixPath(paths[0]).name} has no column {missing[0]!r}, as the other files have.")
+        columns = [F.lit(None).cast("string") if at is None else F.col(f"c{at}") for at in places]
+        own = files(len(theirs)).filter(F.col("_metadata.file_path").isin(paths))
+        parts.append(own.select([column.alias(f"c{place}") for place, column in enumerate(columns)]))
+    return reduce(lambda some, more: some.union(more), parts)
+
+
+def _files_by_first_line(spark: SparkSession, path: str) -> dict[str, list[str]]:
+    lines = spark.read.text(path).filter((F.col("_metadata.file_block_start") == 0) & (F.trim("value") != ""))
+    lines = lines.withColumns({"file": F.col("_metadata.file_path"), "at": F.monotonically_increasing_id()})
+    firsts = lines.groupBy("file").agg(F.min_by("value", "at").alias("first"))
+    return dict(sorted(map(tuple, firsts.groupBy("first").agg(F.sort_array(F.collect_list("file"))).collect())))
+
+
+def _plain(name: str) -> str:
+    return name.strip(SPACES + '"').casefold()
 
 
 def _column(raw: DataFrame, name: str) -> tuple[Column, types.DataType]:
@@ -110,7 +144,8 @@ def _moment(column: Column, kind: types.DataType) -> Column:
 
 def _compare_heads(rows: DataFrame, head: Dataset, report: Report, name: str) -> None:
     """Spark knows fewer spellings than the ordinary reader. Refuse a file of which it would make something else."""
-    ours, (theirs, timed) = report.rows_kept + report.rows_merged, rows.agg(F.count("*"), F.count("time")).collect()[0]
+    ours = np.count_nonzero((head.log.user != ANONYMOUS) & ((head.log.value != 0) | (head.kind == "ratings")))
+    theirs, timed = rows.agg(F.count("*"), F.count("time")).collect()[0]
     if abs(ours - theirs) > 1 + 0.01 * ours:
         raise InputError(f"Of the first rows of {name}, mfdash can use {ours:,} and Spark {theirs:,}. {PLAINLY}")
     if head.time is not None and timed < 0.9 * theirs:

@@ -21,10 +21,11 @@ class ClusterRows:
 
     @classmethod
     def of(cls, read: DataFrame, kind: Kind) -> "ClusterRows":
-        """The latest rating of a pair stands, and beats a touch."""
+        """A pair's events add up, returns included. Its latest rating stands, and beats a touch."""
         users, items = (_vocabulary(read, side) for side in ("user", "item"))
         standing = F.max(F.struct(F.col("value").isNotNull().alias("rated"), "time", "line", "value"))
-        table = read.groupBy("user", "item").agg(standing.alias("last"))
+        summed = F.struct(F.sum("value").alias("value"), F.max(F.when(F.col("value") > 0, F.col("time"))).alias("time"))
+        table = read.groupBy("user", "item").agg((summed if kind == "events" else standing).alias("last"))
         table = table.select(
             "user", "item", "last.value", "last.time", F.md5(F.concat_ws("\t", "user", "item")).alias("md5")
         )
@@ -39,6 +40,19 @@ class ClusterRows:
             for at, name in enumerate(("test", "validation"))
         }
         return cls(table.withColumns(draws).drop("md5"), users, items, kind)
+
+    @property
+    def evidence(self) -> "ClusterRows":
+        """Without what was returned in full."""
+        return self.where(F.col("value") > 0) if self.kind == "events" else self
+
+    def weighted(self, count_power: float) -> DataFrame:
+        """The table with `weight`, as `Weighting.weights` gives it."""
+        if not count_power:
+            return self.table.withColumn("weight", F.lit(1.0))
+        median = F.sort_array(F.collect_list("value"))[F.floor(F.count("*") / 2).cast("int")]
+        table = self.table.join(self.table.groupBy("user").agg(median.alias("median")), "user")
+        return table.withColumn("weight", F.log2(1 + F.col("value") / F.col("median")) ** count_power)
 
     def where(self, condition: Column) -> "ClusterRows":
         return replace(self, table=self.table.filter(condition))

@@ -29,6 +29,7 @@ from mfdash.models.settings import Settings
 from mfdash.monitor import Monitor, Trial
 from mfdash.spark import als
 from mfdash.spark.judging import SparkTest
+from mfdash.spark.lists import shortlists
 from mfdash.spark.reading import Reading
 from mfdash.spark.rows import ClusterRows
 from mfdash.storage import array_bytes
@@ -45,6 +46,8 @@ DIMENSIONS = {
         Dimension("factors", ratio=2, bounds=(8, 128)),
     ),
 }
+USUAL_COUNT_POWER = 0.5
+COUNT_POWER = Dimension("count_power", ials.LEVELS["count_power"])
 TRIALS = 8
 PRICES = {"als": learners.PRICE_OF_DOUBLING, "ials": ials.PRICE_OF_DOUBLING}
 
@@ -55,11 +58,11 @@ def train(
     """The run, and sentences on what was done to the file."""
     assert plan.model and plan.holdout
     monitor.start_log(plan.model)
-    split, usable = Split(plan.holdout, liked=plan.liked), reading.rows
+    split = Split(plan.holdout, liked=plan.liked)
     with monitor.part(0, 0.1, "Mapping ids and merging repeats"):
-        usable = usable.filter(F.col("value").isNotNull()) if plan.model == "als" else usable
-        marked = ClusterRows.of(usable, reading.head.kind).with_held(plan.holdout, "test", split.share)
-    with _cached(marked) as rows:
+        pairs = ClusterRows.of(reading.rows, reading.head.kind)
+        learned = pairs.where(F.col("value").isNotNull()) if plan.model == "als" else pairs.evidence
+    with _cached(pairs), _cached(learned.with_held(plan.holdout, "test", split.share)) as rows:
         test = SparkTest.of(rows, plan.liked)
         if not _can_judge(test, plan):
             raise InputError(f"{reading.head.name} has too few rows to test on. Train it without Spark.")
@@ -76,12 +79,14 @@ def train(
             rules = (
                 {"biases alone": test.predictions(test.biases)} if is_explicit else {"popularity": test.popular_lists()}
             )
-        with monitor.part(0.8, 1, "Refitting on all rows"):
+        with monitor.part(0.8, 0.9, "Refitting on all rows"):
             model = _refit(rows, data, settings, scores.figures)
+        with monitor.part(0.9, 1, "Making lists"):
+            model = replace(model, shortlists=shortlists(model, pairs, monitor))
         size = array_bytes(model.scorer)
         counts = _row_counts(test, validation)
         run = Run(model, asked, split, monitor.log, seconds, scores, rules, counts, size=size)
-        return run, [*_account(reading, len(rows), usable.count()), *report.notes]
+        return run, [*_account(reading, len(pairs), reading.rows.count()), *report.notes]
 
 
 @contextmanager
@@ -127,6 +132,9 @@ def _choose(test: SparkTest, plan: Settings, monitor: Monitor) -> tuple[Settings
     """Settings with every number chosen, and the number of validation rows. Large data is tuned on a sample."""
     model, holdout = str(plan.model), str(plan.holdout)
     start = Settings.of(**PRESETS[model].defaults | STARTS[model] | plan.given())
+    dimensions = DIMENSIONS[model]
+    if plan.confidence and test.train.scale[1] > 0:
+        start, dimensions = start.but(count_power=USUAL_COUNT_POWER), (COUNT_POWER, *dimensions)
     if is_spelled_out(plan):
         return start, 0
     share = tuning_rows(len(test.train), len(test.train.items)) / len(test.train)
@@ -141,7 +149,9 @@ def _choose(test: SparkTest, plan: Settings, monitor: Monitor) -> tuple[Settings
             monitor.log.trials.append(Trial(metric, scores.figures[metric], candidate.numbers()))
             return Outcome(None, candidate.epochs or 1, -verdict.goodness(scores, metric))
 
-        space = Space((Stage(DIMENSIONS[model], TRIALS),), price_of_doubling(PRICES[model], "factors"))
+        space = Space(
+            (Stage(dimensions, TRIALS + 2 * (COUNT_POWER in dimensions)),), price_of_doubling(PRICES[model], "factors")
+        )
         return Search(attempt, space, plan, monitor).run(start)[0], len(mock.held)
 
 

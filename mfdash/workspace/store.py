@@ -25,7 +25,7 @@ from mfdash.workspace.unsaved import Unsaved, UnsavedError
 Record = TypeVar("Record")
 
 LONGEST_NAME = 120
-WEIGHTS = ("scorer", "fallback", "predictor")
+WEIGHTS = ("scorer", "fallback", "predictor", "shortlists")
 _BODY = re.compile(r"([0-9a-f]{24}(-[0-9a-f]{8})?)\.mfdash")
 
 

@@ -104,12 +104,47 @@ def test_implicit_als_from_parquet_lists_as_well_as_ials(spark, tmp_path):
     chart = chart.merge(train, "left", ["user", "item"]).query("value.isna()")[["user", "item"]]
     popular = chart.assign(rank=chart.groupby("user").cumcount() + 1).query("rank <= 10")
     assert result.run.baselines["popularity"].figures["ndcg"] == pytest.approx(ndcg(popular), rel=0.02)
-    ials = mfdash.fit(mfdash.read(train.assign(value=1), kind="events"), "ials", **settings)
+    ials = mfdash.fit(mfdash.read(train, kind="events"), "ials", **settings)
     assert result.metrics["ndcg"] == pytest.approx(ndcg(ials.recommend()), rel=0.08)
 
     theirs = rows[rows["user"] == rows["user"][0]]
-    own = result.model.recommend(rows["user"][0], block=theirs["item"])
+    own = result.model.recommend(rows["user"][0])
     assert own["item"].isin(result.model.recommend_new(theirs)["item"]).mean() >= 0.7
+
+
+def test_lists_are_the_best_of_what_each_user_does_not_have(explicit):
+    data, _, saved = explicit
+    users = data.users[np.argsort(data.user_counts)[[0, 1, len(data.users) // 2, -2, -1]]]
+    assert saved.recommend(n=100).merge(data.frame, on=["user", "item"]).empty
+    every = saved.recommend(users, n=len(data.items), seen=True)
+    new = every.merge(data.frame, "left", ["user", "item"]).query("value.isna()").groupby("user").head(100)
+    np.testing.assert_allclose(saved.recommend(users, n=100)["score"], new["score"], atol=1e-5)
+
+
+def test_a_folder_is_read_by_column_name_and_counts_and_returns_count(spark, tmp_path, monkeypatch):
+    """Everyone has items of both shelves, and only the quantities tell which shelf is theirs."""
+    random, lines = np.random.default_rng(0), []
+    for user in range(400):
+        for item in random.choice(40, 14, replace=False):
+            lines += [(f"u{user}", f"i{item}", 20 if item % 2 == user % 2 else 1)] * (1 + (item % 2 == user % 2))
+    lines += [
+        ("u0", "sent back", 2),
+        ("u0", "sent back", -2),
+        *((f"u{user}", "sent back", 9) for user in range(1, 400)),
+    ]
+    rows = pd.DataFrame(lines, columns=["user", "item", "quantity"])
+    rows[::2].to_csv(tmp_path / "a.csv", index=False)
+    rows[1::2].assign(shop="x")[["item", "shop", "quantity", "user"]].to_csv(tmp_path / "b.csv", index=False)
+    monkeypatch.setattr("mfdash.spark.lists.PROPOSALS_A_ROUND", 6000)
+    model = mfdash.train_on_spark(tmp_path, spark, kind="events", factors=3, epochs=6, regularization=0.01).model
+    data, lists = model.model.data, model.recommend(n=5)
+    assert set(data.users) == set(rows["user"]) and set(data.items) == set(rows["item"])
+    assert len(data) == 400 * 14 + 399 and len(lists) == 400 * 5 and lists.merge(rows, on=["user", "item"]).empty
+    assert (lists["user"].str[1:].astype(int) % 2 == lists["item"].str[1:].astype(int) % 2).mean() > 0.8
+
+    rows[:9].drop(columns="item").to_csv(tmp_path / "c.csv", index=False)
+    with pytest.raises(mfdash.InputError, match=r"c\.csv has no column 'item'"):
+        mfdash.train_on_spark(tmp_path, spark, kind="events")
 
 
 def test_the_latest_rows_are_held_out_and_everyone_keeps_one(spark):

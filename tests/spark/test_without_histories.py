@@ -28,6 +28,7 @@ def test_what_needs_no_history_is_as_with_one(pair):
     pairs = pd.DataFrame({"user": [*users[:20], "stranger"], "item": items[:21]})
     for ask in (
         lambda model: model.predict(pairs),
+        lambda model: model.recommend(),
         lambda model: model.recommend(seen=True),
         lambda model: model.recommend("stranger"),
         lambda model: model.similar(items[0]),
@@ -37,8 +38,15 @@ def test_what_needs_no_history_is_as_with_one(pair):
         pd.testing.assert_frame_equal(ask(bare), ask(whole), atol=1e-5)
 
 
-def test_every_list_says_that_seen_items_are_not_left_out(pair, tmp_path):
-    _, bare = pair
+def test_a_list_that_outruns_the_shortlist_is_cut_short_and_says_so(pair):
+    whole, bare = pair
+    lists = bare.recommend(n=60)
+    assert lists["rank"].max() == 40 and lists["note"].str.contains("that Spark kept").all()
+    assert lists.merge(whole.model.data.frame, on=["user", "item"]).empty
+
+
+def test_a_model_from_before_shortlists_says_that_seen_items_are_not_left_out(pair, tmp_path):
+    bare = mfdash.Recommender(replace(pair[1].model, shortlists=None))
     assert bare.recommend()["note"].str.contains("may have it already").all()
     mfdash.write_bundle(bare, tmp_path / "bundle.zip")
     assert json.loads(zipfile.ZipFile(tmp_path / "bundle.zip").read("model.json"))["skips_seen"] is False
@@ -64,6 +72,7 @@ def test_what_needs_a_history_says_so(pair):
         lambda: bare.explain(user, item),
         lambda: bare.explain_many(bare.recommend(user)),
         lambda: bare.recommend(user, reasons=True),
+        lambda: bare.recommend(user, seen="only"),
         lambda: bare.what_if(user, {item: 1}),
         lambda: bare.why_not(user, item),
         lambda: bare.best_users(item),

@@ -55,7 +55,7 @@ def test_every_page_opens_a_model_without_histories_and_says_what_it_lacks(prese
 
     for page in ("data", "train", "compare"):
         assert "stayed on the Spark cluster" in said(page)
-    assert "may hold items that user" in said("recommend")
+    assert "leaves out items that user" in said("recommend")
     assert "With nothing to go on" in said("recommend", **{"recommend-view": "For a newcomer"})
     assert "The item most like" in said("recommend", **{"recommend-view": "For an item"})
     assert "What most sets people" in said("inspect")

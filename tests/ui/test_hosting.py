@@ -24,6 +24,7 @@ from mfdash.data.sample import generate
 from mfdash.workspace.store import Workspace
 from tests.needs import require_program, self_signed
 from tests.serving import MFDASH, PATIENCE, PLAIN_SCRIPT, ROOT, Server, download, go, settle, upload, visit
+from tests.twins import twins
 
 ONE_WAY_SECONDS = 0.15
 NOBODY = 65534
@@ -140,6 +141,20 @@ def test_as_a_plain_script_work_lasts_for_the_visit_and_every_page_opens(serve, 
     assert "Traceback" not in server.log.read_text()
     for one in (page, stranger):
         one.context.close()
+
+
+def test_recommend_on_a_spark_model_offers_nothing_that_the_user_has(serve, browser, tmp_path):
+    whole, bare = twins("ials")
+    bare.save(tmp_path / "spark.mfdash")
+    server = serve("--host", "127.0.0.1", "--demo", str(tmp_path / "spark.mfdash"), "--demo-users")
+    page = visit(browser, f"{server.url}/recommend")
+    expect(page.get_by_text("stayed on the Spark cluster")).to_be_visible(timeout=PATIENCE)
+    for label, users in (("This list", 1), ("Everyone's lists", len(whole.model.data.users))):
+        lists = pd.read_csv(download(page, label), dtype={"user": str, "item": str})
+        assert len(lists) == 10 * users and lists.merge(whole.model.data.frame, on=["user", "item"]).empty
+    expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
+    page.context.close()
+    assert "Traceback" not in server.log.read_text()
 
 
 @pytest.fixture

@@ -62,9 +62,10 @@ def show(recommender: Recommender) -> None:
 
 
 def _without_history(recommender: Recommender, user: str) -> None:
+    seen = "leaves out" if recommender.model.skips_seen else "**may hold**"
     st.markdown(
-        f"This model was trained on Spark and holds no histories. So this list **may hold items that user "
-        f"{text.literal(user)} already has**, and has no reasons. A newcomer's list has them."
+        f"This list {seen} items that user {text.literal(user)} already has. It has no reasons, since the histories "
+        "stayed on the Spark cluster. A newcomer's list has them."
     )
     tools, options = controls.toolbar(recommender.model.data)
     table = recommender.recommend(user, predictions=True, **options)
