@@ -10,6 +10,7 @@ from mfdash.evaluation.method import Vocabulary, days, label_of
 from mfdash.evaluation.metrics import TOP
 from mfdash.evaluation.run import Entry, Run, Scores
 from mfdash.evaluation.splits import GIVEN, Split
+from mfdash.memo import public
 
 RESAMPLES = 1000
 FEWEST_USERS = 5  # a bootstrap over fewer can't tell anything apart
@@ -124,10 +125,15 @@ def _on_picks(data: Dataset, split: Split, metric: str, scores: Scores, source: 
 
 def on_scope(data: Dataset, split: Split) -> list[str]:
     """Only a cut at a date, on a log that has kept its repeats, estimates going live."""
-    sentences = [MERGED] * bool(data.merged and data.has_rows and (data.value != 1).any())
+    sentences = [MERGED] * _lost_repeats(data)
     if split.cut is None and split.holdout != GIVEN:
         sentences.append(f"What this measures: {NOT_GOING_LIVE[split.holdout]}. It is no forecast of going live.")
     return sentences
+
+
+@public
+def _lost_repeats(data: Dataset) -> bool:
+    return bool(data.merged and data.has_rows and (data.value != 1).any())
 
 
 def _on_overfitting(run: Run) -> list[str]:

@@ -19,6 +19,7 @@ from mfdash.figures.periods import periods_chart
 from mfdash.handover import svg
 from mfdash.handover.examples import examples
 from mfdash.inspect import factors
+from mfdash.memo import public
 from mfdash.models.model import Model
 from mfdash.models.presets import PRESETS
 
@@ -80,6 +81,7 @@ def _verdict(run: Run) -> dict[str, Any]:
     }
 
 
+@public
 def _data(data: Dataset) -> dict[str, Any]:
     users, items = data.active_users, data.active_items
     counts = {"Ratings" if data.kind == "ratings" else "Pairs": len(data), "Users": users, "Items": items}

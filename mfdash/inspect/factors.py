@@ -8,7 +8,7 @@ import pandas as pd
 from mfdash import parallel
 from mfdash.errors import InputError
 from mfdash.inspect.naming import suggested_names
-from mfdash.memo import remembered
+from mfdash.memo import public
 from mfdash.models.model import Model
 from mfdash.recommend.similar import has_rating_factors, interest_space
 
@@ -57,7 +57,7 @@ def vectors(model: Model, space: str) -> tuple[np.ndarray, np.ndarray]:
     return model.rating.users.factors[:-1], model.rating.items.factors[:-1]
 
 
-@remembered
+@public
 def readable(model: Model, space: str) -> Factors:
     """The principal axes of p . q over the pairs that tend to meet, the leading ones then rotated by varimax."""
     data, (users, items) = model.data, vectors(model, space)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mfdash.data.dataset import Dataset
 from mfdash.data.events import DAY
-from mfdash.memo import remembered
+from mfdash.memo import public, remembered
 from mfdash.models.histories import Histories
 from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage
 from mfdash.models.scorer import NewRows, Part, Scorer, total
@@ -137,14 +137,14 @@ class Crowd(Scorer):
         data = histories.trained
         reason = "popular and well liked" if data.kind == "ratings" else "popular"
         parts = [Part("popularity", _liking_share(data, self.liked, None)[item], reason=reason)]
-        if self.days and data.has_rows and data.has_dates:
+        if self.days and data.has_dates:
             lately = Part("trend", _recent_share(data, self.liked, self.days)[item], reason=trending_reason(self.days))
             parts = [lately, parts[0]._replace(amounts=ALL_TIME * parts[0].amounts)]
         members = np.zeros((len(data.user_tags), len(histories)), bool)
         for person in range(len(histories) if len(members) else 0):
             members[histories.tags_of(person), person] = True
         for tag in np.flatnonzero(members.any(axis=1)):
-            lift = _lift(data, self.liked, int(tag))[item] * members[tag, owner]
+            lift = _lift(data, self.liked, data.user_tags.names[tag])[item] * members[tag, owner]
             parts.append(
                 Part(f"attribute: {data.user_tags.names[tag]}", lift, reason=f"{reason} among people like you")
             )
@@ -154,8 +154,8 @@ class Crowd(Scorer):
         return np.ones(len(histories), bool)
 
 
-@remembered
-def _liking_share(data: Dataset, liked: float | None, tag: int | None) -> np.ndarray:
+@public
+def _liking_share(data: Dataset, liked: float | None, tag: str | None) -> np.ndarray:
     """The share of the users, or of those with one attribute, who touched each item and, if they rated it, liked it."""
     if data.totals is not None:
         return (data.totals.item_likes / data.active_users).astype(np.float32)
@@ -164,7 +164,7 @@ def _liking_share(data: Dataset, liked: float | None, tag: int | None) -> np.nda
     return (np.bincount(data.item[counted], minlength=len(data.items)) / max(1, member.sum())).astype(np.float32)
 
 
-@remembered
+@public
 def _recent_share(data: Dataset, liked: float | None, days: int) -> np.ndarray:
     lately = _lately(data, days)
     counted = lately & ~(data.value <= liking_cut(data, liked))
@@ -190,15 +190,16 @@ def trending_reason(days: float) -> str:
     return "much chosen in the last " + ("day" if days == 1 else f"{days:g} days")
 
 
-def _lift(data: Dataset, liked: float | None, tag: int) -> np.ndarray:
+@public
+def _lift(data: Dataset, liked: float | None, tag: str) -> np.ndarray:
     peers = _members(data, tag).sum()
     belief = np.float32(peers / (peers + PEERS_FOR_HALF_WEIGHT))
     return belief * (_liking_share(data, liked, tag) - _liking_share(data, liked, None))
 
 
 @remembered
-def _members(data: Dataset, tag: int | None) -> np.ndarray:
+def _members(data: Dataset, tag: str | None) -> np.ndarray:
     if tag is None:
         return data.user_counts > 0
-    owners = data.user_tags.owner[data.user_tags.tag == tag]
+    owners = data.user_tags.owner[data.user_tags.tag == data.user_tags.names.get_loc(tag)]
     return (np.bincount(owners, minlength=len(data.users)) > 0) & (data.user_counts > 0)

@@ -10,7 +10,7 @@ from mfdash import parallel
 from mfdash.compiled import kernel
 from mfdash.data.dataset import exact
 from mfdash.data.events import DAY
-from mfdash.memo import remembered
+from mfdash.memo import public
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model
 from mfdash.models.scorer import Part, Scorer
@@ -164,7 +164,7 @@ def _repeats(model: Model, histories: Histories, entries: np.ndarray) -> pd.Seri
     return lines + np.where(times > 1, ", last in ", ", in ") + pd.array(names, "str").take(codes)
 
 
-@remembered
+@public
 def _middle_of_scale(model: Model) -> float:
     if not model.data.has_rows:
         return 0.0 if model.rating is None else (model.rating.lowest + model.rating.highest) / 2

@@ -3,7 +3,8 @@
 import numpy as np
 
 from mfdash import parallel
-from mfdash.memo import remembered
+from mfdash.data.dataset import Dataset
+from mfdash.memo import public, remembered
 from mfdash.models.linear import unit
 from mfdash.models.model import Model
 from mfdash.models.ridge_svd import LEADING, RidgeSvd
@@ -29,7 +30,12 @@ def interest_of(model: Model) -> VectorScorer:
     """A model that has no vectors of its own tells what is alike by an SVD of who chose what."""
     if model.interest is not None:
         return model.interest
-    return RidgeSvd.of(decompose(model.data, LEADING, 0.0, Weighting(), seed=0), LEADING, 0.3, 0.0, Weighting())
+    return _decomposed(model.data)
+
+
+@public
+def _decomposed(data: Dataset) -> RidgeSvd:
+    return RidgeSvd.of(decompose(data, LEADING, 0.0, Weighting(), seed=0), LEADING, 0.3, 0.0, Weighting())
 
 
 def has_rating_factors(model: Model) -> bool:

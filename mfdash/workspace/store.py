@@ -20,6 +20,7 @@ from mfdash.models.model import Model
 from mfdash.workspace import uploads
 from mfdash.workspace.cards import Card, Choice
 from mfdash.workspace.memo import Memo
+from mfdash.workspace.private import without_users
 from mfdash.workspace.unsaved import Unsaved, UnsavedError
 
 Record = TypeVar("Record")
@@ -105,22 +106,22 @@ class Workspace:
 
     def data(self, id: str) -> Dataset:
         if owner := self._owner(id):
-            return owner.data(id)
+            return owner.data(id) if self.shows_users(id) else self._private_run().model.data
         name = self._card(id).name
         return self._data.get((id, name), lambda: self._load_data(id, name))
 
     def run(self, id: str) -> Run:
         if owner := self._owner(id):
-            return owner.run(id)
+            return owner.run(id) if self.shows_users(id.partition("-")[0]) else self._private_run()
         data_id = id.partition("-")[0]
         key = id, self._card(data_id).name  # a run carries that name, which another workspace object may change
         return self._runs.get(key, lambda: self._load(id, Run, check=_check_run, elsewhere=self.data(data_id)))
 
     def outline(self, id: str) -> Run:
         """A run without its model's weights: all that comparing needs, at a fraction of the memory."""
-        if owner := self._owner(id):
-            return owner.outline(id)
         data_id = id.partition("-")[0]
+        if owner := self._owner(id):
+            return owner.outline(id) if self.shows_users(data_id) else self._private_run()
         outlines = self.derived(data_id, "outlines", lambda: Memo(256))
         return outlines.get(id, lambda: self._load(id, Run, elsewhere=self.data(data_id), skip=WEIGHTS))
 
@@ -191,8 +192,10 @@ class Workspace:
         return uploads.path_of(self._path(digest).parent, digest)
 
     def attached(self, id: str, label: str, kind: type[Record]) -> Record | None:
-        own = self._read(f"{id}.{label}", kind)
-        return owner.attached(id, label, kind) if own is None and (owner := self._owner(id)) else own
+        """Where users are private, a linked run shares only the records whose class says `is_public`."""
+        own, owner = self._read(f"{id}.{label}", kind), self._owner(id)
+        may_see = getattr(kind, "is_public", False) or self.shows_users(id.partition("-")[0])
+        return owner.attached(id, label, kind) if own is None and owner and may_see else own
 
     def rename(self, id: str, name: str) -> None:
         if not (name := " ".join(name.split())[:LONGEST_NAME]):
@@ -229,6 +232,13 @@ class Workspace:
 
     def _owner(self, id: str) -> "Workspace | None":
         return self.linked.owner if self.linked and self.linked.covers(id) and not self.owns(id) else None
+
+    def _private_run(self) -> Run:
+        """The linked run without its users. Its owner keeps it, once for all visitors."""
+        assert self.linked is not None
+        owner, id = self.linked.owner, self.linked.run
+        run = owner.run(id)
+        return owner.derived(id, ("without users", run.model.data.name), lambda: without_users(run))
 
     def _card(self, id: str) -> Card:
         card = self._read(f"{id}.card", Card)

@@ -77,11 +77,15 @@ class _Sample(NamedTuple):
 class FoldIn:
     """Solves for one user's vector with the items' held fixed."""
 
-    def __init__(self, weights: RatingWeights, weighted: bool, trained: Dataset) -> None:
+    def __init__(
+        self, weights: RatingWeights, weighted: bool, trained: Dataset, fitted: tuple[bool, Prior] | None = None
+    ) -> None:
+        """`fitted` is that of an earlier one: all that it learned from the users."""
         self._weights, self._weighted, self._trained = weights, weighted, trained
-        self._has_biases = bool(weights.users.bias.any())
+        self._has_biases = fitted[0] if fitted else bool(weights.users.bias.any())
         with parallel.serial_blas():
-            self._prior = self._fitted_prior()
+            self._prior = fitted[1] if fitted else self._fitted_prior()
+        self.fitted = self._has_biases, self._prior
 
     @parallel.serial_blas()
     def shift(self, user: int, history: Interactions, tags: np.ndarray) -> np.ndarray:

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from mfdash.data.dataset import Dataset
-from mfdash.memo import remembered
+from mfdash.memo import public, remembered
 from mfdash.models.histories import Histories
-from mfdash.models.ratings.fold_in import FoldIn, item_shifts
+from mfdash.models.ratings.fold_in import FoldIn, Prior, item_shifts
 from mfdash.models.ratings.weights import RatingWeights
 from mfdash.models.scorer import UNACCOUNTED, NewRows, Part, Renumbering
 from mfdash.models.topn import Catalogue, Lists, top_n
@@ -121,7 +121,11 @@ class RatingScorer(VectorScorer):
 
     @remembered
     def fold_in(self, trained: Dataset) -> FoldIn:
-        return FoldIn(self.weights, self.weighted, trained)
+        return FoldIn(self.weights, self.weighted, trained, self._fitted(trained))
+
+    @public
+    def _fitted(self, trained: Dataset) -> tuple[bool, Prior]:
+        return FoldIn(self.weights, self.weighted, trained).fitted
 
     def check(self, data: Dataset) -> None:
         self.weights.check(data)

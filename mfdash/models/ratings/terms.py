@@ -62,6 +62,8 @@ class BiasGroup:
     def find(self, user: np.ndarray, item: np.ndarray, time: np.ndarray) -> np.ndarray:
         """Each row's place in `weights`: -1 for a cell never seen."""
         keys = self._keys(user, item, time)
+        if not len(self.cells):  # those of a model without its users
+            return np.full(len(keys), -1)
         places = np.minimum(np.searchsorted(self.cells, keys), len(self.cells) - 1)
         return np.where(self.cells[places] == keys, places, -1)
 
@@ -79,7 +81,7 @@ class BiasGroup:
 
     def renumbered(self, places: np.ndarray) -> "BiasGroup":
         owner, stretch = np.divmod(self.cells, self.stretches)
-        new = np.full(max(owner.max(), places.max()) + 2, -1)
+        new = np.full(max(owner.max(), places.max(initial=0)) + 2, -1)
         new[places] = np.arange(len(places))
         cells = new[owner] * self.stretches + stretch
         order = np.argsort(cells)[np.count_nonzero(cells < 0) :]

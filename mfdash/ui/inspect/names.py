@@ -11,6 +11,8 @@ LABEL = "factors"
 
 @dataclass(frozen=True)
 class FactorNames:
+    is_public = True
+
     given: dict[str, str] = field(default_factory=dict)  # by "rating 0", "interest 3", ...
 
 
