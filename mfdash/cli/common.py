@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from mfdash.api.training import Monitor
-    from mfdash.data.dataset import Dataset
+    from mfdash.api.reading import Dataset
 
 OUTPUTS = ("out", "save", "report")  # the arguments that name a file to write
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -10,7 +10,7 @@ from mfdash.data.ids import among, as_text
 from mfdash.data.reading.applying.rows import Rows
 from mfdash.data.reading.inferring import contents
 from mfdash.data.reading.known import MOVIELENS_GENRES
-from mfdash.data.reading.table import Table, distinct, stripped
+from mfdash.data.reading.table import Table, distinct, matching, stripped
 from mfdash.data.reading.vocabulary import fits, rank, ranked, words
 from mfdash.data.report import Report
 from mfdash.data.schema import Schema, named
@@ -133,7 +133,7 @@ def _find_title(table: Table, names: list[str]) -> str | None:
             return name
     for name in names[:_ID_CANDIDATES]:
         text = contents.filled(table, name)
-        is_text = len(text) and text.str.contains(r"\pL").mean() > 0.5 and text.str.match("http").mean() < 0.5
+        is_text = len(text) and matching(text, r"\pL").mean() > 0.5 and text.str.match("http").mean() < 0.5
         if is_text and text.nunique() > 0.6 * len(text) and text.str.contains("|", regex=False).mean() < 0.2:
             return None if fits(name, "genres", "figure", "id") or rank(name, "item") == 4 else name
     return None

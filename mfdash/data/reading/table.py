@@ -23,6 +23,11 @@ _SAMPLE_RUNS, _RUN_ROWS = 10, 1000
 _QUOTED_COLUMNS, _QUOTED_LENGTH = 12, 60
 
 
+def matching(text: pd.Series, pattern: str) -> np.ndarray:
+    """A mask of the cells that hold a match. Unlike Python's patterns, Arrow's have \\pL for a letter of any script."""
+    return np.asarray(pc.match_substring_regex(pa.array(text, pa.large_string()), pattern).fill_null(False))
+
+
 def once(judge: Callable[..., Judgement]) -> Callable[..., Judgement]:
     """Remember what a function says of a table's column, for as long as the table lives."""
 

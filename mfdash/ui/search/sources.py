@@ -9,8 +9,8 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from mfdash.api.reading import Upload
 from mfdash.api.search import METRICS, QUESTIONS, read_vectors, textbook_vectors, why_no_index
-from mfdash.data.source import Upload
 from mfdash.ui import state, text
 from mfdash.ui.search import work
 from mfdash.workspace.host import host

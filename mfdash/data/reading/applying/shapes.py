@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from mfdash.data.reading.known import PackedItems
 from mfdash.data.reading.numbers import as_numbers, is_blank
-from mfdash.data.reading.table import Table, as_strings, distinct, once, stripped
+from mfdash.data.reading.table import Table, as_strings, distinct, matching, once, stripped
 from mfdash.data.reading.vocabulary import is_summary, words
 from mfdash.data.schema import LINE, POSITION
 from mfdash.data.source import Limits
@@ -85,9 +85,7 @@ def matrix_labels(table: Table, label: str | None) -> pd.Series:
             "str"
         )
     places, text = table.spellings(label)
-    is_other = (
-        text.str.len().le(12) & text.str.contains(r"^\pL") & (text.where(text.str.len() <= 12, "").map(is_summary))
-    )
+    is_other = text.str.len().le(12) & matching(text, r"^\pL") & (text.where(text.str.len() <= 12, "").map(is_summary))
     return pd.Series(text.where(~is_other & (text != label), "").array.take(places))
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from mfdash.data import times
 from mfdash.data.reading.numbers import as_numbers, is_blank
-from mfdash.data.reading.table import Table, once
+from mfdash.data.reading.table import Table, matching, once
 from mfdash.data.reading.vocabulary import FLAGS, NOBODY, NOBODY_NUMBERS, fits, rank, verbal_scale
 
 _CANDIDATES = 8
@@ -160,7 +160,7 @@ def are_twins(table: Table, one: str, other: str) -> bool:
 
 def is_title(table: Table, name: str, item: str) -> bool:
     titles = filled(table, name)
-    is_text = len(titles) and titles.str.contains(r"\pL\pL").mean() > 0.5 and not titles.iloc[0].startswith("http")
+    is_text = len(titles) and matching(titles, r"\pL\pL").mean() > 0.5 and not titles.iloc[0].startswith("http")
     return (
         (bool(is_text) or rank(name, "title") == 0)
         and titles.nunique() > filled(table, item).nunique() / 2

@@ -10,7 +10,7 @@ from mfdash.data.reading.inferring import contents
 from mfdash.data.reading.inferring.roles import column_said
 from mfdash.data.reading.opening.lists import hold_items
 from mfdash.data.reading.options import Options
-from mfdash.data.reading.table import Table
+from mfdash.data.reading.table import Table, matching
 from mfdash.data.reading.vocabulary import fits, ranked
 from mfdash.data.schema import LINE, POSITION, ROLES
 from mfdash.errors import InputError
@@ -109,6 +109,6 @@ def _numbers_baskets(table: Table, name: str, column: str) -> bool:
     cells = contents.filled(table, name)
     if not cells.is_unique:
         return False
-    has_names = contents.filled(table, column).str.contains(r"\pL{3}").mean() > 0.5
+    has_names = matching(contents.filled(table, column), r"\pL{3}").mean() > 0.5
     is_order = cells.str.match(r"(?i)(#|t|o|b|tx|txn|ord|order|inv|basket)[ _-]?\d").mean() > 0.9
     return bool(is_order or (has_names and contents.numbers(table, name) is not None))
