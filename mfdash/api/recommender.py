@@ -1,7 +1,7 @@
 """The object that `fit` and `load` return."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -249,6 +249,7 @@ def _ranked(**columns: Any) -> pd.DataFrame:
     return table
 
 
-def load(path: storage.Place) -> Recommender:
-    model = models.load(path)
-    return Recommender(model, storage.load_appendix(path, Run, model))
+def load(path: storage.Place | IO[bytes], name: str | None = None) -> Recommender:
+    """From a path or an open file. `name` is what to call it in an error."""
+    model = models.load(path, name)
+    return Recommender(model, storage.load_appendix(path, Run, model, name))

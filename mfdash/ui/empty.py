@@ -4,6 +4,7 @@ from typing import Literal
 
 import streamlit as st
 
+from mfdash.api.samples import sample
 from mfdash.models.settings import Settings
 from mfdash.ui import fragments, jobs, state, text
 from mfdash.workspace.host import host
@@ -14,9 +15,7 @@ Kind = Literal["primary", "secondary", "tertiary"]
 def sample_button(kind: Kind = "primary") -> None:
     """One click from nothing to a model in training."""
     if st.button("Train on the sample", type=kind, icon=":material/play_arrow:"):
-        from mfdash.data.sample import generate
-
-        state.add_data(generate().data)
+        state.add_data(sample())
         if state.visit().run is None:
             jobs.train(Settings())
         st.switch_page("pages/train.py")

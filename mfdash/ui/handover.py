@@ -29,9 +29,10 @@ def files(card: Card) -> None:
     with grid.card("Report"):
         st.caption("One HTML file that opens offline, with the data, the verdict, curves, factors and explanations.")
         place = st.container()
-        users = state.shows_users() and run.model.data.has_rows
         hint = "Otherwise it explains lists for made-up newcomers, and holds no user's id or history."
-        users = users and st.checkbox("Use real users as examples", key=f"report-users-{card.id}", help=hint)
+        users = run.model.data.has_rows and st.checkbox(
+            "Use real users as examples", key=f"report-users-{card.id}", help=hint
+        )
         renamed = names.saved()
 
         def report() -> str:

@@ -8,11 +8,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.typing import UploadedFile
 
-from mfdash.data import source
-from mfdash.data.dataset import Dataset
-from mfdash.data.report import Report
-from mfdash.evaluation.run import Run
-from mfdash.models.model import Model
+from mfdash.api.reading import LIMITS, Dataset, Limits, Report
 from mfdash.workspace.access import DEAD_LINK, Access, AccessError
 from mfdash.workspace.cards import Card
 from mfdash.workspace.host import OpenWorkspace, host
@@ -22,7 +18,7 @@ from mfdash.workspace.shares import Share
 from mfdash.workspace.store import Workspace
 
 if TYPE_CHECKING:  # the first page does not wait for it
-    from mfdash.api.recommender import Recommender
+    from mfdash.api.recommender import Model, Recommender, Run
 
 Value = TypeVar("Value")
 
@@ -131,10 +127,10 @@ def upload_limit() -> int:
     return st.get_option("server.maxUploadSize") * 2**20
 
 
-def file_limits() -> source.Limits:
+def file_limits() -> Limits:
     """For reading a visitor's file. They also bind what a compressed one unpacks to."""
-    size, usual = upload_limit(), source.LIMITS
-    return usual if local() else source.Limits(bytes=min(size, usual.bytes), cells=min(size // 4, usual.cells))
+    size, usual = upload_limit(), LIMITS
+    return usual if local() else Limits(bytes=min(size, usual.bytes), cells=min(size // 4, usual.cells))
 
 
 def discard(*uploads: UploadedFile) -> None:
@@ -161,7 +157,7 @@ def add_data(data: Dataset, report: Report | None = None) -> None:
 
 
 def report() -> Report | None:
-    """How the current data set was read. It quotes lines of the file, so a shared link never shows it."""
+    """How the current data set was read. It quotes lines of the file, so no shared link shows it."""
     card = visit().data
     return None if card is None or read_only() else workspace().attached(card.id, "report", Report)
 
@@ -172,7 +168,7 @@ def runs() -> list[Card]:
     return [card for card in reversed(workspace().cards()) if data and card.is_run and card.data_id == data.id]
 
 
-def run() -> Run | None:
+def run() -> "Run | None":
     card = visit().run
     return None if card is None else workspace().run(card.id)
 
@@ -192,7 +188,7 @@ def require_data() -> Dataset:
     return current
 
 
-def require_run() -> Run:
+def require_run() -> "Run":
     """The current run. Without one, the page says so and ends here."""
     require_data()
     if (current := run()) is None:
@@ -203,7 +199,7 @@ def require_run() -> Run:
     return current
 
 
-def require_model() -> Model:
+def require_model() -> "Model":
     return require_run().model
 
 

@@ -5,7 +5,6 @@ from typing import IO
 
 import streamlit as st
 
-from mfdash.evaluation.run import load_run
 from mfdash.ui import state, text
 
 
@@ -25,8 +24,11 @@ def model_upload() -> None:
 
 
 def _open(source: Path | IO[bytes], name: str) -> None:
+    from mfdash.api.recommender import load
+
     with st.spinner("Opening the model"):
-        card = state.workspace().add_model(load_run(source, name), name.removesuffix(".mfdash"))
+        saved = load(source, name)
+        card = state.workspace().add_model(saved.run or saved.model, name.removesuffix(".mfdash"))
     st.session_state["models-opened"] += 1
     state.discard()
     st.toast(f"Opened {text.literal(card.name)}.", icon=":material/check:")
