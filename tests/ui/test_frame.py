@@ -2,6 +2,8 @@
 
 import io
 import time
+import zipfile
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +16,7 @@ from mfdash.api.training import Result
 from mfdash.data.sample import generate
 from mfdash.models.settings import Settings
 from mfdash.training.train import train
-from mfdash.ui import frame, jobs, pickers, state
+from mfdash.ui import downloads, frame, jobs, pickers, state
 from mfdash.workspace import kernels
 from mfdash.workspace.host import LOCAL, host
 
@@ -104,16 +106,28 @@ def test_a_damaged_run_is_a_message_and_can_still_be_deleted(dashboard, workspac
     assert not dashboard("workspace").button(f"delete-{card.id}").disabled
 
 
-def every_view(dashboard, names=state.SHARED_PAGES, **query):
-    """All that these pages send to the browser, with each tab opened in turn."""
-    for name in names:
-        app = dashboard(name, **query)
-        for label in [tab.label for tab in app.tabs] if name in ("recommend", "inspect") else [None]:
-            app.session_state[f"{name}-view"] = label
-            app.run()
-            assert not app.exception
-            assert not app.error
-            yield b"".join(node.proto.SerializeToString() for node in app if getattr(node, "proto", None))
+def unpacked(content):
+    if isinstance(content, str) or not zipfile.is_zipfile(file := io.BytesIO(content)):
+        return content.encode() if isinstance(content, str) else content
+    with zipfile.ZipFile(file) as archive:  # NumPy writes text with four bytes to a letter
+        return b"".join(map(archive.read, archive.namelist())).replace(b"\0", b"")
+
+
+def every_view(dashboard, names=state.SHARED_PAGES, may_fail=False, **query):
+    """All that these pages send to the browser, with each tab opened in turn; and each file that they offer."""
+    offered = {}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(downloads, "button", lambda label, name, content, *_, **__: offered.update({label: content}))
+        for name in names:
+            app = dashboard("home", **query).switch_page(f"pages/{name}.py").run()
+            for label in [tab.label for tab in app.tabs] if name in ("recommend", "inspect") else [None]:
+                app.session_state[f"{name}-view"] = label
+                app.run()
+                assert may_fail or not (app.exception or app.error), (name, label)
+                yield b"".join(node.proto.SerializeToString() for node in app if getattr(node, "proto", None))
+    for label, content in offered.items():
+        with suppress(*[Exception] * may_fail):
+            yield label.encode() + unpacked(content())
 
 
 @pytest.mark.parametrize("shows_users", [False, True])
@@ -121,9 +135,19 @@ def test_a_shared_link_reveals_users_only_where_asked(dashboard, workspace, run,
     token = host().shares.make(LOCAL, workspace.add_run(run).id, shows_users).token
     files = {file: file.read_bytes() for file in workspace.folder.iterdir()}
     views = list(every_view(dashboard, share=token))
-    assert len(views) > 8
+    assert len(views) > 8 and any(view.startswith(b"Download the report") for view in views)
     assert any(b"secret-" in view for view in views) == shows_users
     assert files == {file: file.read_bytes() for file in workspace.folder.iterdir()}
+
+
+def test_pages_that_forget_every_check_still_reveal_no_user(dashboard, workspace, run, monkeypatch):
+    token = host().shares.make(LOCAL, workspace.add_run(run).id, shows_users=False).token
+    monkeypatch.setattr(state, "shows_users", lambda: True)
+    monkeypatch.setattr(state, "read_only", lambda: False)
+    monkeypatch.setattr(frame, "pages", lambda: frame.PAGES)
+    views = list(every_view(dashboard, frame.PAGES, may_fail=True, share=token))
+    assert any(b"For a newcomer" in view for view in views)
+    assert not any(b"secret-" in view for view in views)
 
 
 @pytest.mark.parametrize("asked", [False, True])
