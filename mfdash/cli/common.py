@@ -18,8 +18,8 @@ from mfdash.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mfdash.api.training import Monitor
     from mfdash.api.reading import Dataset
+    from mfdash.api.training import Monitor
 
 OUTPUTS = ("out", "save", "report")  # the arguments that name a file to write
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

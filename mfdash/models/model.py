@@ -79,7 +79,7 @@ class Model:
     def crowd_items(self) -> str:
         """What a list holds for someone without a history."""
         crowd = self.fallback.interest if isinstance(self.fallback, Liking) else self.fallback
-        usual = "trending" if isinstance(crowd, Crowd) and crowd.days and self.data.has_rows else "popular"
+        usual = "trending" if isinstance(crowd, Crowd) and crowd.days else "popular"
         return f"{usual} and well-liked items" if self.data.kind == "ratings" else f"{usual} items"
 
     def histories(self, users: np.ndarray | list[int]) -> Histories:

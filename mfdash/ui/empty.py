@@ -5,7 +5,6 @@ from typing import Literal
 import streamlit as st
 
 from mfdash.api.samples import sample
-from mfdash.models.settings import Settings
 from mfdash.ui import fragments, jobs, state, text
 from mfdash.workspace.host import host
 
@@ -17,7 +16,7 @@ def sample_button(kind: Kind = "primary") -> None:
     if st.button("Train on the sample", type=kind, icon=":material/play_arrow:"):
         state.add_data(sample())
         if state.visit().run is None:
-            jobs.train(Settings())
+            jobs.train()
         st.switch_page("pages/train.py")
 
 
@@ -59,7 +58,7 @@ def no_model() -> None:
             st.subheader("There is no model yet", anchor=False)
             st.write(f"This page needs a model trained on **{text.literal(data.name)}**. There is nothing to set.")
             if st.button("Train a model", type="primary", icon=":material/play_arrow:"):
-                jobs.train(Settings())
+                jobs.train()
                 st.rerun()
         if job:
             jobs.progress(job)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from mfdash.api.planning import Settings
 from mfdash.api.search import (
     INDEXES,
     METRICS,
@@ -17,7 +18,6 @@ from mfdash.api.search import (
     IndexComparison,
     comparison_of,
 )
-from mfdash.api.training import Settings
 from mfdash.ui import jobs, live_chart, state, text
 from mfdash.ui.search import advice, figures, one_query, sources, tables, work
 from mfdash.workspace.queue import Job
