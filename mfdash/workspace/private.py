@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from mfdash.data.dataset import Dataset, Tags, Totals
-from mfdash.data.events import ANONYMOUS, DAY
+from mfdash.data.events import DAY
 from mfdash.errors import NoHistoriesError
 from mfdash.evaluation.run import Run
 from mfdash.memo import stand_in
 
 PRIVATE = "This needs users and their histories, which are private here."
 ANONYMOUS_FROM = 10  # what is learned of an attribute that fewer users have could give their histories away
+NOBODY = pd.Index([""], dtype="str")  # without events. Tables of users need a last row, for UNKNOWN to find
 OF_THE_WHOLE = ("active_users", "now", "dates", "digest")
 
 
@@ -45,7 +46,7 @@ def _items_alone(data: Dataset) -> Dataset:
     counts = data.item_counts.astype(np.int64)
     private = PrivateDataset(
         data.kind,
-        pd.Index([], dtype="str"),
+        NOBODY,
         data.items,
         data.log.take(np.empty(0, np.int64)),
         titles=data.titles,
@@ -53,14 +54,14 @@ def _items_alone(data: Dataset) -> Dataset:
         item_tags=data.item_tags,
         name=data.name,
         day_first=data.day_first,
-        totals=Totals(np.empty(0, np.int64), counts, counts),
+        totals=Totals(np.zeros(1, np.int64), counts, counts),
         words=data.words,
         listed_items=data.listed_items,
     )
     known = vars(private)  # where its cached properties are kept
     known |= {name: getattr(data, name) for name in OF_THE_WHOLE}
     if (last := data.item_last_times) is not None:
-        known["last_times"] = np.array([data.now or 0])
+        known["last_times"] = np.full(2, data.now or 0)
         # To the second, these would join the items of one visit.
         known["item_last_times"] = np.where(last > 0, last // DAY * DAY, last) if data.has_dates else last
     return private
@@ -71,4 +72,4 @@ def _common(tags: Tags) -> Tags:
     owners = np.bincount(tags.tag, minlength=len(tags))
     common = np.flatnonzero(owners >= ANONYMOUS_FROM)
     tag = np.arange(len(common), dtype=np.int32).repeat(owners[common])
-    return Tags(tags.names.take(common), np.full(len(tag), ANONYMOUS, np.int32), tag)
+    return Tags(tags.names.take(common), np.zeros_like(tag), tag)

@@ -1,6 +1,7 @@
 """A run without its users holds nothing of them, and still gives what the whole one gives to a newcomer."""
 
 import gc
+import re
 from dataclasses import replace
 from functools import cache
 from types import FunctionType, ModuleType
@@ -69,6 +70,11 @@ def traces(model, whole):
     return {kind for kind, is_one in kinds.items() if any(map(is_one, objects))}
 
 
+def readable(page):
+    """Without the tags, whose ids are random."""
+    return re.sub(r"<[^>]*>", "", page)
+
+
 def answers(model):
     recommender, data = mfdash.Recommender(model), model.data
     popular = data.items[np.argsort(-data.item_counts, kind="stable")]
@@ -88,7 +94,7 @@ def test_newcomers_items_and_the_report_are_as_with_users_and_leave_no_trace_of_
     for ours, theirs in zip(answers(private.model), answers(whole.model), strict=True):
         assert len(ours)
         pd.testing.assert_frame_equal(ours, theirs, atol=1e-5)
-    assert report_html(private, users=True) == report_html(whole)
+    assert readable(report_html(private, users=True)) == readable(report_html(whole))
     assert traces(whole.model, whole.model.data) == {"ids", "events", "weights"}
     assert traces(private.model, whole.model.data) == set()
 

@@ -81,7 +81,7 @@ class BiasGroup:
 
     def renumbered(self, places: np.ndarray) -> "BiasGroup":
         owner, stretch = np.divmod(self.cells, self.stretches)
-        new = np.full(max(owner.max(), places.max(initial=0)) + 2, -1)
+        new = np.full(max(owner.max(), places.max()) + 2, -1)
         new[places] = np.arange(len(places))
         cells = new[owner] * self.stretches + stretch
         order = np.argsort(cells)[np.count_nonzero(cells < 0) :]
