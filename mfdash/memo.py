@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import wraps
+from inspect import unwrap
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_results: dict[Callable[..., Any], WeakKeyDictionary[Any, dict[tuple, Any]]] = {}
 _originals: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
 
@@ -21,6 +23,7 @@ def remembered(function: Function) -> Function:
             known[arguments] = function(owner, *arguments)
         return known[arguments]
 
+    _results[unwrap(function)] = results
     return cast(Function, recalled)
 
 
@@ -39,3 +42,13 @@ def public(function: Function) -> Function:
         return recalled(*(_originals[one] if is_copy else one for one, is_copy in zip(arguments, copies, strict=True)))
 
     return cast(Function, of_original)
+
+
+def known(function: Callable[..., Any], owner: Any) -> Any:
+    """What a remembered `function(owner)` has given, or None if it has not been asked yet."""
+    return _results[unwrap(function)].get(owner, {}).get(())
+
+
+def keep(function: Callable[..., Any], owner: Any, result: Any) -> None:
+    """Let a remembered `function(owner)` give this, with no work."""
+    _results[unwrap(function)].setdefault(owner, {})[()] = result

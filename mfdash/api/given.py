@@ -14,7 +14,7 @@ from mfdash.errors import InputError
 from mfdash.machine import free_memory
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model
-from mfdash.recommend.filters import find_tags
+from mfdash.recommend.filters import find_tags, positions_of
 
 BYTES_A_ROW = 100  # of a table of lists while it is made; writing it out takes more
 SURELY_FREE = 10**8  # below this, asking the system would only slow a small call
@@ -51,6 +51,23 @@ def pairs(table: Any, data: Dataset) -> pd.DataFrame:
     return table
 
 
+def names(given: Any) -> pd.Index:
+    """One id or title, or any number of them, as text."""
+    if isinstance(given, pd.DataFrame):
+        columns(given, "The table of items", "item")
+        given = given["item"]
+    said = [] if given is None else [given] if np.isscalar(given) else list(given)
+    if all(isinstance(one, str) and one.isalnum() for one in said):  # nothing to tidy, and tidying takes 0.3 ms
+        return pd.Index(said, dtype="str")
+    return as_text(said).dropna()
+
+
+def ranked(**columns: Any) -> pd.DataFrame:
+    table = pd.DataFrame(columns)
+    table.insert(0, "rank", np.arange(1, len(table) + 1))
+    return table
+
+
 def position(vocabulary: pd.Index, one: Any, noun: str) -> int:
     if not np.isscalar(one):
         raise InputError(f"Give the id of one {noun}, not {type(one).__name__}.")
@@ -61,8 +78,7 @@ def item_position(data: Dataset, item: Any) -> int:
     """By id, or else by its whole title."""
     if (place := position(data.items, item, "item")) != UNKNOWN:
         return place
-    titled = np.flatnonzero(data.labels == as_text(item)[0])
-    return int(titled[np.argmax(data.item_counts[titled])]) if len(titled) else UNKNOWN
+    return int(positions_of(data, as_text(item))[0])
 
 
 def known_item(data: Dataset, item: Any) -> int:
@@ -105,10 +121,10 @@ def values(model: Model, given: Any) -> np.ndarray:
     return read
 
 
-def newcomer(model: Model, given: Any, tags: Any = None) -> tuple[Histories, int]:
+def newcomer(model: Model, given: Any, tags: Any = None) -> tuple[Histories, pd.Index]:
     """A newcomer's history, from a table of item[, value][, time], a mapping of items to values, or plain items.
 
-    Also returns how many of its items the model does not know.
+    Items are named by id or by whole title. Also returns the names of those that the model knows nothing of.
     """
     if isinstance(given, Mapping):
         given = pd.DataFrame({"item": list(given), "value": list(given.values())})
@@ -118,7 +134,7 @@ def newcomer(model: Model, given: Any, tags: Any = None) -> tuple[Histories, int
         given = pd.DataFrame({"item": pd.array([], "str")})
     columns(given, "The history", "item")
     named = next((name for name in ("value", "rating", "count") if name in given), None)
-    rows = pd.DataFrame({"item": encode(model.data.items, given["item"])})
+    rows = pd.DataFrame({"item": positions_of(model.data, said := as_text(given["item"]).fillna("")).astype(np.int32)})
     rows["value"] = values(model, given[named] if named else np.full(len(rows), np.nan))
     if model.scorer is model.predictor and model.rating is not None and rows["value"].isna().all():
         rows["value"] = np.float32(model.rating.highest)  # a model of ratings alone can learn nothing from a bare pick
@@ -126,7 +142,7 @@ def newcomer(model: Model, given: Any, tags: Any = None) -> tuple[Histories, int
     time = times(model, given, None if data.now is None else np.full(len(rows), data.now))
     events = Events(np.zeros(len(rows)), rows["item"].to_numpy(copy=True), rows["value"].to_numpy(copy=True), time)
     known = np.append(data.item_counts, 0)[events.item] > 0
-    return Histories.given(data, events.take(known), attributes(data, tags)), int(np.count_nonzero(~known))
+    return Histories.given(data, events.take(known), attributes(data, tags)), said[~known]
 
 
 def changes(model: Model, given: Mapping[Any, float | None]) -> dict[int, float | None]:
@@ -138,7 +154,11 @@ def changes(model: Model, given: Mapping[Any, float | None]) -> dict[int, float 
 
 
 def attributes(data: Dataset, given: Any) -> np.ndarray:
-    """From names such as "age: 25 to 34", or a mapping such as {"age": "25 to 34"}."""
+    """From names such as "age: 25 to 34", or a mapping such as {"age": "25 to 34", "region": ["east", "west"]}."""
     if isinstance(given, Mapping):
-        given = [f"{name}: {value}" for name, value in given.items()]
+        given = [
+            f"{name}: {value}"
+            for name, values in given.items()
+            for value in ([values] if np.isscalar(values) else values)
+        ]
     return find_tags(data.user_tags.names, [] if given is None else given, "attribute")

@@ -1,15 +1,18 @@
 """The object that `fit` and `load` return."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
 from mfdash import storage
-from mfdash.api import given
+from mfdash.api import audiences, baskets, given
+from mfdash.api import launch as launching
+from mfdash.api.rules import changed, filters_for
 from mfdash.data.dataset import Dataset
-from mfdash.data.ids import UNKNOWN, as_text, encode
+from mfdash.data.ids import UNKNOWN, as_text, encode, listed
 from mfdash.errors import InputError
 from mfdash.evaluation.run import Run
 from mfdash.inspect import factors
@@ -17,22 +20,23 @@ from mfdash.inspect.by_factor import explain_by_factor
 from mfdash.models import model as models
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model
+from mfdash.models.rules import NO_RULES, Rules
 from mfdash.models.scorer import Scorer
 from mfdash.monitor import Monitor
-from mfdash.recommend import similar, tables
+from mfdash.recommend import new_items, similar, tables
 from mfdash.recommend.explain import explain
 from mfdash.recommend.filters import Filters, tagged
 from mfdash.recommend.lists import Standing, scores_for, standing
-from mfdash.recommend.reasons import reasons_for
 
 NEWCOMER = "newcomer"
+PERSONAL = ("seen", "variety", "repeats", "sent", "pin", "boost", "per_genre")
 
 
 class Recommender:
     """A fitted model that speaks in ids and DataFrames.
 
-    Every list takes these filters as keywords: `genres`, `allow`, `block`, `min_ratings`, `since`, `seen` and
-    `variety`. `index` is the name of a nearest-neighbour index, or a built one, to search in place of the exact scan.
+    Every list obeys the saved `rules`, and takes more of them as keywords: see docs/lists.md. `rules=False` sets the
+    saved ones aside. `index` is the name of a nearest-neighbour index, or a built one, to search in place of the scan.
     """
 
     def __init__(self, model: Model, run: Run | None = None) -> None:
@@ -64,7 +68,7 @@ class Recommender:
     def recommend(
         self,
         users: Any = None,
-        n: int = 10,
+        n: int | None = None,
         *,
         predictions: bool = False,
         reasons: bool = False,
@@ -74,12 +78,11 @@ class Recommender:
     ) -> pd.DataFrame:
         """user, rank, item, title, score and note, for one user, several, or everyone; or `wide`, a row for each.
 
-        An unknown user gets popular and well-liked items, and a note that says so. A user with an empty list has no
-        rows, and `attrs["empty"]` holds the reason.
+        `n` is 10 unless a rule says otherwise. An unknown user gets popular and well-liked items, and a note that says
+        so. A user with an empty list has no rows, and `attrs["empty"]` holds the reason.
         """
-        data, chosen = self.model.data, Filters.of(**filters)
+        data, (n, chosen) = self.model.data, self._asked(n, filters)
         names = data.users[data.user_counts > 0] if users is None else as_text(users).unique()
-        n = given.length(n, len(data.items))
         given.require_memory(len(names), n)
         histories = self.model.histories(
             np.flatnonzero(data.user_counts) if users is None else encode(data.users, names)
@@ -96,16 +99,20 @@ class Recommender:
         return data.users[members]
 
     def recommend_new(
-        self, history: Any = None, n: int = 10, *, attributes: Any = None, **options: Any
+        self, history: Any = None, n: int | None = None, *, attributes: Any = None, **options: Any
     ) -> pd.DataFrame:
         """The same for someone who was not trained in, from a table of item[, value][, time], attributes, or both."""
         person, unknown = given.newcomer(self.model, history, attributes)
         table = self.list_for(NEWCOMER, person, n, **options)
-        if unknown:
-            table["note"] = (f"unknown items left out: {unknown}; " + table["note"]).str.rstrip("; ")
+        if len(unknown):
+            table["note"] = (
+                f"unknown items left out: {len(unknown)} ({listed(unknown)}); " + table["note"]
+            ).str.rstrip("; ")
         return table
 
-    def what_if(self, user: Any, changes: Mapping[Any, float | None], n: int = 10, **options: Any) -> pd.DataFrame:
+    def what_if(
+        self, user: Any, changes: Mapping[Any, float | None], n: int | None = None, **options: Any
+    ) -> pd.DataFrame:
         """A user's list, had they given these items these values. None removes an item. Nothing is retrained."""
         person = self.person(user).edited(given.changes(self.model, changes))
         return self.list_for(as_text(user)[0], person, n, **options)
@@ -137,39 +144,77 @@ class Recommender:
 
     def why_not(self, user: Any, item: Any, **filters: Any) -> Standing:
         """Any item's rank for a user, among how many, its score, and what bars it from their list."""
-        return standing(self.model, self.person(user), given.known_item(self.model.data, item), Filters.of(**filters))
+        place = given.known_item(self.model.data, item)
+        return standing(self.model, self.person(user), place, filters_for(self.model, filters))
 
     def similar(self, item: Any, n: int = 10, *, index: Any = None, **filters: Any) -> pd.DataFrame:
-        """rank, item, title, similarity."""
-        data, chosen = self.model.data, Filters.of(**filters)
-        if chosen.seen or chosen.variety:
-            raise InputError("seen and variety apply to a user's list, not to similar items.")
-        items, cosines = self._neighbours(given.known_item(data, item), n, chosen.allowed(data), "items", index)
-        return _ranked(item=data.items[items], title=data.labels[items], similarity=cosines)
+        """rank, item, title, similarity. For an item without rows, that is the likeness of titles and genres."""
+        for name in filters.keys() & PERSONAL:
+            if filters[name] is not None and (not np.isscalar(filters[name]) or filters[name]):
+                raise InputError(f"{name} applies to a user's list, not to similar items.")
+        data, chosen = self.model.data, filters_for(self.model, filters)
+        place, n = given.known_item(data, item), given.length(n, len(data.items))
+        if not data.item_counts[place] and new_items.is_described(data, place):
+            items, cosines = new_items.alike_by_terms(data, place, n, chosen.allowed | chosen.new)
+        else:
+            items, cosines = self._neighbours(place, n, chosen.allowed, "items", index)
+            items, cosines = new_items.with_new(data, place, items, cosines, n, chosen)
+        return given.ranked(item=data.items[items], title=data.labels[items], similarity=cosines)
 
     def similar_users(self, user: Any, n: int = 10, *, index: Any = None) -> pd.DataFrame:
         """rank, user, similarity."""
         data = self.model.data
         users, cosines = self._neighbours(given.known_user(data, user), n, data.user_counts > 0, "users", index)
-        return _ranked(user=data.users[users], similarity=cosines)
+        return given.ranked(user=data.users[users], similarity=cosines)
 
-    def best_users(self, item: Any, n: int = 10, *, reasons: bool = False) -> pd.DataFrame:
-        """rank, user, score[, prediction][, reason]: whom to offer an item, of those who don't have it."""
-        model, data = self.model, self.model.data
-        place, eligible = given.known_item(data, item), data.user_counts > 0
-        data.require_rows()
-        for rows in (data.pairs, data.rejected):
-            eligible[rows.owner[rows.item == place]] = False
-        everyone = np.arange(len(eligible))
-        scores = scores_for(model, everyone, np.full(len(everyone), place))
-        users, scores = similar.best(scores, eligible, given.length(n, len(eligible)))
-        table, histories = _ranked(user=data.users[users], score=scores), model.histories(users)
-        pairs = histories, np.arange(len(users)), np.full(len(users), place)
-        if model.predictor is not None:
-            table["prediction"] = model.predictor.interval(*pairs)[0]
-        if reasons:
-            table["reason"] = reasons_for(model, model.ranker, *pairs, Filters().blocked(data))
-        return table
+    def best_users(
+        self, item: Any, n: int = 10, *, seen: bool = False, users: Any = None, reasons: bool = False
+    ) -> pd.DataFrame:
+        """rank, user, score[, chance][, prediction][, reason]: whom to offer an item. `seen` includes who has it."""
+        return audiences.best_users(self.model, item, n, seen, users, reasons)
+
+    def audience(
+        self,
+        items: Any = None,
+        n: int | None = None,
+        *,
+        genres: Any = None,
+        seen: bool = False,
+        users: Any = None,
+        reasons: bool = False,
+    ) -> audiences.Audience:
+        """The users likeliest to take any of these items or genres, each one's chance, and a forecast of buyers."""
+        return audiences.audience(self.model, items, n, genres, seen, users, reasons)
+
+    def complete(
+        self, items: Any, n: int = 10, user: Any = None, *, reasons: bool = False, **filters: Any
+    ) -> pd.DataFrame:
+        """rank, item, title, score and note: what goes with a basket of ids or titles, for anyone or one user."""
+        return baskets.complete(self.model, items, n, user, reasons, **filters)
+
+    def launch(
+        self, title: str, genres: Any = None, n: int = 100, *, users: Any = None, reasons: bool = False
+    ) -> launching.Launch:
+        """Who would want a product that does not exist yet, and which items it is like."""
+        return launching.launch(self.model, title, genres, n, users, reasons)
+
+    def with_items(self, items: pd.DataFrame) -> "Recommender":
+        """A model that also knows these items without rows, from a table of item, title and genres."""
+        return Recommender(launching.with_items(self.model, items))
+
+    @property
+    def rules(self) -> Rules:
+        """Those that are saved with the model."""
+        return self.model.rules
+
+    def with_rules(self, **changes: Any) -> "Recommender":
+        """The model with these rules added to its own. None removes one."""
+        return self.obeying(changed(self.model.data, self.rules, **changes))
+
+    def obeying(self, saved: Rules = NO_RULES) -> "Recommender":
+        """The model with another's rules in place of its own, or with none."""
+        model = replace(self.model, rules=saved)
+        return Recommender(model, self.run and replace(self.run, model=model))
 
     def factors(self) -> pd.DataFrame:
         """factor, name, variance, and the best-known items at the high and low ends of each."""
@@ -188,11 +233,11 @@ class Recommender:
         export(self.model, path)
 
     def refit(self, data: Dataset, *, monitor: Monitor | None = None) -> "Recommender":
-        """A model of this data with the same settings, all of them, and no tuning."""
+        """A model of this data with the same settings, all of them, the same rules, and no tuning."""
         from mfdash.api.planning import checked
         from mfdash.training.fit import fit
 
-        return Recommender(fit(checked(data), self.model.settings.but(), monitor))
+        return Recommender(replace(fit(checked(data), self.model.settings.but(), monitor), rules=self.rules))
 
     def update(self, rows: Any, **options: Any) -> "Recommender":
         """A model that knows these newer rows too, without training. They are read as its own data was."""
@@ -212,16 +257,21 @@ class Recommender:
         self,
         name: str,
         person: Histories,
-        n: int = 10,
+        n: int | None = None,
         *,
         predictions: bool = False,
         reasons: bool = False,
         index: Any = None,
         **filters: Any,
     ) -> pd.DataFrame:
-        chosen, n = Filters.of(**filters), given.length(n, len(self.model.data.items))
+        n, chosen = self._asked(n, filters)
         names = pd.Index([name], dtype="str")
         return tables.list_table(self.model, self._ranker(index), names, person, n, chosen, predictions, reasons)
+
+    def _asked(self, n: int | None, filters: dict[str, Any]) -> tuple[int, Filters]:
+        most = len(self.model.data.items)
+        chosen = filters_for(self.model, filters, None if n is None else given.length(n, 10**9))
+        return given.length(chosen.n if n is None else n, most), chosen
 
     def _ranker(self, index: Any) -> Scorer:
         if index is None:
@@ -241,12 +291,6 @@ class Recommender:
         from mfdash.search.serving import neighbours
 
         return neighbours(self.model, index, place, n, allowed, of=of)
-
-
-def _ranked(**columns: Any) -> pd.DataFrame:
-    table = pd.DataFrame(columns)
-    table.insert(0, "rank", np.arange(1, len(table) + 1))
-    return table
 
 
 def load(path: storage.Place | IO[bytes], name: str | None = None) -> Recommender:

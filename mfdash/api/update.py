@@ -6,6 +6,7 @@ from mfdash.api.recommender import Recommender
 from mfdash.data.dataset import Dataset
 from mfdash.data.joining import joined
 from mfdash.data.read import read
+from mfdash.recommend.new_items import carry_over
 
 
 class Update(NamedTuple):
@@ -21,6 +22,7 @@ def updated(model: Recommender, rows: Any, **options: Any) -> Update:
     old = model.model.data
     old.require_rows()
     data, added, repeated = joined(old, rows if isinstance(rows, Dataset) else read(rows, like=old, **options))
+    carry_over(old, data)
     users = int((data.user_counts > 0).sum() - (data.user_counts[: len(old.users)] * old.user_counts > 0).sum())
     items = int((data.item_counts > 0).sum() - (data.item_counts[: len(old.items)] * old.item_counts > 0).sum())
     return Update(Recommender(model.model.updated(data)), added, repeated, users, items)

@@ -28,13 +28,13 @@ def among(ids: pd.Index, others: Any) -> np.ndarray:
     return np.asarray(pc.is_in(pa.array(ids, pa.large_string()), pa.array(others, pa.large_string())))
 
 
-def named_items(ids: pd.Index, titles: pd.Index, names: Any, purpose: str) -> np.ndarray:
-    """A mask of the items with these ids, or else these whole titles. Warns of names that fit nothing."""
+def named_items(ids: pd.Index, titles: pd.Index, names: Any, purpose: str | None = None) -> np.ndarray:
+    """A mask of the items with these ids, or else these whole titles. With a purpose, warns of names that fit none."""
     names = as_text(names)
     by_id = among(ids, names)
     others = names.difference(ids[by_id], sort=False)
     by_title = among(titles, others)
-    if len(unknown := others.difference(titles[by_title], sort=False)):
+    if purpose and len(unknown := others.difference(titles[by_title], sort=False)):
         warnings.warn(f"Among the items to {purpose}, there is no id or title {listed(unknown)}.", stacklevel=2)
     return by_id | by_title
 

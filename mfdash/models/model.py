@@ -15,6 +15,7 @@ from mfdash.models.liking import Liking
 from mfdash.models.popular import Crowd, trending_days
 from mfdash.models.ratings.scorer import RatingScorer
 from mfdash.models.ratings.weights import RatingWeights
+from mfdash.models.rules import NO_RULES, Rules
 from mfdash.models.scorer import NewRows, Part, Renumbering, Scorer
 from mfdash.models.settings import Settings
 from mfdash.models.shortlists import Shortlisted
@@ -36,6 +37,7 @@ class Model:
     predictor: RatingScorer | None = None  # for ratings, where the model predicts them
     metrics: dict[str, float] = field(default_factory=dict)  # on test rows, where there were any
     shortlists: np.ndarray | None = None  # each user's best new items, where the histories stayed on a cluster
+    rules: Rules = NO_RULES  # for every list that is given out; tests and tuning go without them
 
     @classmethod
     def of(
@@ -98,7 +100,7 @@ class Model:
         places = Renumbering.between(self.data, data)
         scorer, fallback = places.applied(self.scorer), places.applied(self.fallback)
         predictor = places.applied(self.predictor) if self.predictor else None
-        return Model(data, self.settings, scorer, fallback, predictor, self.metrics)
+        return replace(self, data=data, scorer=scorer, fallback=fallback, predictor=predictor)
 
     def updated(self, data: Dataset) -> "Model":
         """For the result of joining newer rows to its data. Its test figures were another model's, and are dropped."""
@@ -111,6 +113,7 @@ class Model:
     def check(self) -> None:
         """Raises a ValueError unless what was loaded fits together."""
         self.data.check()
+        self.rules.check()
         checks.require(len(self.data.log) or not self.data.has_rows)
         if (kept := self.shortlists) is not None:
             checks.require(kept.ndim == 2 and len(kept) == len(self.data.users))

@@ -4,18 +4,18 @@ import numpy as np
 import pandas as pd
 
 from mfdash import parallel
-from mfdash.data.dataset import exact
+from mfdash.data.dataset import Dataset, exact
 from mfdash.data.ids import UNKNOWN
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model
-from mfdash.models.scorer import Scorer, in_blocks
+from mfdash.models.new_items import new_item_scorer
+from mfdash.models.scorer import Scorer
 from mfdash.models.shortlists import SHORTLIST
-from mfdash.models.topn import Lists
 from mfdash.recommend.filters import Filters
-from mfdash.recommend.lists import PEOPLE_A_BATCH, lists_for
 from mfdash.recommend.reasons import cite, reasons_for
-from mfdash.recommend.variety import pool_size, varied
+from mfdash.recommend.shaping import NEW_ITEM, PINNED, REPEAT, SLOTS, finished_lists
 
+FEATURED = "featured"
 INTERVAL = ("prediction", "low", "high")
 MAY_HAVE = "they may have it already: this model has no histories"
 CUT_SHORT = f"drawn from the {SHORTLIST} best new items that Spark kept for each user"
@@ -32,29 +32,71 @@ def list_table(
     predictions: bool = False,
     reasons: bool = False,
 ) -> pd.DataFrame:
-    """`attrs["empty"]` says why, for each person whose list is empty."""
-    data, allowed = model.data, filters.allowed(model.data)
-    if (reasons or filters.seen == "only") and histories.are_trained:
-        data.require_rows()
-
-    def finished(batch: Histories) -> Lists:
-        pool = lists_for(scorer, batch, pool_size(n, filters.variety), allowed, filters.seen)
-        return Lists(*varied(model, *pool, n, filters.variety))
-
-    lists = in_blocks(histories, PEOPLE_A_BATCH, finished)
-    row, place = np.nonzero(lists.items >= 0)
-    item = lists.items[row, place]
+    """`attrs["empty"]` says why, for each person whose list is empty. Where places are kept, `slot` says for what."""
+    if (reasons or filters.seen == "only" or filters.rules.repeats) and histories.are_trained:
+        model.data.require_rows()
+    data, picks = model.data, finished_lists(model, scorer, histories, n, filters)
+    row, place = np.nonzero(picks.items >= 0)
+    item, slot = picks.items[row, place], picks.slots[row, place]
     columns = {"user": names.array.take(row), "rank": place + 1, "item": data.items.array.take(item)}
-    columns |= {"title": data.labels.array.take(item), "score": lists.scores[row, place]}
+    columns |= {"title": data.labels.array.take(item), "score": picks.scores[row, place]}
+    if filters.rules.repeats or len(filters.pin) or filters.new.any():
+        columns["slot"] = pd.array(SLOTS, "str").take(slot)
     if predictions and model.predictor is not None:
         columns |= zip(INTERVAL, model.predictor.interval(histories, row, item), strict=True)
     if reasons:
-        used = scorer.with_repeats if filters.seen else scorer
-        columns["reason"] = reasons_for(model, used, histories, row, item, filters.blocked(data)).array
-    notes = _notes(model, histories, filters, is_short=len(item) < lists.items.size)
+        columns["reason"] = _reasons(model, scorer, histories, row, item, slot, filters)
+    notes = _notes(model, histories, filters, is_short=len(item) < picks.items.size)
     table = pd.DataFrame(columns | {"note": notes.take(row)}, copy=False)
-    table.attrs["empty"] = dict.fromkeys(names[lists.items[:, 0] < 0], _why_empty(allowed, filters, histories))
+    empty = np.flatnonzero(picks.items[:, 0] < 0)
+    why = why_short(data, histories.take(empty), 1, filters) if len(empty) else ()
+    table.attrs["empty"] = dict(zip(names[empty] if len(empty) else (), why, strict=True))
     return table
+
+
+def why_short(data: Dataset, people: Histories, n: int, filters: Filters) -> np.ndarray:
+    """For each of the people whose lists are shorter than n, the first thing that leaves too few items."""
+    listable = filters.allowed | filters.new
+    listable[filters.pin] = True
+    if (count := np.count_nonzero(listable)) < n:
+        few = "No item passes" if not count else "Only 1 item passes" if count == 1 else f"Only {count:,} items pass"
+        return np.full(len(people), f"{few} the filters.", object)
+    if not people.source.has_rows:
+        return np.full(len(people), f"No {'other ' * (n > 1)}item qualifies, as lists are {CUT_SHORT}.", object)
+    had, rejected = (rows.where(listable[rows.item]) for rows in (people.pairs, people.rejected))
+    repeats = had.counts if filters.seen else np.minimum(had.counts, filters.rules.repeats or 0)
+    left = repeats + (filters.seen != "only") * (count - had.counts - rejected.counts)
+    was_sent = np.zeros(len(people), bool) if (sent := filters.sent_to(people.users)) is None else sent @ listable > 0
+    rest = "every item" if n == 1 else "every other item"
+    causes = {
+        f"They have had no {'item' if n == 1 else 'other item'} that qualifies.": (left < n) & (filters.seen == "only"),
+        f"They returned, disliked or hid {rest} that qualifies.": (left < n) & (had.counts == repeats),
+        f"They already have {rest} that qualifies.": left < n,
+        f"The limit for each genre{', with what they were sent before,' * bool(filters.sent)} leaves no more.": (
+            np.full(len(people), bool(filters.rules.per_genre) and n > 1)
+        ),
+        f"They were sent {rest} that qualifies.": was_sent,
+    }
+    otherwise = "The places that the rules keep leave no more."
+    return np.select(list(causes.values()), list(causes), otherwise).astype(object)
+
+
+def _reasons(
+    model: Model,
+    scorer: Scorer,
+    people: Histories,
+    row: np.ndarray,
+    item: np.ndarray,
+    slot: np.ndarray,
+    filters: Filters,
+) -> pd.api.extensions.ExtensionArray:
+    """Each from the scorer that picked it."""
+    reasons = pd.Series(FEATURED, pd.RangeIndex(len(row)), "str")
+    for kind in np.setdiff1d(slot, PINNED):
+        used = scorer.with_repeats if filters.seen or kind == REPEAT else scorer
+        own, used = slot == kind, new_item_scorer(model.data) if kind == NEW_ITEM else used
+        reasons[own] = reasons_for(model, used, people, row[own], item[own], filters.blocked).array
+    return reasons.array
 
 
 def _notes(model: Model, histories: Histories, filters: Filters, is_short: bool) -> pd.api.extensions.ExtensionArray:
@@ -67,22 +109,12 @@ def _notes(model: Model, histories: Histories, filters: Filters, is_short: bool)
     return pd.array(notes, "str").take(lack)
 
 
-def _why_empty(allowed: np.ndarray, filters: Filters, histories: Histories) -> str:
-    if not allowed.any():
-        return "No item passes the filters."
-    if not histories.source.has_rows:
-        return f"No item qualifies, as lists are {CUT_SHORT}."
-    return (
-        "They have had no item that qualifies."
-        if filters.seen == "only"
-        else "They already have every item that qualifies."
-    )
-
-
 def widened(table: pd.DataFrame) -> pd.DataFrame:
     """Lists with a row for each user, as mail-merge wants them: user, item_1, title_1, item_2, and so on."""
     row, users = pd.factorize(table["user"])
     columns, ranks = {"user": users}, table["rank"].to_numpy()
+    if "group" in table:
+        columns["group"] = table["group"][ranks == 1].array
     for rank in range(1, ranks.max(initial=0) + 1):
         places = np.full(len(users), -1)
         places[row[ranks == rank]] = np.flatnonzero(ranks == rank)

@@ -15,18 +15,15 @@ def pool_size(n: int, variety: float) -> int:
     return n + min(4 * n, 400) if variety else n
 
 
-def varied(
-    model: Model, items: np.ndarray, scores: np.ndarray, n: int, variety: float
-) -> tuple[np.ndarray, np.ndarray]:
-    if not variety:
-        return items, scores
+def varied_order(model: Model, items: np.ndarray, scores: np.ndarray, n: int, variety: float) -> np.ndarray:
+    """The columns of each person's n picks, from candidates whose scores fall."""
     vectors, picks = directions(model), np.empty((len(items), n), int)
 
     def fill(start: int, stop: int) -> None:
         picks[start:stop] = _picks(vectors[items[start:stop]], scores[start:stop], n, STRONGEST * variety)
 
     parallel.over(parallel.blocks(len(items), max(1, FLOATS_A_BLOCK // (items.shape[1] * vectors.shape[1]))), fill)
-    return np.take_along_axis(items, picks, 1), np.take_along_axis(scores, picks, 1)
+    return picks
 
 
 def _picks(vectors: np.ndarray, scores: np.ndarray, n: int, weight: float) -> np.ndarray:

@@ -34,7 +34,7 @@ class PrivateDataset(Dataset):
 
 def without_users(run: Run) -> Run:
     model = run.model
-    private = model.for_data(_items_alone(model.data))
+    private = replace(model.for_data(_items_alone(model.data)), rules=replace(model.rules, sent=None))
     for copy, original in ((private, model), (private.data, model.data), (private.predictor, model.predictor)):
         if copy is not None:
             stand_in(copy, original)

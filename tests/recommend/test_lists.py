@@ -176,7 +176,7 @@ def test_predict_keeps_rows_and_reads_times(small):
         (lambda model: model.predict(pd.DataFrame({"user": [1]})), "no column called item"),
         (lambda model: model.predict([(1, 2)]), "must be a DataFrame"),
         (lambda model: model.similar("nothing"), "no item with the id or title"),
-        (lambda model: model.similar("6"), "learned nothing"),
+        (lambda model: model.with_items(pd.DataFrame({"item": ["x"]})).similar("x"), "learned nothing"),
         (lambda model: model.explain([1, 2], 3), "one user"),
         (lambda model: model.what_if(1, {"2": 50}), "off this model's scale"),
         (lambda model: model.recommend_new({"2": "good"}), "must be numbers"),

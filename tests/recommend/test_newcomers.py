@@ -66,7 +66,7 @@ def test_attributes_alone_lean_the_way_that_was_planted(trained, planted):
 
 def test_unknown_items_in_a_history_are_left_out_and_counted(trained):
     found = trained.recommend_new(pd.DataFrame({"item": ["1", "no such", "1"], "value": [1, 5, 5]}))
-    assert set(found["note"]) == {"unknown items left out: 1"}
+    assert set(found["note"]) == {"unknown items left out: 1 ('no such')"}
     assert found["item"].tolist() == trained.recommend_new({"1": 5})["item"].tolist()
 
 

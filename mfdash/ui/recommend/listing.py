@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from mfdash.api.rules import filters_for
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model
-from mfdash.recommend.filters import Filters
 from mfdash.recommend.lists import standing
 from mfdash.ui import fragments, pickers, text
 from mfdash.ui.recommend import explanation, rows
@@ -44,7 +44,7 @@ def why_not(model: Model, person: Histories, table: pd.DataFrame, options: dict[
         if (item := pickers.item(model.data, "why-not", optional=True)) is None:
             return
         place = model.data.items.get_loc(item)
-        filters = Filters.of(**{name: value for name, value in options.items() if name != "n"})
+        filters = filters_for(model, {name: value for name, value in options.items() if name != "n"})
         found, title = standing(model, person, place, filters), text.literal(model.data.labels[place])
         if len(listed := table["rank"][table["item"] == item]):
             st.markdown(f"**{title}** is in the list, at number **{listed.iloc[0]}**.")
