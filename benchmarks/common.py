@@ -17,11 +17,18 @@ import pandas as pd
 
 import mfdash
 from mfdash.data.dataset import Dataset, Kind
-from mfdash.data.sample import generate
 
 Result = TypeVar("Result")
 TEST_SHARE = 0.2
 TOP = 10
+
+TASTES = 200
+TASTE_DECAY = 0.45  # the f-th taste is f^-0.45 times as strong as the first
+CHOOSINESS = 1.7  # the spread of the tastes' part in the log-odds of choosing an item
+FAME = 2.0  # that of each item's own part
+ACTIVITY = 1.1  # that of the log of the length of a history
+YEARS = 8
+USERS_A_BLOCK = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +99,41 @@ def _retail(folder: Path) -> Case:
     return cut(rows[rows["value"] > 0].groupby(["user", "item"], as_index=False)["value"].sum(), "events")
 
 
+def generate(users: int, items: int, rows: int, kind: Kind = "ratings", seed: int = 0) -> pd.DataFrame:
+    """About this many rows of user, item, value and time, with as many tastes and as long a tail as real data."""
+    rng = np.random.default_rng(seed)
+    strengths = np.arange(1, TASTES + 1) ** -TASTE_DECAY
+    strengths = (strengths / np.linalg.norm(strengths)).astype(np.float32)
+    tastes, traits = (rng.standard_normal((count, TASTES), np.float32) for count in (users, items))
+    fame, activity = rng.standard_normal(items, np.float32), rng.lognormal(0, ACTIVITY, users)
+    lengths = np.clip(np.rint(activity * rows / activity.sum()), 1, items * 2 // 3).astype(int)
+    chosen, matches = [], []
+    for start in range(0, users, USERS_A_BLOCK):
+        match = (tastes[start : start + USERS_A_BLOCK] * strengths) @ traits.T
+        # Whichever items come first in a race at these rates are a sample without replacement.
+        waits = rng.standard_exponential(match.shape, np.float32) * np.exp(-CHOOSINESS * match - FAME * fame)
+        for row, length in enumerate(lengths[start : start + USERS_A_BLOCK]):
+            chosen.append(np.argpartition(waits[row], length)[:length])
+            matches.append(match[row, chosen[-1]])
+    user, item, match = np.arange(users).repeat(lengths), np.concatenate(chosen), np.concatenate(matches)
+
+    days = (1 + rng.poisson(np.sqrt(lengths)))[user]  # a user rates in a few sittings
+    sitting, pace = rng.integers(days), rng.uniform(1, 365 * YEARS / 2, users)[user]
+    day = np.floor(rng.uniform(0, 365 * YEARS / 2, users)[user] + pace * sitting / days)
+    _, occasion = np.unique(user * 10_000 + sitting, return_inverse=True)
+    mood = rng.standard_normal(occasion.max() + 1)[occasion]
+    biases = 0.4 * rng.standard_normal(users)[user] + (0.15 * fame + 0.35 * rng.standard_normal(items))[item]
+    liking = biases + 0.45 * match + 0.2 * mood + 0.7 * rng.standard_normal(len(user))
+    liking -= liking.mean()
+    value = np.clip(np.rint(3.6 + liking), 1, 5) if kind == "ratings" else np.ceil(np.exp(liking))
+    time = 1_400_000_000 + (86_400 * day + rng.integers(3600, size=len(user))).astype(np.int64)
+    ids = {name: pd.Series(column).astype(str) for name, column in (("user", user), ("item", item))}
+    return pd.DataFrame(ids | {"value": value, "time": time})
+
+
 def _generated(users: int, items: int, training_rows: int, kind: Kind) -> Case:
     rows = round(training_rows / (1 - TEST_SHARE))
-    return cut(generate(users=users, items=items, ratings=rows, kind=kind).data.frame, kind)
+    return cut(generate(users, items, rows, kind), kind)
 
 
 REAL: dict[str, Callable[[Path], Case]] = {
@@ -108,6 +147,7 @@ GENERATED = {
     "generated-100k": partial(_generated, 2_000, 2_500, 100_000, "ratings"),
     "generated-1m": partial(_generated, 12_000, 10_000, 1_000_000, "ratings"),
     "generated-1m-events": partial(_generated, 12_000, 10_000, 1_000_000, "events"),
+    "generated-1m-dense": partial(_generated, 6_040, 3_706, 1_000_000, "ratings"),  # the shape of MovieLens 1M
 }
 
 

@@ -1,4 +1,4 @@
-"""Sixteen float32 values as one, for kernels: `load`, `store`, `splat`, `total`, and + - *.
+"""Sixteen float32 values as one, for kernels: `load`, `store`, `splat`, `total`, comparisons, and + - *.
 
 LLVM maps them to whatever vector instructions the machine has. Its own vectoriser does badly on rows as short as a
 factor vector: it checks for aliasing, unrolls past the row's end, and leaves the remainder to scalar code.
@@ -119,6 +119,36 @@ def total(_: Any, values: Any) -> Any:
         return builder.extract_element(vector, _INT(0))
 
     return types.float32(_LANES), emit
+
+
+@intrinsic
+def larger(_: Any, left: Any, right: Any) -> Any:
+    """Lane by lane. A NaN on the left stays."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *arguments), *arguments[::-1])
+
+    return _LANES(_LANES, _LANES), emit
+
+
+@intrinsic
+def above(_: Any, left: Any, right: Any) -> Any:
+    """A bit for each lane in which the left is the greater."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.zext(builder.bitcast(builder.fcmp_ordered(">", *arguments), ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(_LANES, _LANES), emit
+
+
+@intrinsic
+def first_lane(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), emit
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

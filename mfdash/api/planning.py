@@ -14,7 +14,7 @@ from mfdash.errors import InputError
 from mfdash.evaluation.method import HOLDOUTS, describe
 from mfdash.evaluation.splits import GIVEN, Split, check_liked, default_holdout, holdout_for, split_for
 from mfdash.models.blend.learner import obstacle
-from mfdash.models.presets import PRESETS, SIGNALS, SOLVER_TERMS, TERMS, base_of
+from mfdash.models.presets import PRESETS, SIGNALS, SOLVER_TERMS, TERMS, base_of, preset_on
 from mfdash.models.settings import SPECS, Settings, Spec
 from mfdash.training.compare import USUAL_MODELS
 from mfdash.training.estimate import Cost, cost
@@ -91,7 +91,7 @@ def models(data: Dataset, baselines: bool = False) -> list[Option]:
     """The presets that can learn from this data, the default first; or else the baselines that can."""
     default, found = planned(Settings(), data).model, []
     for name, preset in PRESETS.items():
-        if bool(preset.baseline) == baselines and _can_learn(name, data):
+        if preset.is_simple == baselines and _can_learn(name, data):
             found.append(Option(name, name, preset.advice, name == default))
     return sorted(found, key=lambda option: (not option.is_default, not PRESETS[option.name].predicts_ratings))
 
@@ -125,12 +125,12 @@ def cut_range(data: Dataset) -> tuple[date, date]:
 
 def options(data: Dataset, model: str, holdout: str | None = None) -> ModelOptions:
     usual, base = planned(Settings(model, holdout=holdout), data), base_of(model, data.kind)
-    preset = PRESETS[base]
+    preset = preset_on(model, data.kind)
     terms = [_switch(name, bool(usual[name]), why_not(name, model, data)) for name in TERMS]
     numbers = {name: preset.defaults[name] for name in SPECS if name in preset.defaults}
     terms = [term for term in terms if term.name in SOLVER_TERMS[preset.solver]]
     signals = [_switch(name, True, obstacle(name, data, usual)) for name in SIGNALS if model == "blend"]
-    return ModelOptions(base, terms, signals, numbers, preset.predicts_ratings, bool(preset.baseline))
+    return ModelOptions(base, terms, signals, numbers, preset.predicts_ratings, preset.is_simple)
 
 
 def spec(name: str) -> Spec:

@@ -1,18 +1,33 @@
 """One look for every chart. The colours suit both themes and colour-blind readers (after Okabe and Ito)."""
 
-from itertools import cycle
 from typing import Any
 
 import plotly.graph_objects as go
-
-from mfdash.models.presets import PRESETS
 
 BLUE, ORANGE, GREEN, PINK, SKY = "#3D7FE0", "#E69F00", "#009E73", "#CC79A7", "#56B4E9"
 RED, VIOLET, OLIVE, BROWN, GREY = "#D55E00", "#8F6BD9", "#A6A12B", "#A9744F", "#8A93A3"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, VIOLET, OLIVE, BROWN)
 POSITIVE, NEGATIVE = BLUE, RED
 
-_MODELS = dict(zip((name for name, preset in PRESETS.items() if not preset.is_simple), cycle(PALETTE)))
+TEAL, WINE, INDIGO, SAND, LIME = "#2BB5B0", "#B03A62", "#5B5FC7", "#C9A66B", "#6FAF3C"
+
+# Models that are often compared have the colours that are easiest to tell apart.
+_MODELS = {
+    "blend": BLUE,
+    "bayes": ORANGE,
+    "ridge-svd": GREEN,
+    "ials": PINK,
+    "svd": SKY,
+    "svd++": RED,
+    "als": VIOLET,
+    "timesvd++": OLIVE,
+    "lfm": BROWN,
+    "bpr": WINE,
+    "nmf": TEAL,
+    "ease": INDIGO,
+    "neighbours": LIME,
+    "filled-svd": SAND,
+}
 
 
 def colour(model: str | None) -> str:

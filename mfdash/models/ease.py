@@ -1,8 +1,8 @@
-"""`ease` (Steck, 2019). With P = (X'X + penalty I)^-1, an item j of a history adds -P_ji / P_ii to the score of i."""
+"""`ease` (Steck, 2019). With P = (X'X + penalty I)^-1, an item j of a history adds -w_uj P_ji / P_ii to i."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import linalg, sparse
@@ -16,9 +16,11 @@ from mfdash.models.scorer import CELLS_A_BLOCK, NewRows, Part, Scorer, in_blocks
 from mfdash.models.settings import Settings
 from mfdash.models.spectrum import shorter_side
 from mfdash.models.topn import Lists, top_n_of_table
+from mfdash.models.weighting import Weighting
 from mfdash.monitor import Monitor
 
 MOST_SIDE = 12_000  # users or items, whichever are fewer: the matrix to invert is this square
+NOISE = 0.003
 MOST_CELLS = 150_000_000
 TUNING_ITEMS = 4500  # the most popular: each trial takes time in the cube of their number
 
@@ -33,6 +35,7 @@ class Ease(Scorer):
     left: sparse.csr_array
     right: np.ndarray
     column: np.ndarray  # each item's column of `right`. The first is of zeros, for the items that nobody has
+    weighting: Weighting
 
     def scores(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> np.ndarray:
         return total(self.parts(histories, owner, item))
@@ -41,7 +44,7 @@ class Ease(Scorer):
         items = np.flatnonzero(allowed)
 
         def best(block: Histories) -> Lists:
-            inner = block.pairs.matrix(len(allowed)) @ self.left
+            inner = block.pairs.matrix(len(allowed), self.weighting.weights(block.pairs)) @ self.left
             is_dense = inner.nnz > np.prod(inner.shape) / 20
             table = parallel.product(inner.toarray() if is_dense else inner, self.right, rows=64)
             return top_n_of_table(table[:, self.column[items]], items, len(allowed), n, block.seen)
@@ -49,12 +52,15 @@ class Ease(Scorer):
         return in_blocks(histories, max(1, 4 * CELLS_A_BLOCK // max(self.right.shape)), best)
 
     def parts(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:
-        indptr = histories.pairs.entries_of(owner)[1]
+        entries, indptr = histories.pairs.entries_of(owner)
         shares = np.zeros(indptr[-1], np.float32)
         for person, pairs, places in histories.each(owner):
             had = histories.pairs.row(person).item
             shares[places] = (self.left[had] @ self.right[:, self.column[item[pairs]]]).T * (item[pairs, None] != had)
-        return [Part.of_shares("taste", shares, indptr)]
+        return [Part.of_shares("taste", shares * self.weighting.weights(histories.pairs)[entries], indptr)]
+
+    def similarities(self, item: int) -> np.ndarray:
+        return (self.left[[item]] @ self.right)[0, self.column]
 
     def updated(self, rows: NewRows) -> "Ease":
         """One new item changes the whole inverse, so it is solved again."""
@@ -66,30 +72,50 @@ class Ease(Scorer):
 
 
 class EaseLearner(Learner[Ease]):
+    def __init__(self, data: Dataset) -> None:
+        super().__init__(data)
+        self._last: dict[
+            float, tuple[sparse.csr_array, np.ndarray, np.ndarray]
+        ] = {}  # one inverse serves every weighting
+
+    def defaults(self, settings: Settings) -> dict[str, Any]:
+        return Weighting.plain(self.data)
+
     def space(self, settings: Settings) -> Space:
         if shorter_side(self.data) > TUNING_ITEMS:
             popular = np.argsort(-self.data.item_counts, kind="stable")[:TUNING_ITEMS]
             self.data = self.data.take(np.isin(self.data.item, popular))
-        return Space((Stage((Dimension("regularization", (10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0)),)),))
+        penalty = Dimension("regularization", (10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0, 10_000.0))
+        return Space((Stage((penalty, *Weighting.dimensions(self.data, settings)), repeats=False),), margin=NOISE)
 
     def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[Ease]]:
-        data, penalty = self.data, max(settings["regularization"], 1e-3)
-        if not fits(data):
+        penalty, weighting = max(settings["regularization"], 1e-3), Weighting.of(self.data, settings)
+        if not fits(self.data):
             raise InputError(
                 f"ease can't hold over {MOST_SIDE:,} items in memory. ridge-svd is the same idea, and can."
             )
-        items = np.flatnonzero(data.item_counts)
-        touches = data.matrix()[np.flatnonzero(data.user_counts)]
-        column = (np.cumsum(data.item_counts > 0) * (data.item_counts > 0)).astype(np.int32)
-        active = touches[:, items]
-        if active.shape[0] < len(items) and np.prod(active.shape) <= MOST_CELLS:  # XP = (XX' + penalty I)^-1 X
-            left, right = touches.T.tocsr(), parallel.product(active.T.tocsr(), _inverse(active, penalty)).T
-            right /= 1 - active.multiply(right).sum(axis=0)
-        else:
-            left = sparse.eye_array(len(column), format="csr", dtype=np.float32)[:, items]
-            right = _inverse(active.T.tocsr(), penalty)
-            right /= -right.diagonal()
-        yield Epoch(lambda: Ease(left, np.pad(right, ((0, 0), (1, 0))), column))
+        if penalty not in self._last:
+            self._last = {}  # first, to free its memory
+            self._last[penalty] = _weights(self.data, penalty)
+        weights = self._last[penalty]
+        yield Epoch(lambda: Ease(*weights, weighting))
+
+
+def _weights(data: Dataset, penalty: float) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
+    items = np.flatnonzero(data.item_counts)
+    touches = data.matrix()[np.flatnonzero(data.user_counts)]
+    column = (np.cumsum(data.item_counts > 0) * (data.item_counts > 0)).astype(np.int32)
+    active = touches[:, items]
+    if active.shape[0] < len(items) and np.prod(active.shape) <= MOST_CELLS:  # XP = (XX' + penalty I)^-1 X
+        left, right = touches.T.tocsr(), parallel.product(active.T.tocsr(), _inverse(active, penalty)).T
+        scale = 1 - active.multiply(right).sum(axis=0)
+    else:
+        left = sparse.eye_array(len(column), format="csr", dtype=np.float32)[:, items]
+        right = _inverse(active.T.tocsr(), penalty)
+        scale = -right.diagonal()
+    scaled = np.zeros((len(right), 1 + len(items)), np.float32)
+    np.divide(right, scale, out=scaled[:, 1:])
+    return left, scaled, column
 
 
 def fits(data: Dataset) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from mfdash.data.dataset import Dataset
-from mfdash.models.presets import PRESETS
+from mfdash.models.presets import PRESETS, preset_on
 from mfdash.models.settings import Settings
 from mfdash.monitor import Monitor
 
@@ -93,7 +93,16 @@ class Learner(ABC, Generic[Weights]):
 
 
 def learner_for(preset: str, data: Dataset) -> Learner:
-    module, _, name = PRESETS[preset].learner.partition(":")
+    return _learner_at(PRESETS[preset].learner, data)
+
+
+def base_learner_for(model: str, data: Dataset) -> Learner:
+    """Of the ratings, where the model predicts them; otherwise of its base's lists."""
+    return _learner_at(preset_on(model, data.kind).learner, data)
+
+
+def _learner_at(place: str, data: Dataset) -> Learner:
+    module, _, name = place.partition(":")
     return getattr(import_module(f"mfdash.models.{module}"), name)(data)
 
 

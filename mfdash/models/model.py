@@ -13,6 +13,7 @@ from mfdash.models.blend.scorer import Blend
 from mfdash.models.histories import Histories
 from mfdash.models.liking import Liking
 from mfdash.models.popular import Crowd, trending_days
+from mfdash.models.ratings.neighbourhood import NeighbourRatings, NeighbourWeights
 from mfdash.models.ratings.scorer import RatingScorer
 from mfdash.models.ratings.weights import RatingWeights
 from mfdash.models.rules import NO_RULES, Rules
@@ -47,14 +48,17 @@ class Model:
         crowd = Crowd(settings.liked, trending_days(data, settings) if isinstance(scorer, Blend) else None)
         if rating is None:
             return cls(data, settings, scorer or crowd, crowd)
-        predictor = RatingScorer(rating, settings.confidence is not False)
+        kind = NeighbourRatings if isinstance(rating, NeighbourWeights) else RatingScorer
+        predictor = kind(rating, settings.confidence is not False)  # type: ignore[arg-type]
         if not data.has_rows:
             return cls(data, settings, predictor, crowd, predictor)
         cut = liking_cut(data, settings.liked)
         if isinstance(scorer, Blend):
             scorer = scorer if settings.liking is False else scorer.with_liking(predictor)
-        else:
-            scorer = predictor if scorer is None else Liking(scorer, predictor, cut, settings["liking_power"])
+        elif scorer is None:
+            scorer = predictor
+        elif settings.second_model:
+            scorer = Liking(scorer, predictor, cut, settings["liking_power"])
         return cls(data, settings, scorer, Liking(crowd, predictor, cut, CROWD_POWER), predictor)
 
     @cached_property

@@ -1,6 +1,6 @@
 """The named models. Each is a learner and a set of terms. Imports nothing heavy: `mfdash --help` reads it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 TERMS = ("biases", "implicit", "attributes", "time", "confidence")
 
@@ -12,8 +12,9 @@ SOLVER_TERMS: dict[str, tuple[str, ...]] = {
     "sgd": TERMS,
     "als": ("biases", "attributes", "confidence"),
     "ridge-svd": ("confidence",),
-    **dict.fromkeys(("filled-svd", "counting", "neighbours", "ease"), ()),
-    "ials": ("confidence",),
+    **dict.fromkeys(("filled-svd", "counting"), ()),
+    **dict.fromkeys(("ials", "bpr", "neighbours", "ease"), ("confidence",)),
+    "nmf": ("biases", "confidence"),
 }
 
 
@@ -27,6 +28,7 @@ class Preset:
     predicts_ratings: bool = True
     baseline: str | None = None  # what to call it where models are set against it
     is_simple: bool = False  # a baseline that costs so little that every run is judged against it
+    rating_learner: str | None = None  # with which a model of lists also predicts, where the data holds ratings
 
 
 def _rule(learner: str, advice: str, label: str, ratings: bool = False) -> Preset:
@@ -108,6 +110,21 @@ PRESETS = {
         ("biases", "implicit", "time", "confidence"),
         {"factors": 20, **_SGD, "learning_rate": 0.05},
     ),
+    "nmf": Preset(
+        "nmf",
+        "nmf:NmfLearner",
+        "Factors that are never negative, so that a rating is a sum of parts.",
+        ("confidence",),
+        {"factors": 14, **_SGD, "epochs": 30, "regularization": 0.04, "learning_rate": 0.04},
+    ),
+    "bpr": Preset(
+        "bpr",
+        "bpr:BprLearner",
+        "Factors that learn to rank what a user chose above what they did not.",
+        ("confidence",),
+        {"factors": 64, "epochs": 50, "regularization": 0.01, "learning_rate": 0.1},
+        predicts_ratings=False,
+    ),
     "mean": _rule("ratings.learners:MeanLearner", "The mean of all ratings, for everyone.", "the mean", ratings=True),
     "biases": _rule(
         "ratings.learners:BiasesLearner",
@@ -121,17 +138,18 @@ PRESETS = {
     "neighbours": Preset(
         "neighbours",
         "neighbours:NeighboursLearner",
-        "Items that the same people chose, with no factors.",
-        (),
-        {"regularization": 10.0},
+        "Items that the same people chose, with no factors. It predicts ratings too.",
+        ("confidence",),
+        {"regularization": 10.0, "neighbours": 100},
         predicts_ratings=False,
         baseline="item neighbours",
+        rating_learner="ratings.neighbourhood:NeighbourhoodLearner",
     ),
     "ease": Preset(
         "ease",
         "ease:EaseLearner",
         "One weight for each pair of items. Strong, on up to 12,000 items.",
-        (),
+        ("confidence",),
         {"regularization": 100.0},
         predicts_ratings=False,
         baseline="EASE",
@@ -144,3 +162,11 @@ DEFAULT_PRESET = "blend"
 def base_of(model: str, kind: str) -> str:
     """The preset whose terms and numbers a model takes on this kind of data. Only `blend` has another's."""
     return model if model != "blend" else "bayes" if kind == "ratings" else "ridge-svd"
+
+
+def preset_on(model: str, kind: str) -> Preset:
+    """What a model is on this kind of data. Where it predicts ratings, its `learner` is the one for those."""
+    preset = PRESETS[base_of(model, kind)]
+    if kind == "ratings" and preset.rating_learner:
+        return replace(preset, learner=preset.rating_learner, predicts_ratings=True)
+    return preset

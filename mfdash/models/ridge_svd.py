@@ -151,12 +151,7 @@ class RidgeSvdLearner(Learner[RidgeSvd]):
         boost = Dimension("boost", (-0.3, -0.2, -0.1, 0.0, 0.1, 0.2, 0.3))
         # Each rank gets its own penalty: one at a time, the two get stuck.
         rank = Dimension(rank_name, ranks, go_on=-3 * NOISE, then=(penalty,))
-        weighting = [
-            Dimension("memory", (1.0, 3.0, 10.0, 30.0, 100.0, 0.0), sweep=True),
-            Dimension("count_power", (0.0, 0.25, 0.5, 1.0)),
-            Dimension("disliked", (0.3, 0.6, 1.0)),
-        ]
-        useful = [one for one in weighting if one.name in Weighting.useful(self.data, settings)]
+        useful = Weighting.dimensions(self.data, settings)
         stages = (
             (*useful[:1], penalty, *useful[1:]),  # how histories are weighted can move the score far more than the rest
             (Dimension("damping", (0.0, 0.25), then=(rank, penalty, boost)),),

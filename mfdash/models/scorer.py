@@ -155,6 +155,10 @@ class Scorer(ABC):
         """The vectors behind it, for similar items, factors and indexes."""
         return None
 
+    def similarities(self, item: int) -> np.ndarray | None:
+        """How much having this item adds to the score of each, where the weights are from item to item."""
+        return None
+
     def indexed(self, wrap: Callable[["Scorer"], "Scorer"]) -> "Scorer":
         """Itself, with `wrap` put around whatever finds its candidates by `vectors`."""
         return wrap(self)

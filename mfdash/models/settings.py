@@ -55,6 +55,7 @@ class Settings:
     )
     decay: float | None = _setting("Decay", "What the step size is multiplied by after each epoch.", float, 0.01, 1)
     background: float | None = _setting("Background", "The weight of each pair that never met.", float, 1e-6, 1000)
+    neighbours: int | None = _setting("Neighbours", "How many of its nearest items each item keeps.", int, 1, 10_000)
     patience: int | None = _setting("Stopping", "Stop after this many epochs without a better score.", int, 1, 1000)
     biases: bool | None = _setting("Biases", "The global mean, and an offset for each user and item.", bool)
     implicit: bool | None = _setting("Implicit feedback", "Learn from which items each user touched.", bool)

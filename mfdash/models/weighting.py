@@ -7,6 +7,7 @@ import numpy as np
 from mfdash.data.dataset import Dataset
 from mfdash.data.interactions import Interactions
 from mfdash.memo import remembered
+from mfdash.models.learner import Dimension
 from mfdash.models.settings import Settings
 
 
@@ -24,6 +25,21 @@ class Weighting:
     def of(cls, data: Dataset, settings: Settings) -> "Weighting":
         cut = liking_cut(data, settings.liked) if data.kind == "ratings" else 0.0
         return cls(settings["count_power"], settings["memory"], settings["disliked"], cut, bool(settings.confidence))
+
+    @staticmethod
+    def plain(data: Dataset) -> dict[str, float]:
+        """The settings under which every touch counts alike, but for dislikes."""
+        return {"count_power": 0.0, "memory": 0.0, "disliked": 0.6 if data.kind == "ratings" else 1.0}
+
+    @staticmethod
+    def dimensions(data: Dataset, settings: Settings) -> tuple[Dimension, ...]:
+        """Those worth searching, for a model that can try them without a new fit."""
+        every = (
+            Dimension("memory", (1.0, 3.0, 10.0, 30.0, 100.0, 0.0), sweep=True),
+            Dimension("count_power", (0.0, 0.25, 0.5, 1.0)),
+            Dimension("disliked", (0.3, 0.6, 1.0)),
+        )
+        return tuple(one for one in every if one.name in Weighting.useful(data, settings))
 
     @staticmethod
     def useful(data: Dataset, settings: Settings) -> set[str]:

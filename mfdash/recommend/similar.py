@@ -76,9 +76,11 @@ def learned_directions(model: Model, of: str) -> np.ndarray:
 def neighbours(
     model: Model, position: int, n: int, allowed: np.ndarray, of: str = "items"
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The n allowed items or users most like this one, and their cosines."""
-    vectors = directions(model, of)
+    """The n allowed items or users most like this one, and their cosines, or the model's own weights."""
     others = allowed & (np.arange(len(allowed)) != position)
+    if of == "items" and (weights := model.scorer.similarities(position)) is not None:
+        return best(weights, others & (weights > 0), n)
+    vectors = directions(model, of)
     return best(np.clip(vectors @ vectors[position], -1, 1), others, n)
 
 

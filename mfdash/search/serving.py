@@ -122,10 +122,10 @@ def ranker(model: Model, index: Any) -> Scorer:
 def neighbours(
     model: Model, index: Any, position: int, n: int, allowed: np.ndarray, of: str = "items"
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As `similar.neighbours`, through an index."""
+    """As `similar.neighbours`, through an index. Weights from item to item are looked up, and need none."""
     built = _resolve(model, index, SIMILAR_USERS if of == "users" else SIMILAR_ITEMS)
-    width = n + 1
-    while width < allowed.sum():
+    width, is_searched = n + 1, of == "users" or model.scorer.similarities(position) is None
+    while is_searched and width < allowed.sum():
         (ids,), (cosines,) = built.search(similar.directions(model, of)[position], width)
         usable = (ids >= 0) & (ids != position) & allowed[ids]
         if usable.sum() >= n:

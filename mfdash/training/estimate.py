@@ -35,6 +35,8 @@ RATES = {
     "als": Rates(70, 5, 15, 0.8, 150),
     "ials": Rates(70, 5, 20, 1.5, 100),
     "filled-svd": Rates(60, 8, 150, 12, 6),
+    "nmf": Rates(90, 6, 12, 0.25, 500),
+    "bpr": Rates(40, 4, 12, 0.15, 900),
     "ridge-svd": Rates(50, 4, 50, 1.2, 2),
     "counting": Rates(20, 1, 20, 0, 1),
     "neighbours": Rates(40, 400, 500, 0, 3),

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mfdash.data.dataset import Dataset
-from mfdash.models.learner import learner_for
+from mfdash.models.learner import base_learner_for, learner_for
 from mfdash.models.model import Model
 from mfdash.models.ratings.weights import RatingWeights
 from mfdash.models.settings import Settings
@@ -54,7 +54,7 @@ def fit_tuned(data: Dataset, tuned: Tuned, monitor: Monitor, stage: str = "Fitti
 
 def fit_ratings(data: Dataset, settings: Settings, monitor: Monitor) -> tuple[RatingWeights, Settings]:
     """The weights, and the settings that gave them: after a divergence or a stop, those have fewer epochs."""
-    learner = learner_for(base_model(settings, data), data)
+    learner = base_learner_for(str(settings.model), data)
     try:
         outcome = drain(learner.solve(settings, monitor), learner.epochs(settings), monitor)
     except DivergedError as diverged:

@@ -8,9 +8,9 @@ from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
 from mfdash.evaluation.splits import holdout_for
 from mfdash.models.blend.learner import obstacle, usable_signals
-from mfdash.models.learner import learner_for
+from mfdash.models.learner import base_learner_for, learner_for
 from mfdash.models.liking import USUAL_POWER
-from mfdash.models.presets import DEFAULT_PRESET, PRESETS, SIGNALS, SOLVER_TERMS, TERMS, Preset, base_of
+from mfdash.models.presets import DEFAULT_PRESET, PRESETS, SIGNALS, SOLVER_TERMS, TERMS, Preset, base_of, preset_on
 from mfdash.models.settings import Settings
 
 NUMBERS = sorted({name for preset in PRESETS.values() for name in preset.defaults})
@@ -22,14 +22,14 @@ def base_model(settings: Settings, data: Dataset) -> str:
 
 def preset_of(settings: Settings, data: Dataset) -> Preset:
     """That of its base model."""
-    return PRESETS[base_model(settings, data)]
+    return preset_on(str(settings.model), data.kind)
 
 
 def planned(settings: Settings, data: Dataset) -> Settings:
     """The model, the holdout and every term settled. Numbers that the user left out stay None."""
     data.require_rows()
     model = settings.model or ("bayes" if settings.ranking == "rating" and data.kind == "ratings" else DEFAULT_PRESET)
-    preset = PRESETS[base_of(model, data.kind)]
+    preset = preset_on(model, data.kind)
     if preset.predicts_ratings and data.kind == "events":
         raise InputError(
             f"{model} predicts ratings, and this data holds events. Use blend, ridge-svd or ials, "
@@ -102,8 +102,9 @@ def is_spelled_out(settings: Settings) -> bool:
 def with_defaults(plan: Settings, data: Dataset) -> Settings:
     """With nothing left to choose."""
     defaults: dict[str, Any] = dict(preset_of(plan, data).defaults)
-    for preset in filter(None, dict.fromkeys([base_model(plan, data), list_preset(plan)])):
-        defaults |= learner_for(preset, data).defaults(plan)
+    defaults |= base_learner_for(str(plan.model), data).defaults(plan)
+    if lists := list_preset(plan):
+        defaults |= learner_for(lists, data).defaults(plan)
     if plan.second_model:
         defaults["liking_power"] = USUAL_POWER
     return plan.but(**{name: value for name, value in defaults.items() if plan[name] is None})

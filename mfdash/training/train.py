@@ -83,7 +83,8 @@ def baselines_for(test: TestSet) -> list[str]:
 def assess_baseline(test: TestSet, name: str, monitor: Monitor) -> Entry:
     """It gets its settings from validation rows, as a model does."""
     preset, started = PRESETS[name], time.perf_counter()
-    model = fit(test.train, test.split.applied_to(Settings(name, ranking="rating")), monitor)
+    ranking = "rating" if preset.predicts_ratings else "interest"
+    model = fit(test.train, test.split.applied_to(Settings(name, ranking=ranking)), monitor)
     seconds = time.perf_counter() - started
     scores = test.judge(model, lists=name != "mean")
     return Entry(str(preset.baseline), scores, seconds, array_bytes(model.scorer))

@@ -8,7 +8,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.evaluation.metrics import FEWEST_TO_JUDGE, TOP, GroundTruth, rmse
 from mfdash.evaluation.splits import Validation, validation_split
 from mfdash.models import liking
-from mfdash.models.learner import Epoch, Learner, Stage, learner_for, tuning_rows
+from mfdash.models.learner import Epoch, Learner, Stage, base_learner_for, learner_for, tuning_rows
 from mfdash.models.model import Model
 from mfdash.models.popular import Popular, user_share
 from mfdash.models.ratings import biases
@@ -20,7 +20,7 @@ from mfdash.monitor import Monitor, Trial
 from mfdash.recommend.lists import lists_for
 from mfdash.training.blending import Fold, folds_from, learn_blend
 from mfdash.training.loop import Outcome, drain
-from mfdash.training.plan import base_model, is_spelled_out, list_preset, preset_of, with_defaults
+from mfdash.training.plan import is_spelled_out, list_preset, preset_of, with_defaults
 from mfdash.training.search import Search
 
 MANY_ROWS = 500
@@ -76,7 +76,7 @@ def tune_ratings(
     train: Dataset, held: Dataset, plan: Settings, usual: Settings, monitor: Monitor
 ) -> tuple[Settings, RatingWeights]:
     """`usual` is the plan with its defaults. Returns it with what was chosen, and the best weights on `train`."""
-    learner = learner_for(base_model(plan, train), train)
+    learner = base_learner_for(str(plan.model), train)
     assert isinstance(learner, RatingLearner)
     learner.validation, asked = held, usual if is_spelled_out(plan) else plan
     stops_early = asked.epochs is None or asks_to_stop_early(plan)
@@ -145,7 +145,7 @@ def tune_lists(
     space = learner.space(plan)
     if len(truth.users) < FEWEST_TO_JUDGE or not space.stages:
         return chosen, None
-    if rating is not None:
+    if rating is not None and plan.second_model:
         stages = (Stage((liking.POWER,), repeats=False), *space.stages, Stage((liking.POWER,), repeats=False))
         space = replace(space, stages=stages)
     histories, allowed = Model(train, plan).histories(truth.users), train.item_counts > 0

@@ -14,12 +14,14 @@ import pytest
 import mfdash
 from mfdash.data.sample import generate
 from mfdash.evaluation.splits import held_out
-from mfdash.models.presets import PRESETS
+from mfdash.models.presets import PRESETS, preset_on
 from mfdash.monitor import Monitor
 
-RATING_PRESETS = [name for name, preset in PRESETS.items() if preset.predicts_ratings and name != "mean"]
+RATING_PRESETS = [
+    name for name in PRESETS if preset_on(name, "ratings").predicts_ratings and name not in ("mean", "blend")
+]
 PERSONAL_PRESETS = [name for name, preset in PRESETS.items() if not preset.is_simple]
-SGD_PRESETS = [name for name, preset in PRESETS.items() if preset.solver == "sgd"]
+SGD_PRESETS = [name for name, preset in PRESETS.items() if preset.solver in ("sgd", "nmf", "bpr")]
 every_preset = pytest.mark.parametrize("preset", PRESETS)
 every_rating_preset = pytest.mark.parametrize("preset", RATING_PRESETS)
 
@@ -82,7 +84,7 @@ def test_two_groups_with_opposite_tastes_get_their_own_items(preset):
     rng = np.random.default_rng(0)
     agree = np.add.outer(np.arange(80), np.arange(50)) % 2 == 0
     values = np.where(rng.random(agree.shape) < np.where(agree, 0.6, 0.3), np.where(agree, 5.0, 1.0), np.nan)
-    ranking = "rating" if preset in RATING_PRESETS else "interest"
+    ranking = "rating" if PRESETS[preset].predicts_ratings else "interest"
     lists = mfdash.fit(ratings(values), preset, **spelled_out(preset, factors=2, ranking=ranking)).recommend(n=1)
     assert agree[lists["user"].astype(int), lists["item"].astype(int)].mean() > 0.9
 

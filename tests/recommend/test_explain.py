@@ -8,7 +8,7 @@ import mfdash
 from mfdash.api import given
 from mfdash.inspect.by_factor import explain_by_factor
 from mfdash.models.linear import ridge_solve
-from mfdash.models.presets import PRESETS, SOLVER_TERMS
+from mfdash.models.presets import PRESETS, SOLVER_TERMS, preset_on
 from mfdash.models.ratings.als import FACTOR_EXTRA
 from mfdash.models.scorer import UNACCOUNTED
 from mfdash.recommend.explain import HISTORY, explain
@@ -21,9 +21,9 @@ def variants():
         terms = SOLVER_TERMS[preset.solver]
         yield name, {}
         yield from ((name, {term: term not in preset.terms}) for term in terms)
-        if preset.predicts_ratings:
+        if preset.predicts_ratings or preset.rating_learner:
             yield name, {"ranking": "rating", **dict.fromkeys(terms, True)}
-        else:
+        if not preset.predicts_ratings:
             yield name, {"kind": "events"}
 
 
@@ -45,7 +45,7 @@ def test_an_explanation_sums_to_the_figures_shown(small, preset, settings):
         zip(lists.itertuples(), predictions, strict=True), ("history", "signal", "factor")
     ):
         total = sums(model.explain(entry.user, entry.item, by, seen=True))
-        if PRESETS[preset].predicts_ratings:
+        if preset_on(preset, data.kind).predicts_ratings:
             assert total["rating"] == pytest.approx(prediction, abs=1e-4)
         else:
             assert sums(model.explain(entry.user, entry.item, by))["interest"] == pytest.approx(prediction, abs=1e-4)

@@ -24,8 +24,11 @@ _ALL_ONES = np.empty(0, np.float32)
 
 
 def solve(data: Dataset, settings: Settings, validation: Dataset | None = None) -> Iterator[Epoch[RatingWeights]]:
+    return epochs_of(Descent(data, settings), settings, validation)
+
+
+def epochs_of(descent: "Descent", settings: Settings, validation: Dataset | None) -> Iterator[Epoch[RatingWeights]]:
     assert settings.epochs and settings.learning_rate and settings.decay
-    descent = Descent(data, settings)
     for epoch in range(settings.epochs):
         error = descent.epoch(settings.learning_rate * settings.decay**epoch)
         yield Epoch(cache(partial(descent.weights, validation)), error)
@@ -34,11 +37,13 @@ def solve(data: Dataset, settings: Settings, validation: Dataset | None = None) 
 class Descent:
     """The weights of every term that is switched on, and the ratings in the order of their visits."""
 
+    floors: np.ndarray | None = None  # the least that each column of the tables may hold
+
     def __init__(self, data: Dataset, settings: Settings) -> None:
         assert settings.regularization is not None
         self.penalty = settings.regularization
         self.rng = np.random.default_rng(settings.seed)
-        self.tables = tables = Tables.start(data, settings, self.rng)
+        self.tables = tables = self.starting_tables(data, settings)
         self.learnable = tables.by_column(BIAS_PACE, 1)
         self.features = SharedTerms.of(data, settings, tables)
         self.schedule = Schedule.of(tables.rated, self.features is not None, self.rng)
@@ -50,11 +55,14 @@ class Descent:
         self.cells: list[np.ndarray] = []  # of the validation rows
         self.travelled = 0.0  # the sum of the epochs' step sizes
 
+    def starting_tables(self, data: Dataset, settings: Settings) -> Tables:
+        return Tables.start(data, settings, self.rng)
+
     def epoch(self, rate: float) -> float:
         """Step through every rating. Returns their RMSE on the way, or infinity if it has run wild."""
         tables = self.tables
         terms = self.time and self.time.timing, self.features and self.features.shared
-        state = (self.ratings, tables.users, tables.items, *terms, self.learnable)
+        state = (self.ratings, tables.users, tables.items, *terms, self.floors, self.learnable)
         steps = np.float32(rate), np.float32(self.penalty)
         squares = sum(
             sum(parallel.each(lambda cell: descend(*cell, *state, *steps), cells))

@@ -1,11 +1,11 @@
 """The inner loops of SGD."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mfdash.compiled import kernel, scramble
-from mfdash.lanes import LANES, load, prefetch, splat, store, total
+from mfdash.lanes import LANES, larger, load, prefetch, splat, store, total
 
 AHEAD = 16  # ratings: far enough for their rows to arrive from memory in time
 LONGEST_STEP = 0.2  # confidence may not stretch a step past this, where it would overshoot
@@ -51,6 +51,7 @@ def descend(
     items: np.ndarray,
     timing: Timing | None,
     shared: Shared | None,
+    floors: np.ndarray | None,
     learnable: np.ndarray,
     rate: np.float32,
     penalty: np.float32,
@@ -58,7 +59,7 @@ def descend(
     """One step for each of these ratings. Returns the sum of the squared errors that they had before their steps.
 
     While a user's ratings last, steps move only the sum of their shared weights. It is dealt out once, at the end.
-    A term that is None is compiled out.
+    No weight falls below its column's floor. A term that is None is compiled out.
     """
     width, weighted = users.shape[1], len(ratings.confidence) > 0
     sums = np.zeros((2, width), np.float32)  # of the shared weights: at the start of the visit, and the push since
@@ -99,7 +100,7 @@ def descend(
         for at in range(0, width, LANES):
             own, other, pace = load(users, user, at), load(items, item, at), load(learnable, 0, at)
             push = splat(step) * (pace * other)
-            store(users, user, at, own - shrink * pace * own + push)
+            store(users, user, at, _kept_above(own - shrink * pace * own + push, floors, at))
             taste = own
             if shared is not None:
                 pushed = load(sums, 1, at)
@@ -109,11 +110,19 @@ def descend(
                 deviation, slope = splat(timing.deviation[row]), load(timing.slopes, user, at)
                 taste += deviation * slope
                 store(timing.slopes, user, at, slope - shrink * pace * slope + deviation * push)
-            store(items, item, at, other + load(learnable, 1, at) * (splat(step) * taste - shrink * other))
+            moved = other + load(learnable, 1, at) * (splat(step) * taste - shrink * other)
+            store(items, item, at, _kept_above(moved, floors, at))
 
         if shared is not None and (place + 1 == stop or ratings.user[place + 1] != user):
             _scatter(shared, user, sums, learnable, toll * shared.wear[user])
     return squares
+
+
+@kernel
+def _kept_above(weights: Any, floors: np.ndarray | None, at: int) -> Any:
+    if floors is None:
+        return weights
+    return larger(weights, load(floors, 0, at))
 
 
 @kernel

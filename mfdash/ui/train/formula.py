@@ -32,7 +32,28 @@ SYMBOLS = {
     ),
     "ials": "$\\alpha_0$ is the background: the weight of each pair that never met, whose match should be zero.",
     "filled-svd": "$\\bar r_i$ is the item's mean rating, and $P$ and $Q$ hold all the vectors.",
+    "bpr": (
+        "$N(u)$ is the set of the user's items. $\\sigma$ turns the lead of one of them, $j$, over a random other "
+        "item $k$ into the chance that the two are in the right order."
+    ),
+    "neighbours": (
+        "$u$ is a user and $N(u)$ their items. $x_j$ is the column of who chose $j$, and $s_{ji}$ how alike two items "
+        "are. The penalty $\\lambda$ shrinks a likeness that few users back."
+    ),
+    "surprise": (
+        "$\\hat r_{ui}$ is a predicted rating. $e_{uj}$ is how far a rating lay above the mean $\\mu$ and the biases "
+        "$b_u + b_j$, $c_{ij}$ the likeness of two items' $e$, and $d$ a damping."
+    ),
+    "ease": (
+        "$u$ is a user and $N(u)$ their items. $X$ holds who chose what, and $s_{ji}$ is the weight of $j$ in a "
+        "regression of item $i$ on all the others, under the penalty $\\lambda$."
+    ),
 }
+ITEM_WEIGHTS = {
+    "neighbours": r"s_{ji} = \dfrac{x_j \cdot x_i}{\|x_j\| \|x_i\| + \lambda} \quad \text{for the nearest } i",
+    "ease": r"s_{ji} = -P_{ji} / P_{ii} \qquad P = (X^\top X + \lambda I)^{-1}",
+}
+NEIGHBOURS_RATING = r"\hat r_{ui} = \mu + b_u + b_i + \dfrac{\sum_j c_{ij}\, e_{uj}}{d + \sum_j c_{ij}}"
 
 
 def key(options: ModelOptions) -> str:
@@ -40,6 +61,8 @@ def key(options: ModelOptions) -> str:
     wanted = {"all", options.base, *(term.name for term in options.terms)}
     wanted |= {"rating"} if options.predicts_ratings else set()
     wanted |= {"penalty"} if "regularization" in options.numbers else set()
+    if options.base in ITEM_WEIGHTS:  # they have no factors, and no loss
+        wanted = {options.base, "confidence"} | ({"surprise"} if options.predicts_ratings else set())
     return "\n".join(f"- {meaning}" for name, meaning in SYMBOLS.items() if name in wanted)
 
 
@@ -57,10 +80,10 @@ def lines(plan: Settings, options: ModelOptions) -> list[str]:
         return rf"\textcolor{{{DIM}}}{{\cancel{{{latex}}}}}"
 
     weight, penalty = term("confidence", "c_{ui}"), r"\lambda \|\theta\|^2"
+    emphasis, squares = term("confidence", "w_{uj}"), rf"\text{{loss}} = \sum {weight}\, (r_{{ui}} - \hat r_{{ui}})^2"
     if not options.terms and options.base != "filled-svd":
         return []
     if options.base == "ridge-svd":
-        emphasis = term("confidence", "w_{uj}")
         return [
             rf"\text{{interest}}_{{ui}} = q_i \cdot \sum_{{j \in N(u)}} {emphasis}\, k_j V_j",
             r"q_i \propto \dfrac{s^2}{s^2 + \lambda}\, V_i \qquad \text{where touches} \approx U S V^\top",
@@ -71,8 +94,20 @@ def lines(plan: Settings, options: ModelOptions) -> list[str]:
             rf"\text{{loss}} = \sum_{{\text{{touched}}}} {weight} (1 - q_i \cdot p_u)^2"
             rf" + \alpha_0 \sum_{{\text{{all}}}} (q_i \cdot p_u)^2 + {penalty}",
         ]
+    if options.base == "bpr":
+        return [
+            r"\text{interest}_{ui} = q_i \cdot p_u",
+            rf"\text{{loss}} = -\sum_{{j \in N(u),\ k \notin N(u)}} {emphasis}"
+            rf"\log \sigma(p_u \cdot (q_j - q_k)) + {penalty}",
+        ]
+    if options.base in ITEM_WEIGHTS:
+        interest = rf"\text{{interest}}_{{ui}} = \sum_{{j \in N(u)}} {emphasis}\, s_{{ji}}"
+        return [interest, ITEM_WEIGHTS[options.base]] + [NEIGHBOURS_RATING] * options.predicts_ratings
     if not options.predicts_ratings:
         return []
+    if options.base == "nmf":
+        biases = term("biases", r"\mu + b_u + b_i")
+        return [rf"\hat r_{{ui}} = {biases} + q_i \cdot p_u, \qquad p_u \ge 0,\ q_i \ge 0", f"{squares} + {penalty}"]
     if options.base == "filled-svd":
         return [r"\hat r_{ui} = \bar r_i + q_i \cdot p_u", r"P Q^\top = \text{truncated SVD of } (r_{ui} - \bar r_i)"]
     biases = term("biases", r"\mu + b_u + b_i") + " + " + term("time", "b_u(t) + b_i(t)")
@@ -84,5 +119,5 @@ def lines(plan: Settings, options: ModelOptions) -> list[str]:
     penalty = r"\text{learned priors}" if options.base == "bayes" else penalty
     return [
         rf"\hat r_{{ui}} = {biases} + q_i \cdot \big({' + '.join(taste)}\big)",
-        rf"\text{{loss}} = \sum {weight}\, (r_{{ui}} - \hat r_{{ui}})^2 + {penalty}",
+        f"{squares} + {penalty}",
     ]
