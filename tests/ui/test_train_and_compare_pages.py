@@ -74,7 +74,7 @@ def shop():
 def test_every_preset_trains_from_the_form_and_ends_with_a_verdict(workspace, dashboard, preset):
     workspace.add_data(FILMS)
     app = dashboard("train")
-    if PRESETS[preset].baseline:
+    if PRESETS[preset].is_simple:
         assert preset not in app.pills[0].options
         app.pills[0].set_value("a baseline…").run()
     app.pills[-1].set_value(preset).run()

@@ -117,10 +117,11 @@ def _others(data: Dataset, options: ModelOptions, key: str) -> dict[str, Any]:
         given["liked"] = fields.number(middle, "liked", key, blank="above the mean")
     if options.predicts_ratings:
         spec = planning.spec("ranking")
+        labels = RANKINGS | ({"interest": "Interest"} if options.base == "neighbours" else {})
         given["ranking"] = right.radio(
             spec.label,
             RANKINGS,
-            format_func=RANKINGS.get,
+            format_func=labels.get,
             key=f"{key}-ranking",
             help=spec.help,
             persist_state="session",
