@@ -72,6 +72,9 @@ def serial_blas() -> Iterator[None]:
 def each(work: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
     """`work` of every task, in order. The caller works too, so calls can nest and a busy pool only slows them."""
     pending = list(enumerate(tasks))
+    if len(pending) == 1:
+        with serial_blas():
+            return [work(pending[0][1])]
     results: list[Any] = [None] * len(pending)
     queue = iter(pending)
 

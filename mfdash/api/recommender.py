@@ -12,7 +12,7 @@ from mfdash.api import audiences, baskets, given
 from mfdash.api import launch as launching
 from mfdash.api.rules import changed, filters_for
 from mfdash.data.dataset import Dataset
-from mfdash.data.ids import UNKNOWN, as_text, encode, listed
+from mfdash.data.ids import UNKNOWN, as_text, encode, listed, located
 from mfdash.errors import InputError
 from mfdash.evaluation.run import Run
 from mfdash.inspect import factors
@@ -82,11 +82,12 @@ class Recommender:
         so. A user with an empty list has no rows, and `attrs["empty"]` holds the reason.
         """
         data, (n, chosen) = self.model.data, self._asked(n, filters)
-        names = data.users[data.user_counts > 0] if users is None else as_text(users).unique()
+        if users is None:
+            names, places = data.users[data.user_counts > 0], np.flatnonzero(data.user_counts)
+        else:
+            names, places = located(data.users, users)
         given.require_memory(len(names), n)
-        histories = self.model.histories(
-            np.flatnonzero(data.user_counts) if users is None else encode(data.users, names)
-        )
+        histories = self.model.histories(places)
         table = tables.list_table(self.model, self._ranker(index), names, histories, n, chosen, predictions, reasons)
         return tables.widened(table) if wide else table
 

@@ -1,5 +1,6 @@
 """Ids are text everywhere. Arrays hold their positions in a vocabulary, and UNKNOWN for the rest."""
 
+import re
 import warnings
 from typing import Any
 
@@ -8,19 +9,29 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+WHOLE = re.compile(r"^(-?\d+)[.,]00?$")  # a whole number that a spreadsheet wrote with decimals
 UNKNOWN = -1  # weight tables end with a row for unknown ids, which this position finds
 
 
 def as_text(ids: Any) -> pd.Index:
     """One id or many, as text: 7, 7.0 and " 7" are all "7", while "007" stays itself."""
     given = pd.Index([ids] if np.isscalar(ids) else ids)
-    return given.astype("str").str.strip().str.replace(r"^(-?\d+)[.,]00?$", r"\1", regex=True)
+    return given.astype("str").str.strip().str.replace(WHOLE.pattern, r"\1", regex=True)
 
 
 def encode(vocabulary: pd.Index, ids: Any) -> np.ndarray:
     """The position of each id in the vocabulary, or UNKNOWN."""
     places, distinct = pd.factorize(pd.Index([ids] if np.isscalar(ids) else ids), use_na_sentinel=False)
     return vocabulary.get_indexer(as_text(distinct)).astype(np.int32)[places]
+
+
+def located(vocabulary: pd.Index, ids: Any) -> tuple[pd.Index, np.ndarray]:
+    """The distinct ids as text, and their positions. One known id goes round pandas' slow string methods."""
+    if type(ids) in (str, int) and (text := WHOLE.sub(r"\1", str(ids))) in vocabulary:
+        place = vocabulary.get_loc(text)
+        return pd.Index(vocabulary.array[place : place + 1], copy=False), np.array([place], np.int32)
+    names = as_text(ids).unique()
+    return names, vocabulary.get_indexer(names).astype(np.int32)
 
 
 def among(ids: pd.Index, others: Any) -> np.ndarray:

@@ -273,7 +273,10 @@ def _search(
                 break
             width = min(ITEMS_A_TILE, len(order) - low)
             products = buffer[: alive * width].reshape(alive, width)
-            np.dot(tile[:alive], vectors[low : low + width].T, products)
+            if alive > 1:
+                np.dot(tile[:alive], vectors[low : low + width].T, products)
+            else:  # a product of matrices would first copy all the vectors
+                np.dot(vectors[low : low + width], tile[0], products[0])
             for row in range(alive):
                 query = live[row]
                 floor = scores[query, 0]

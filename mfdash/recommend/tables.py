@@ -1,5 +1,7 @@
 """Lists as DataFrames, with ids, titles, and where asked, predictions and reasons."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -46,8 +48,8 @@ def list_table(
         columns |= zip(INTERVAL, model.predictor.interval(histories, row, item), strict=True)
     if reasons:
         columns["reason"] = _reasons(model, scorer, histories, row, item, slot, filters)
-    notes = _notes(model, histories, filters, is_short=len(item) < picks.items.size)
-    table = pd.DataFrame(columns | {"note": notes.take(row)}, copy=False)
+    notes, kind = _notes(model, histories, filters, is_short=len(item) < picks.items.size)
+    table = pd.DataFrame(columns | {"note": notes.take(kind[row])}, copy=False)
     empty = np.flatnonzero(picks.items[:, 0] < 0)
     why = why_short(data, histories.take(empty), 1, filters) if len(empty) else ()
     table.attrs["empty"] = dict(zip(names[empty] if len(empty) else (), why, strict=True))
@@ -99,14 +101,22 @@ def _reasons(
     return reasons.array
 
 
-def _notes(model: Model, histories: Histories, filters: Filters, is_short: bool) -> pd.api.extensions.ExtensionArray:
+def _notes(
+    model: Model, histories: Histories, filters: Filters, is_short: bool
+) -> tuple[pd.api.extensions.ExtensionArray, np.ndarray]:
+    """The kinds of note, and each person's."""
     usual, crowd = "", model.crowd_items
     if not (histories.source.has_rows or filters.seen):
         usual = CUT_SHORT * is_short if model.skips_seen else MAY_HAVE
     is_answered = (model.ranker.with_repeats if filters.seen else model.ranker).answers(histories)
     lack = np.where(histories.rows == UNKNOWN, 2, np.where(histories.counts == 0, 1, 3 * ~is_answered))
-    notes = usual, f"no history: {crowd}", f"unknown user: {crowd}", f"nothing to go by in their history: {crowd}"
-    return pd.array(notes, "str").take(lack)
+    return _kinds_of_note(usual, crowd), lack
+
+
+@cache
+def _kinds_of_note(usual: str, crowd: str) -> pd.api.extensions.ExtensionArray:
+    lacks = "no history", "unknown user", "nothing to go by in their history"
+    return pd.array([usual, *(f"{lack}: {crowd}" for lack in lacks)], "str")
 
 
 def widened(table: pd.DataFrame) -> pd.DataFrame:

@@ -25,6 +25,10 @@ class TasteVectors(RidgeSvd):
 
     rules: EvidenceRules
 
+    def queries(self, histories: Histories) -> np.ndarray:
+        pairs = histories.pairs
+        return fold(pairs.indptr, pairs.item, self.weights(histories)[:, None], self.basis)[:, 0]
+
     def weights(self, histories: Histories) -> np.ndarray:
         return (profiles(histories, self.rules).views @ self.rules.mix) * self.damping[histories.pairs.item]
 
