@@ -34,6 +34,17 @@ class Audience:
     period: str | None = None  # that the chances are for, such as "in the next 14 days"
     note: str = ""
 
+    def verdict(self, size: int) -> str:
+        """On the best so many users."""
+        if self.forecast is None or not self.eligible:
+            return f"These are the best {min(size, self.eligible):,} of {self.eligible:,} users."
+        row = self.forecast.iloc[min(size, self.eligible) - 1]
+        return (
+            f"Of the best {row['size']:,.0f} of {self.eligible:,} users, about {row['expected']:,.0f} should take "
+            f"{'it' if self.items == 1 else 'one of these'} {self.period}, with a mail or without. To judge by past "
+            f"forecasts, it could be from {np.floor(row['low']):,.0f} to {np.ceil(row['high']):,.0f}."
+        )
+
 
 def audience(
     model: Model,

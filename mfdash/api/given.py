@@ -155,10 +155,9 @@ def changes(model: Model, given: Mapping[Any, float | None]) -> dict[int, float 
 
 def attributes(data: Dataset, given: Any) -> np.ndarray:
     """From names such as "age: 25 to 34", or a mapping such as {"age": "25 to 34", "region": ["east", "west"]}."""
-    if isinstance(given, Mapping):
-        given = [
-            f"{name}: {value}"
-            for name, values in given.items()
-            for value in ([values] if np.isscalar(values) else values)
-        ]
+    given = attribute_names(given) if isinstance(given, Mapping) else given
     return find_tags(data.user_tags.names, [] if given is None else given, "attribute")
+
+
+def attribute_names(given: Mapping[str, Any]) -> list[str]:
+    return [f"{name}: {one}" for name, said in given.items() for one in ([said] if np.isscalar(said) else said)]

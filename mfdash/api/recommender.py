@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from mfdash import storage
-from mfdash.api import audiences, baskets, given
+from mfdash.api import audiences, baskets, given, neighbours, segments
 from mfdash.api import launch as launching
+from mfdash.api.mailing import Mailing, mailing
 from mfdash.api.rules import changed, filters_for
 from mfdash.data.dataset import Dataset
 from mfdash.data.ids import UNKNOWN, as_text, encode, listed, located
@@ -23,13 +24,15 @@ from mfdash.models.model import Model
 from mfdash.models.rules import NO_RULES, Rules
 from mfdash.models.scorer import Scorer
 from mfdash.monitor import Monitor
-from mfdash.recommend import new_items, similar, tables
+from mfdash.recommend import tables
 from mfdash.recommend.explain import explain
-from mfdash.recommend.filters import Filters, tagged
+from mfdash.recommend.filters import Filters
 from mfdash.recommend.lists import Standing, scores_for, standing
 
+if TYPE_CHECKING:
+    from mfdash.api.worth import Backtest, Effect
+
 NEWCOMER = "newcomer"
-PERSONAL = ("seen", "variety", "repeats", "sent", "pin", "boost", "per_genre")
 
 
 class Recommender:
@@ -91,13 +94,45 @@ class Recommender:
         table = tables.list_table(self.model, self._ranker(index), names, histories, n, chosen, predictions, reasons)
         return tables.widened(table) if wide else table
 
-    def segment(self, attributes: Any) -> pd.Index:
-        """The users who have a history and, for each kind of attribute that is given, one of its values."""
-        data = self.model.data
-        members, names = data.user_counts > 0, data.user_tags.names[given.attributes(data, attributes)]
-        for _, values in names.to_series().groupby(names.str.split(": ").str[0]):
-            members &= tagged(data.user_tags, len(members), values, "attribute")
-        return data.users[members]
+    def mailing(
+        self,
+        users: Any = None,
+        n: int | None = None,
+        *,
+        control: float = 0.0,
+        seed: int = 0,
+        predictions: bool = False,
+        reasons: bool = False,
+        index: Any = None,
+        monitor: Monitor | None = None,
+        **filters: Any,
+    ) -> Mailing:
+        """`recommend`, with who gets a short list and why. A `control` share of the users gets the simple rule."""
+        asked = self.model, self._ranker(index), users, *self._asked(n, filters)
+        return mailing(*asked, control, seed, monitor, predictions=predictions, reasons=reasons)
+
+    def worth(
+        self, n: int | None = None, windows: int = 3, *, monitor: Monitor | None = None, **filters: Any
+    ) -> "Backtest":
+        """The revenue that such lists would have matched in each of the last windows, beside the simple rules'."""
+        from mfdash.api.worth import backtest
+
+        n, chosen = self._asked(n, filters)
+        return backtest(self.model, n, chosen.rules, windows, monitor)
+
+    def effect(self, mailing: Any, orders: Any, since: Any = None) -> "Effect":
+        """How those who got the model's lists differed from the control group, in the orders after a mailing."""
+        from mfdash.api.worth import effect
+
+        return effect(self.model, mailing, orders, since)
+
+    def segments(self, count: int | None = None) -> pd.DataFrame:
+        """segment, name, users, share, items_each[, spending, spending_each], typical_items: groups by taste."""
+        return segments.summary(self.model, count)
+
+    def segment(self, attributes: Any, count: int | None = None) -> pd.Index:
+        """The users of a segment, by its name or number; or who have one of the values of each given attribute."""
+        return segments.members(self.model, attributes, count)
 
     def recommend_new(
         self, history: Any = None, n: int | None = None, *, attributes: Any = None, **options: Any
@@ -145,28 +180,18 @@ class Recommender:
 
     def why_not(self, user: Any, item: Any, **filters: Any) -> Standing:
         """Any item's rank for a user, among how many, its score, and what bars it from their list."""
-        place = given.known_item(self.model.data, item)
-        return standing(self.model, self.person(user), place, filters_for(self.model, filters))
+        return self.standing(self.person(user), item, **filters)
+
+    def standing(self, person: Histories, item: Any, **filters: Any) -> Standing:
+        return standing(self.model, person, given.known_item(self.model.data, item), filters_for(self.model, filters))
 
     def similar(self, item: Any, n: int = 10, *, index: Any = None, **filters: Any) -> pd.DataFrame:
         """rank, item, title, similarity. For an item without rows, that is the likeness of titles and genres."""
-        for name in filters.keys() & PERSONAL:
-            if filters[name] is not None and (not np.isscalar(filters[name]) or filters[name]):
-                raise InputError(f"{name} applies to a user's list, not to similar items.")
-        data, chosen = self.model.data, filters_for(self.model, filters)
-        place, n = given.known_item(data, item), given.length(n, len(data.items))
-        if not data.item_counts[place] and new_items.is_described(data, place):
-            items, cosines = new_items.alike_by_terms(data, place, n, chosen.allowed | chosen.new)
-        else:
-            items, cosines = self._neighbours(place, n, chosen.allowed, "items", index)
-            items, cosines = new_items.with_new(data, place, items, cosines, n, chosen)
-        return given.ranked(item=data.items[items], title=data.labels[items], similarity=cosines)
+        return neighbours.similar_items(self.model, item, n, index, filters)
 
     def similar_users(self, user: Any, n: int = 10, *, index: Any = None) -> pd.DataFrame:
         """rank, user, similarity."""
-        data = self.model.data
-        users, cosines = self._neighbours(given.known_user(data, user), n, data.user_counts > 0, "users", index)
-        return given.ranked(user=data.users[users], similarity=cosines)
+        return neighbours.similar_users(self.model, user, n, index)
 
     def best_users(
         self, item: Any, n: int = 10, *, seen: bool = False, users: Any = None, reasons: bool = False
@@ -280,18 +305,6 @@ class Recommender:
         from mfdash.search.serving import ranker
 
         return ranker(self.model, index)
-
-    def _neighbours(
-        self, place: int, n: int, allowed: np.ndarray, of: str, index: Any
-    ) -> tuple[np.ndarray, np.ndarray]:
-        n = given.length(n, len(allowed))
-        if not similar.directions(self.model, of)[place].any():
-            raise InputError(f"The model has learned nothing about this {of[:-1]}, so it can name none like it.")
-        if index is None:
-            return similar.neighbours(self.model, place, n, allowed, of)
-        from mfdash.search.serving import neighbours
-
-        return neighbours(self.model, index, place, n, allowed, of=of)
 
 
 def load(path: storage.Place | IO[bytes], name: str | None = None) -> Recommender:

@@ -42,8 +42,9 @@ def filters_for(model: Model, given: Mapping[str, Any], n: int | None = None) ->
 
 def changed(data: Dataset, rules: Rules, **changes: Any) -> Rules:
     """A set of rules to save. None removes a rule. A new set starts by leaving out what has stopped selling."""
-    if not rules and data.has_dates:
-        rules = Rules(sold_within=selling_days(data))
+    is_new = rules.given.keys() <= {"n"} and any(value is not None for name, value in changes.items() if name != "n")
+    if is_new and data.kind == "events" and data.has_dates and data.has_rows:
+        rules = replace(rules, sold_within=selling_days(data))
     rules = replace(rules, **_normalised(data, changes, strict=True))
     _require_agreement(data, rules)
     filters = Filters.of(data, own=rules)

@@ -2,28 +2,40 @@
 
 import argparse
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mfdash.api.flags import setting_flag
 from mfdash.cli import common
 from mfdash.errors import InputError
-from mfdash.search.names import INDEXES
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mfdash.data.dataset import Dataset
+    from mfdash.api.reading import Dataset
+    from mfdash.api.recommender import Recommender
 
+_ITEMS, _COUNT = {"nargs": "+", "metavar": "ITEM"}, {"type": int, "metavar": "N"}
 FILTERS: dict[str, dict[str, Any]] = {
     "genres": {"nargs": "+", "metavar": "GENRE", "help": "keep items that have any of these genres"},
-    "allow": {"nargs": "+", "metavar": "ITEM", "help": "keep only these ids or titles, or those in a file"},
-    "block": {"nargs": "+", "metavar": "ITEM", "help": "leave out these ids or titles, or those in a file"},
-    "min_ratings": {"type": int, "metavar": "N", "help": "keep items that at least this many users have"},
+    "allow": _ITEMS | {"help": "keep only these ids or titles, or those in a file; new items among them are ranked"},
+    "in_stock": _ITEMS | {"help": "keep only these ids or titles, or those in a file"},
+    "block": _ITEMS | {"help": "leave out these ids or titles, or those in a file"},
+    "min_ratings": _COUNT | {"help": "keep items that at least this many users have"},
     "since": {"metavar": "DATE", "help": "keep items that someone has touched from this date on"},
+    "sold_within": {"type": int, "metavar": "DAYS", "help": "leave out what nobody took in the data's last days"},
     "seen": {"action": "store_true", "default": None, "help": "include what the user already has"},
+    "repeats": _COUNT | {"help": "keep this many places for what the user already has"},
+    "new_items": _COUNT | {"help": "keep this many places for items that have no rows yet"},
+    "sent": {"nargs": "+", "metavar": "FILE", "help": "leave out what each user was sent: files of user and item"},
+    "pin": _ITEMS | {"help": "put these first"},
+    "boost": {"nargs": "+", "metavar": "ITEM[=X]", "help": "divide these items' ranks by X (default: 3)"},
+    "per_genre": _COUNT | {"help": "list at most this many items of one genre"},
     "variety": {"type": float, "metavar": "X", "help": "from 0, the plain order, to 1"},
 }
+PERSONAL = ("seen", "repeats", "sent", "pin")
+USUAL_LENGTH, USUAL_BOOST = 10, "3"
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -33,30 +45,75 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 
 def add_list_options(parser: argparse.ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
-    parser.add_argument("-n", "--n", type=int, default=10, help="the length of a list (default: 10)")
-    parser.add_argument("--index", metavar="NAME|FILE", help="search with this index, such as hnsw or a saved one")
-    group = parser.add_argument_group("filters")
+    parser.add_argument("-n", "--n", type=int, help=f"the length of a list (default: {USUAL_LENGTH})")
+    if "index" not in leave_out:
+        parser.add_argument("--index", metavar="NAME|FILE", help="search with this index, such as hnsw or a saved one")
+    group = parser.add_argument_group("rules")
     for name, options in FILTERS.items():
         if name not in leave_out:
             group.add_argument(setting_flag(name), **options)
+    if "seen" not in leave_out:
+        group.add_argument("--seen-only", action="store_const", dest="seen", const="only", help="list repeats alone")
+    if "rules" not in leave_out:
+        group.add_argument("--no-rules", action="store_true", help="set aside the rules that are saved in the model")
+
+
+def add_segment(parser: argparse.ArgumentParser) -> None:
+    hint = "only the users of a segment, by its name or number, or with attributes given as NAME=VALUE"
+    parser.add_argument("--segment", nargs="+", metavar="SEGMENT", help=hint)
+
+
+def segment(args: argparse.Namespace, recommender: "Recommender") -> "pd.Index | None":
+    if not args.segment:
+        return None
+    if (users := recommender.segment(attributes(args.segment))).empty:
+        raise InputError("No user has all of those attributes.")
+    return users
+
+
+def attributes(pairs: list[str] | None) -> list[str]:
+    return [pair.replace("=", ": ", 1) for pair in pairs or ()]
+
+
+def length(args: argparse.Namespace) -> int:
+    return USUAL_LENGTH if args.n is None else args.n
 
 
 def index(args: argparse.Namespace) -> Any:
     """What to pass as `index=`."""
-    if args.index is None or args.index in INDEXES or not Path(args.index).exists():
+    if args.index is None or not Path(args.index).exists():
         return args.index
-    from mfdash.api.search import load_index
+    from mfdash.api.search import INDEXES, load_index
 
-    return load_index(args.index)
+    return args.index if args.index in INDEXES else load_index(args.index)
 
 
 def filters(args: argparse.Namespace, data: "Dataset") -> dict[str, Any]:
+    from mfdash.api.rules import unknown_items
+
     given = {name: value for name in FILTERS if (value := getattr(args, name, None)) is not None}
-    for name in given.keys() & {"allow", "block"}:
-        given[name] = ids(given[name], known := data.items.append(data.labels))
-        if known.intersection(given[name]).empty:  # a slip of the hand must not pass for a filter
-            raise InputError(f"--{name} names no item of this model. Give ids or whole titles, with spaces between.")
-    return given
+    for name in given.keys() & {"allow", "in_stock", "block", "pin"}:
+        given[name] = items(given[name], data)
+        if len(unknown_items(data, given[name])) == len(given[name]):  # a slip must not pass for a filter
+            said, remedy = ", ".join(map(repr, given[name][:3])), "Give ids or whole titles, with spaces between."
+            raise InputError(f"{setting_flag(name)} names no item of this model: there is no {said}. {remedy}")
+    if "boost" in given:
+        try:
+            given["boost"] = {item: float(said or USUAL_BOOST) for item, said in values(given["boost"], data).items()}
+        except ValueError as error:
+            raise InputError("--boost takes items with a number each, such as 42=3.") from error
+    return given | ({"rules": False} if getattr(args, "no_rules", False) else {})
+
+
+def values(entries: list[str], data: "Dataset") -> dict[str, Any]:
+    """From ITEM[=VALUE]. An entry that is an id or a title as it stands is taken whole, since those may hold = too."""
+    whole = [entry in data.items or entry in data.labels or "=" not in entry for entry in entries]
+    parts = [[entry, ""] if is_whole else entry.rsplit("=", 1) for entry, is_whole in zip(entries, whole, strict=True)]
+    return {item: value or None for item, value in parts}
+
+
+def items(said: list[str], data: "Dataset") -> list[str]:
+    return ids(said, data.items.append(data.labels))
 
 
 def ids(said: list[str], known: "pd.Index") -> list[str]:
@@ -66,6 +123,12 @@ def ids(said: list[str], known: "pd.Index") -> list[str]:
     from mfdash.api.reading import read_ids
 
     return read_ids(said[0], known)
+
+
+def tell(*sentences: str) -> None:
+    """On stderr, so that stdout holds the table alone."""
+    for sentence in filter(None, sentences):
+        print(common.plain(sentence), file=sys.stderr)
 
 
 def deliver(args: argparse.Namespace, table: "pd.DataFrame") -> None:

@@ -12,7 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--user", help="list the users like this one")
     parser.add_argument("--best-users-for", metavar="ITEM", help="list whom to offer this item")
     parser.add_argument("--reasons", action="store_true", help="with --best-users-for: why each")
-    lists.add_list_options(parser, leave_out=("seen", "variety"))
+    parser.add_argument("--seen", dest="with_buyers", action="store_true", help="with that: include who has it")
+    lists.add_list_options(parser, leave_out=(*lists.PERSONAL, "variety", "boost", "per_genre"))
 
 
 def run(args: argparse.Namespace) -> None:
@@ -27,10 +28,12 @@ def run(args: argparse.Namespace) -> None:
     recommender = load(args.model)
     if args.item is not None:
         table = recommender.similar(
-            args.item, args.n, index=lists.index(args), **lists.filters(args, recommender.model.data)
+            args.item, lists.length(args), index=lists.index(args), **lists.filters(args, recommender.model.data)
         )
     elif args.user is not None:
-        table = recommender.similar_users(args.user, args.n, index=lists.index(args))
+        table = recommender.similar_users(args.user, lists.length(args), index=lists.index(args))
     else:
-        table = recommender.best_users(args.best_users_for, args.n, reasons=args.reasons)
+        table = recommender.best_users(
+            args.best_users_for, lists.length(args), seen=args.with_buyers, reasons=args.reasons
+        )
     lists.deliver(args, table)

@@ -18,6 +18,7 @@ from mfdash.data.reading.table import Table
 from mfdash.data.report import Report
 from mfdash.data.schema import ROLES
 from mfdash.data.source import LIMITS, Limits, Source
+from mfdash.errors import InputError
 
 _PAIR_ROLES = ("user", "item", "time")
 
@@ -77,17 +78,28 @@ def read_with_report(
 def read_table(source: Source, header: bool = True, limits: Limits = LIMITS) -> pd.DataFrame:
     """The cells of any file that `read` takes, as text. With `header=False`, a row of names is one more row."""
     table = open_table(source, "main", limits)
+    return table.whole_frame() if header else _with_names(table)
+
+
+def _with_names(table: Table) -> pd.DataFrame:
     frame = table.whole_frame()
-    if header:
-        return frame
     names = [pd.DataFrame([[table.written(name) for name in frame]], columns=frame.columns)] if table.header else []
     return pd.concat([*names, frame], ignore_index=True).set_axis(range(frame.shape[1]), axis=1)
 
 
 def read_ids(source: Source, known: pd.Index, limits: Limits = LIMITS) -> list[str]:
     """A list of ids from a file: its one row, or the column that holds most of those that are `known`."""
-    cells = read_table(source, header=False, limits=limits)
-    columns = [as_text(column[column != ""]) for _, column in (cells.T if len(cells) == 1 else cells).items()]
+    columns, problem = [], None
+    for separator in (None, "\t"):  # a line may be one title, commas and all
+        try:
+            table = open_main(source, Options(layout="long", limits=limits, separator=separator))[1]
+        except InputError as error:
+            problem = problem or error
+            continue
+        cells = _with_names(table)
+        columns += [as_text(column[column != ""]) for _, column in (cells.T if len(cells) == 1 else cells).items()]
+    if problem and not any(len(ids.intersection(known)) for ids in columns):
+        raise problem
     ids = max(columns, key=lambda ids: len(ids.intersection(known)))
     is_headed = len(ids) > 1 and ids[0] not in known and not any(map(str.isdigit, ids[0]))
     return ids[int(is_headed) :].to_list()

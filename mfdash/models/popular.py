@@ -20,6 +20,7 @@ from mfdash.monitor import Monitor
 PEERS_FOR_HALF_WEIGHT = 30  # an attribute that this many users have is believed by half
 TRENDING_DAYS, TRENDING_USERS = (7, 14, 28, 56, 91), 100
 ALL_TIME = 0.1
+SIMPLE_DAYS = 14
 WIDELY_CHOSEN = "widely chosen"
 
 
@@ -88,6 +89,26 @@ class Favourites(Popular):
         pairs, events = histories.pairs, histories.evidence
         times = np.bincount(pairs.find(events.owner, events.item), minlength=len(pairs) + 1)
         return times[pairs.find(owner, item)].astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class SimpleRule(Trending):
+    """Best sellers and, in a list with repeats, favourites."""
+
+    @property
+    def with_repeats(self) -> Scorer:
+        return Favourites(self.item_scores / (1 + self.item_scores.max()))
+
+
+@remembered
+def simple_rule(data: Dataset, repeats: bool = True) -> Popular:
+    """What a control group gets: the best sellers of the last fortnight or, without dates, of all time."""
+    data.require_rows()
+    share = user_share(data)
+    if not data.has_dates:
+        return Favourites(share) if repeats else Popular(share)
+    recent = np.bincount(data.item[_lately(data, SIMPLE_DAYS)], minlength=len(data.items)).astype(np.float32)
+    return (SimpleRule if repeats else Trending)(share, recent, SIMPLE_DAYS)
 
 
 class PopularLearner(Learner[Popular]):
