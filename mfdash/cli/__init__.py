@@ -7,7 +7,7 @@ import sys
 import warnings
 from importlib import import_module
 
-from mfdash.cli import serve
+from mfdash.cli import dashboard
 from mfdash.cli.common import check_outputs, plain
 from mfdash.errors import InputError
 
@@ -29,6 +29,8 @@ COMMANDS = (
     "evaluate",
     "search",
     "export",
+    "serve",
+    "refresh",
 )
 
 
@@ -36,8 +38,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "mfdash", description="A recommender workbench. Without a command, it opens the dashboard."
     )
-    serve.add_arguments(parser)
-    parser.set_defaults(run=serve.run)
+    dashboard.add_arguments(parser)
+    parser.set_defaults(run=dashboard.run)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name in COMMANDS:
         module = import_module(f"mfdash.cli.{name}")
@@ -54,11 +56,12 @@ def main(arguments: list[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     args = parse(sys.argv[1:] if arguments is None else arguments)
+    status = None
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"mfdash: {plain(message)}", file=sys.stderr)
             check_outputs(args)
-            args.run(args)
+            status = args.run(args)
         sys.stdout.flush()
     except InputError as error:
         print(f"mfdash: {plain(error)}", file=sys.stderr)
@@ -72,7 +75,7 @@ def main(arguments: list[str] | None = None) -> int:
         cause = "There is not enough memory" if isinstance(error, MemoryError) else error.strerror or error
         print(f"mfdash: Could not finish. {plain(cause)}.", file=sys.stderr)
         return 2
-    return 0
+    return status or 0
 
 
 def _settle_output() -> None:

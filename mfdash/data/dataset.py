@@ -58,6 +58,19 @@ class Totals:
     item_likes: np.ndarray  # the rows that count as liked; every event does
 
 
+@dataclass(frozen=True)
+class Feed:
+    """What the nightly job last took, so that it can tell a feed that has stopped, and count no event twice."""
+
+    tag = "Feed"
+
+    rows: int  # of the source alone
+    end: int | None  # its last date
+    grows: bool = False  # whether it has ever had newer rows. If not, it is a fixed history that the store continues
+    store: str | None = None  # the id of the service's store
+    last_change: int = 0  # the number of the last change taken from it
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """The log is what is stored. Solvers learn from `pairs`, whose columns are `user`, `item`, `value` and so on.
@@ -83,6 +96,7 @@ class Dataset:
     listed_users: np.ndarray | None = None  # masks of the ids that a side file names, and so need no event
     listed_items: np.ndarray | None = None
     schema: Schema | None = None  # how it was read
+    feed: Feed | None = None
     clock: int | None = None  # "now", where newer rows have set it
     merged: bool = False  # saved in format 1, which summed each pair's repeats and kept only their last time
 

@@ -10,6 +10,7 @@ DAY = 86_400
 DATES_FROM = 1e8  # 1973. Smaller times count steps, such as 1, 2, 3
 ANONYMOUS = -1
 BLOCK_ROWS = 1 << 15
+_BLANKS = {"weight": 1, "order": -1, "price": np.nan, "word": -1}
 
 Effect = Literal["purchase", "interest", "return", "rejection", "none"]
 
@@ -48,6 +49,15 @@ class Events:
 
     def take(self, rows: np.ndarray | slice) -> "Events":
         return Events(**{name: column[rows] for name, column in self.columns.items()})
+
+    def followed_by(self, more: "Events") -> "Events":
+        """A column that only one of the two has is blank for the other."""
+        types = {name: column.dtype for log in (self, more) for name, column in log.columns.items()}
+
+        def column(log: Events, name: str) -> np.ndarray:
+            return np.full(len(log), _BLANKS[name], types[name]) if (own := getattr(log, name)) is None else own
+
+        return Events(**{name: np.concatenate([column(self, name), column(more, name)]) for name in types})
 
     def sorted(self) -> "Events":
         return self.take(stored_order(self.user, self.item, self.time))

@@ -11,8 +11,6 @@ from mfdash.data.events import Events
 from mfdash.data.schema import LINE, POSITION
 from mfdash.errors import InputError
 
-_BLANKS = {"weight": 1, "order": -1, "price": np.nan, "word": -1}
-
 
 class Joined(NamedTuple):
     data: Dataset
@@ -46,7 +44,7 @@ def joined(old: Dataset, new: Dataset) -> Joined:
         old,
         users=users,
         items=items,
-        log=_concatenated(old.log, fresh).sorted(),
+        log=old.log.followed_by(fresh).sorted(),
         titles=_titles(old, new, items, item[:-1]),
         user_tags=_tags(old.user_tags, new.user_tags, user),
         item_tags=_tags(old.item_tags, new.item_tags, item),
@@ -91,15 +89,6 @@ def _held_already(old: Dataset, more: Events) -> np.ndarray:
     line = both.groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
     held, asked = np.bincount(line[: len(log)], minlength=len(line)), pd.Series(line[len(log) :])
     return asked.groupby(asked).cumcount().to_numpy() < held[asked]
-
-
-def _concatenated(*logs: Events) -> Events:
-    types = {name: column.dtype for log in logs for name, column in log.columns.items()}
-
-    def column(log: Events, name: str) -> np.ndarray:
-        return log.columns[name] if name in log.columns else np.full(len(log), _BLANKS[name], types[name])
-
-    return Events(**{name: np.concatenate([column(log, name) for log in logs]) for name in types})
 
 
 def _titles(old: Dataset, new: Dataset, items: pd.Index, places: np.ndarray) -> pd.Index | None:

@@ -1,0 +1,1 @@
+"""`mfdash serve` and `mfdash refresh`: a model that is live, and stays fresh."""
