@@ -109,7 +109,7 @@ class Model:
     def updated(self, data: Dataset) -> "Model":
         """For the result of joining newer rows to its data. Its test figures were another model's, and are dropped."""
         before = replace(data, log=self.data.log, clock=self.data.clock)
-        rows, model = NewRows(before, data, self.settings), self.for_data(data)
+        rows, model = NewRows(before, data, self.settings), self._renumbered(data)
         predictor = rows.applied(model.predictor) if model.predictor else None
         scorer, fallback = rows.applied(model.scorer), rows.applied(model.fallback)
         return replace(model, scorer=scorer, fallback=fallback, predictor=predictor, metrics={})

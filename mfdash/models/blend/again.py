@@ -1,6 +1,6 @@
 """Again: how much of a habit an item is for this person, and how often anyone comes back to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +9,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.models.blend.profiles import EvidenceRules, profiles, trusted
 from mfdash.models.blend.signal import Pairs, Signal
 from mfdash.models.histories import Histories
+from mfdash.models.scorer import NewRows
 from mfdash.models.topn import Lists
 
 
@@ -26,6 +27,9 @@ class AgainSignal(Signal):
         users = data.item_counts
         repeats = np.maximum(np.bincount(trusted(data, rules).item, minlength=len(users)) - users, 0)
         return cls(((repeats + 0.5) / (users + 5)).astype(np.float32), rules=rules)
+
+    def updated(self, rows: NewRows) -> "AgainSignal":
+        return replace(self.of(rows.after, self.rules), scales=self.scales)
 
     @property
     def mix(self) -> np.ndarray:

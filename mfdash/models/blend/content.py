@@ -1,6 +1,6 @@
 """Content: the cosine of an item's TF-IDF row with those of the history. An item's own share is left out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -12,6 +12,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.models.blend.profiles import VIEWS, EvidenceRules, profiles
 from mfdash.models.blend.signal import Pairs, Signal
 from mfdash.models.histories import Histories
+from mfdash.models.scorer import NewRows
 from mfdash.models.tfidf import item_terms
 from mfdash.models.topn import SparseRows, top_n_of_links
 
@@ -30,6 +31,9 @@ class ContentSignal(Signal):
     @classmethod
     def of(cls, data: Dataset, rules: EvidenceRules) -> "ContentSignal":
         return cls(item_terms(data).matrix, ((data.item_counts + 2) ** 0.25).astype(np.float32), rules=rules)
+
+    def updated(self, rows: NewRows) -> "ContentSignal":
+        return replace(self.of(rows.after, self.rules), scales=self.scales)
 
     @cached_property
     def _rows(self) -> SparseRows:

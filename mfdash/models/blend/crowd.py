@@ -14,6 +14,7 @@ from mfdash.models.blend.profiles import EvidenceRules, trusted
 from mfdash.models.blend.signal import Pairs, Signal, wording
 from mfdash.models.histories import Histories
 from mfdash.models.popular import WIDELY_CHOSEN
+from mfdash.models.scorer import NewRows
 from mfdash.models.topn import Lists, Ranking
 
 LAST_BASKET_DECAYS = (0.3, 0.8)
@@ -50,6 +51,9 @@ class CrowdSignal(Signal):
     def recounted(self, data: Dataset) -> Self:
         """With newer rows counted."""
         return replace(self, counts=self.of(data, self.rules).counts)
+
+    def updated(self, rows: NewRows) -> Self:
+        return self.recounted(rows.after)
 
 
 @dataclass(frozen=True, eq=False)

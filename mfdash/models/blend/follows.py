@@ -3,7 +3,7 @@
 A second count, scaled alike, is of b in the same basket as a, or before it. Each item keeps only its strongest links.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -16,6 +16,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.models.blend.profiles import VIEWS, EvidenceRules, profiles, trusted
 from mfdash.models.blend.signal import Pairs, Signal, wording
 from mfdash.models.histories import Histories
+from mfdash.models.scorer import NewRows
 from mfdash.models.topn import Lists, SparseRows, top_n_of_links
 
 REACH = 10  # baskets
@@ -49,6 +50,9 @@ class FollowsSignal(Signal):
         after.eliminate_zeros()
         beside.eliminate_zeros()
         return cls(after, beside, rules=rules)
+
+    def updated(self, rows: NewRows) -> "FollowsSignal":
+        return replace(self.of(rows.after, self.rules), scales=self.scales)
 
     @property
     def mix(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Next: factors of what people go on to. The value is h . e_i, which `next_solver` defines and learns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -14,6 +14,8 @@ from mfdash.models.blend.profiles import EvidenceRules, profiles, trusted
 from mfdash.models.blend.signal import Pairs, Signal, fold, products
 from mfdash.models.histories import Histories
 from mfdash.models.learner import Epoch
+from mfdash.models.linear import unit
+from mfdash.models.scorer import NewRows
 from mfdash.models.tfidf import item_terms
 from mfdash.models.topn import top_n
 from mfdash.models.vectors import Catalogues, pair_products
@@ -21,6 +23,7 @@ from mfdash.models.vectors import Catalogues, pair_products
 STEPS_IN_ALL = 3_200_000  # over all epochs, on data of middling size
 EPOCHS = (10, 24)
 STEPS_AN_EPOCH = 400_000  # or an eighth of them all, if that is more
+TAKERS_FOR_HALF = 10
 HIGH = 3.0  # a value that counts as such
 
 
@@ -37,7 +40,7 @@ class NextSignal(Signal):
     @classmethod
     def solve(cls, data: Dataset, rules: EvidenceRules, epochs: int, seed: int) -> Iterator[Epoch["NextSignal"]]:
         rows = trusted(data, rules)
-        lean = (next_solver.LEAN * np.log(np.bincount(rows.item, minlength=len(data.items)) + 0.5)).astype(np.float32)
+        lean = _lean(data, rules)
         most = steps_an_epoch(steps(data, rules))
         for epoch in next_solver.solve(rows, item_terms(data).matrix, epochs, most, seed):
             yield Epoch(lambda: cls(*epoch.weights(), lean, rules=rules), epoch.error)  # noqa: B023
@@ -74,6 +77,15 @@ class NextSignal(Signal):
     def scaled(self, sample: Histories) -> Self:
         return self
 
+    def updated(self, rows: NewRows) -> Self:
+        """A new item points the way in which its takers differ from the others who came."""
+        factors, people = self.factors.copy(), rows.changed
+        if len(new := rows.grown[rows.before.item_counts[rows.grown] == 0]):
+            queries, takers = self._queries(people)[0], people.pairs.matrix(len(factors))[:, new].T
+            counts = takers.sum(axis=1)[:, None]
+            factors[new] = unit(takers @ (queries - queries.mean(axis=0))) * counts / (counts + TAKERS_FOR_HALF)
+        return replace(self, factors=factors, lean=_lean(rows.after, self.rules))
+
     def _queries(self, histories: Histories) -> tuple[np.ndarray, np.ndarray]:
         """h, and what each was multiplied by to give it its length."""
         people = profiles(histories, self.rules)
@@ -82,6 +94,11 @@ class NextSignal(Signal):
         )
         stretch = next_solver.LENGTH / (np.sqrt((queries * queries).sum(axis=1, keepdims=True)) + np.float32(1e-12))
         return queries * stretch, stretch
+
+
+def _lean(data: Dataset, rules: EvidenceRules) -> np.ndarray:
+    counts = np.bincount(trusted(data, rules).item, minlength=len(data.items))
+    return (next_solver.LEAN * np.log(counts + 0.5)).astype(np.float32)
 
 
 @remembered

@@ -1,0 +1,126 @@
+"""The nightly job, through its command."""
+
+import json
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import mfdash
+from mfdash.cli import main
+from mfdash.models.model import load
+from mfdash.service.live import Live
+from mfdash.service.store import Store, StoredEvent, StoredItem, Write
+
+LATER = pd.Timestamp("2024-11-30 22:00").value // 1000
+
+
+@pytest.fixture
+def refresh(saved, capsys):
+    def run(lines, *flags):
+        lines.to_csv(feed := saved.with_name("orders.csv"), index=False)
+        status = main(["refresh", str(saved), str(feed), *flags])
+        return status, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def quick(shop, saved):
+    """A model that takes no time to tune."""
+    mfdash.fit(shop.model.model.data, "neighbours").save(saved)
+
+
+def stored(address, *writes):
+    with closing(Store(address)) as store:
+        store.exchange(writes, None)
+
+
+def test_it_learns_the_newer_rows_and_keeps_the_last_model(shop, saved, refresh):
+    before = saved.read_bytes()
+    status, said = refresh(shop.lines)
+    assert status == 0 and "present recipe" in said and "newly tuned recipe" in said and "Too few users" in said
+    assert saved.with_name("shop.previous.mfdash").read_bytes() == before
+    model, expected = mfdash.load(saved), mfdash.read(shop.lines, shop.items)
+    assert len(model.model.data.log) == len(shop.lines) and model.run.scores.figures["ndcg"] > 0
+    lists = [one.recommend("1", genres="Kitchen")["title"].to_list() for one in (model, model.refit(expected))]
+    assert len(set(lists[0]) & set(lists[1])) >= 7
+
+
+def test_it_adds_the_store_once_and_applies_its_deletions(shop, saved, refresh, quick, new_store):
+    address, last = new_store() or f"{saved}.sqlite", shop.lines.dropna().query("quantity > 0").iloc[-1]
+    events = [
+        StoredEvent("purchase", "visitor", "launch", LATER, 2),
+        StoredEvent("zorp", "visitor", "1", LATER),
+        StoredEvent("purchase", "visitor", "2", LATER, shown=True),
+        StoredEvent("purchase", last["user"], last["item"], last["time"].value // 1000 + 3_000_000),
+        StoredEvent("purchase", "3", "5", LATER),
+    ]
+    items = [StoredItem("launch", False, ["Garden"], None, "Brass Trowel")]
+    stored(address, Write(events, items), Write(deleted_user="3"))
+    status, said = refresh(shop.lines, "--store", address)
+    data = load(saved).data
+    assert status == 0 and "Added 1 events from the store, leaving out 1" in said
+    assert "3" not in data.users and len(data.log) == (shop.lines["user"] != "3").sum() + 1
+    assert data.events.query("user == 'visitor'")[["item", "value"]].to_numpy().tolist() == [["launch", 2]]
+    assert data.labels[data.items.get_loc("launch")] == "Brass Trowel"
+    with closing(Store(address)) as store:
+        assert Live(load(saved), store).person("visitor").are_trained
+
+
+def test_a_model_does_not_lose_its_store_by_a_slip(shop, saved, refresh, quick, tmp_path):
+    stored(elsewhere := str(tmp_path / "elsewhere.sqlite"), Write(deleted_user="3"))
+    assert refresh(shop.lines[shop.lines["time"] < "2024-11-20"], "--store", elsewhere)[0] == 0
+    status, said = refresh(shop.lines)
+    assert status == 2 and "another store" in said
+
+
+def test_a_fixed_history_may_be_continued_by_the_store_alone(shop, saved, refresh, quick):
+    now = pd.Timestamp.now().value // 1000
+    stored(f"{saved}.sqlite", Write([StoredEvent("view", "1", "250", now), StoredEvent("purchase", "new", "1", now)]))
+    assert refresh(shop.old)[0] == 0 and len(load(saved).data.log) == len(shop.old) + 2
+    assert refresh(shop.old)[0] == 3
+    stored(f"{saved}.sqlite", Write([StoredEvent("purchase", "new", "2", now)]))
+    assert refresh(shop.old)[0] == 0 and len(load(saved).data.log) == len(shop.old) + 3
+
+
+@pytest.mark.parametrize(
+    ("spoiled", "cause"),
+    [
+        (lambda shop: shop.old, "has stopped"),
+        (lambda shop: shop.lines[shop.lines["time"] < "2024-05-01"], "has stopped"),
+        (lambda shop: pd.concat([shop.old, shop.lines.tail(40)]), "all but stopped"),
+        (lambda shop: shop.lines.iloc[::2], "has shrunk"),
+        (lambda shop: shop.lines.rename(columns={"quantity": "colour"}), "columns have changed"),
+        (lambda shop: shop.lines.head(0), "orders.csv"),
+    ],
+)
+def test_a_feed_that_is_out_of_order_is_refused(shop, saved, refresh, spoiled, cause):
+    before = saved.read_bytes()
+    status, said = refresh(spoiled(shop))
+    assert status == 3 and cause in said and saved.read_bytes() == before
+
+
+def test_a_model_that_clearly_loses_to_a_simple_rule_is_not_put_live(shop, saved, refresh):
+    """In the last weeks everyone buys the same ten novelties, which only what is trending can tell."""
+    mfdash.fit(shop.model.model.data, "popular").save(saved)
+    users = shop.old["user"].dropna().unique()
+    craze = pd.DataFrame([(user, f"novelty {item}") for user in users for item in range(10)], columns=["user", "item"])
+    is_early = craze["user"].isin(users[:12])
+    times = is_early.map({True: pd.Timestamp("2024-11-10"), False: pd.Timestamp("2024-12-30")})
+    model = mfdash.load(saved).model
+    mfdash.Recommender(replace(model, settings=model.settings.but(holdout="date", horizon=49))).save(saved)
+    before, feed = saved.read_bytes(), pd.concat([shop.old, craze.assign(quantity=1, time=times, price=1.0)])
+    status, said = refresh(feed)
+    assert status == 4 and "was not replaced" in said and saved.read_bytes() == before
+    assert refresh(feed, "--force")[0] == 0 and saved.read_bytes() != before
+
+
+def test_the_feed_may_be_a_query(shop, saved, quick, tmp_path, capsys):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
+        shop.lines.to_sql("lines", connection, index=False)
+    source = f"sqlite:///{tmp_path / 'shop.db'}"
+    assert main(["refresh", str(saved), source, "--query", "select * from lines", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["replaced"] and len(load(saved).data.log) == len(shop.lines)
