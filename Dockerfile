@@ -20,6 +20,10 @@ RUN python -c "from mfdash.training.warmup import warm_up; warm_up()" \
     && mfdash search points.npy && rm points.npy
 
 VOLUME /data
-EXPOSE 8501
-HEALTHCHECK --start-period=30s CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8501/_stcore/health', timeout=5)"]
+# The dashboard's port, and that of the service: docker run ... mfdash serve /data/MODEL --host 0.0.0.0
+EXPOSE 8501 8087
+HEALTHCHECK --start-period=120s CMD \
+    for page in 8501/_stcore/health 8087/api/health/live; do \
+        python -c "from urllib.request import urlopen; urlopen('http://127.0.0.1:$page', timeout=5)" 2>/dev/null && exit 0; \
+    done; exit 1
 CMD ["mfdash", "--host", "0.0.0.0", "--port", "8501"]

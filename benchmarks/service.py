@@ -40,7 +40,8 @@ function request()
   local user = users[asked % #users + 1]
   if math.random() >= share then return wrk.format("GET", "/api/recommend/" .. user .. "?n=10", headers) end
   local event = '[{"FeedbackType":"purchase","UserId":"%s","ItemId":"%s"}]'
-  return wrk.format("POST", "/api/feedback", headers, event:format(users[math.random(#users)], items[math.random(#items)]))
+  event = event:format(users[math.random(#users)], items[math.random(#items)])
+  return wrk.format("POST", "/api/feedback", headers, event)
 end
 function response()
   answered = answered + 1
@@ -140,7 +141,7 @@ def wrk(server, seconds, share=0.0, most=-1):
 
 
 async def paced(port, users, items, seconds):
-    """wrk can't hold a rate. Each latency counts from when the request was due, so a stall is charged to all it delays."""
+    """wrk can't hold a rate. A latency counts from when the request was due, so a stall hides nothing."""
     rng, idle, latencies = random.Random(1), asyncio.Queue(), {"lists": [], "events": []}
     for _ in range(CONNECTIONS):
         idle.put_nowait(await asyncio.open_connection("127.0.0.1", port))

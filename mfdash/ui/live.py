@@ -1,0 +1,32 @@
+"""How to put the current run live: its file, the command, and calls to copy."""
+
+import re
+
+import streamlit as st
+
+from mfdash.service.examples import examples
+from mfdash.ui import downloads, state, text
+
+LANGUAGES = {"curl": "bash", "Python": "python", "JavaScript": "javascript"}
+
+
+def offer() -> None:
+    """Not on a shared link, whose visitor gets no model file."""
+    if state.read_only() or not (card := state.visit().run):
+        return
+    run, file = state.require_run(), (re.sub(r"[^\w+]+", "-", card.name).strip("-") or "model") + ".mfdash"
+    found = examples(run.model, file)
+    with st.expander("Go live: serve this model to your site", icon=":material/rocket_launch:"):
+        st.markdown("**1. Start the service** in the folder that you save the model to.")
+        downloads.record(f"Download {text.literal(file)}", file, run.model, appendix=run)
+        st.code(found.serve, "bash", wrap_lines=True)
+        st.caption("It prints a key for your calls. To choose your own, set `MFDASH_API_KEY` first.")
+        st.markdown("**2. Call it** from your site's server, with that key in `MFDASH_API_KEY`. Gorse's clients work.")
+        for tab, (name, calls) in zip(st.tabs(list(found.calls)), found.calls.items(), strict=True):
+            tab.code(calls, LANGUAGES[name], wrap_lines=True)
+        if found.counting:
+            st.caption(f"The types of feedback that count: {text.literal(', '.join(found.counting))}.")
+        if run.model.data.has_rows:
+            st.markdown("**3. Refresh it every night** from your whole export, old rows and new.")
+            st.code(found.refresh, "bash", wrap_lines=True)
+            st.caption("It backtests before it replaces the file, and the service takes up the new model by itself.")
