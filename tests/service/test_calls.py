@@ -141,6 +141,48 @@ def test_a_hidden_item_is_in_no_list(service):
     assert all(offered())
 
 
+def test_a_session_is_a_basket(service, shop):
+    def ids(*entries):
+        return [one["Id"] for one in service.client.session_recommend(list(entries), n=5)]
+
+    expected = items_of(shop.model.complete(["1", "40"], 6))
+    assert ids(event("", "1"), {"ItemId": "40"}, event("", "unheard-of"), event("", "290", "zorp")) == expected[:5]
+    assert ids(event("", "1"), event("", "40"), event("", expected[0], "dislike")) == expected[1:]
+    assert ids(event("12", "1")) == items_of(shop.model.complete(["1"], 5, user="12"))
+    assert ids() == items_of(shop.model.complete([], 5))
+    assert not service.stored("select 1 from mfdash_feedback where user_id in ('', '12')")
+
+
+def test_a_new_item_can_be_offered_at_once(service, shop):
+    titles = {"new-1": shop.items["title"][0] + " Deluxe", "new-2": shop.items["title"][200] + " Deluxe"}
+    for item, title in titles.items():
+        service.client.insert_item({"ItemId": item, "Comment": title, "Categories": ["Launch"], "IsHidden": False})
+    table = pd.DataFrame({"item": list(titles), "title": list(titles.values()), "genres": "Launch"})
+    wider = shop.model.with_items(table)
+    assert service.ids("13", "Launch") == items_of(wider.recommend("13", allow=list(titles)))
+    assert sorted(service.ids("stranger", "Launch")) == list(titles)
+    assert service.call("GET", "/api/recommend/13?new=1").json() == items_of(wider.recommend("13", new_items=1))
+    assert service.ids("13") == items_of(shop.model.recommend("13"))
+    assert "1" in [one["Id"] for one in service.client.get_neighbors("new-1", n=2)]
+    service.client.insert_feedbacks([event("13", "new-1")])
+    service.client.insert_item({"ItemId": "bare", "Categories": ["Launch"]})
+    service.client.update_item("new-2", is_hidden=True)
+    assert service.ids("13", "Launch") == ["bare"]
+    service.client.update_item("new-1", is_hidden=True)
+    service.client.update_item("bare", is_hidden=True)
+
+
+def test_the_saved_rules_apply_unless_they_are_set_aside(shop, tmp_path):
+    ruled = shop.model.with_rules(pin=["250"], repeats=2, per_genre=3)
+    ruled.save(tmp_path / "ruled.mfdash")
+    with RunningService(tmp_path / "ruled.mfdash") as service:
+        assert service.ids("1") == items_of(ruled.recommend("1")) != items_of(shop.model.recommend("1"))
+        assert service.call("GET", "/api/recommend/1?rules=false").json() == items_of(shop.model.recommend("1"))
+        assert service.ids("stranger")[0] == "250"
+        service.client.update_item("250", is_hidden=True)
+        assert "250" not in service.ids("stranger")
+
+
 def test_categories_can_be_changed(service):
     item = service.ids("10")[0]
     service.call("PUT", f"/api/item/{item}/category/Sale")

@@ -39,12 +39,14 @@ def stored(address, *writes):
 
 
 def test_it_learns_the_newer_rows_and_keeps_the_last_model(shop, saved, refresh):
+    shop.model.with_rules(block=["7"]).save(saved)
     before = saved.read_bytes()
     status, said = refresh(shop.lines)
     assert status == 0 and "present recipe" in said and "newly tuned recipe" in said and "Too few users" in said
     assert saved.with_name("shop.previous.mfdash").read_bytes() == before
     model, expected = mfdash.load(saved), mfdash.read(shop.lines, shop.items)
     assert len(model.model.data.log) == len(shop.lines) and model.run.scores.figures["ndcg"] > 0
+    assert model.rules.block.to_list() == ["7"]
     lists = [one.recommend("1", genres="Kitchen")["title"].to_list() for one in (model, model.refit(expected))]
     assert len(set(lists[0]) & set(lists[1])) >= 7
 
