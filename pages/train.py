@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mfdash.api.training import Result
-from mfdash.ui import handover, jobs, live_chart, state, text
+from mfdash.ui import handover, jobs, live, live_chart, state, text
 from mfdash.ui.train import curves, form, result
 
 st.title("Train")
@@ -29,6 +29,7 @@ with st.container():
         curves.draw(run.log, live=False)
         result.method(Result(run))
         handover.offer()
+        live.offer()
     else:
         st.write(f"Click **Train** to learn from **{text.literal(data.name)}**. There is nothing that you need to set.")
 

@@ -23,11 +23,14 @@ class Shortlisted(Scorer):
         return self.whole.scores(histories, owner, item)
 
     def candidates(self, histories: Histories, n: int, allowed: np.ndarray) -> Lists:
-        if not histories.are_trained:
+        if (histories.users < 0).all():
             return self.whole.candidates(histories, n, allowed)
         kept = self.shortlists[histories.users]
         owner, place = np.nonzero((kept >= 0) & allowed[kept])
         item = kept[owner, place]
+        if not histories.are_trained:  # they have had events since
+            is_new = (histories.pairs.find(owner, item) < 0) & (histories.rejected.find(owner, item) < 0)
+            owner, item = owner[is_new], item[is_new]
         return top_n_of_pairs(owner, item, self.scores(histories, owner, item), len(histories), n)
 
     def parts(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:

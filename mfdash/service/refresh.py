@@ -6,8 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from mfdash import storage
 from mfdash.data.dataset import Dataset
+from mfdash.data.ids import among
 from mfdash.data.read import read_with_report
 from mfdash.data.source import Source, is_address
 from mfdash.errors import InputError
@@ -16,6 +19,7 @@ from mfdash.evaluation.judging import TestSet
 from mfdash.evaluation.run import Run
 from mfdash.evaluation.splits import RETURNING_USERS, Split, split_for
 from mfdash.models.model import Model, load
+from mfdash.models.rules import Rules, Sent
 from mfdash.models.settings import SPECS, Settings
 from mfdash.monitor import Monitor
 from mfdash.service.feed import FeedError, check_feed, feed_of, has_grown, with_descriptions, with_store
@@ -65,7 +69,7 @@ def refresh(
         run, settings = None, old.settings
     del test  # the last fit needs its memory
     with monitor.part(0.8, 1):
-        model = replace(fit(data, settings.but(), monitor), metrics=outcome.metrics, rules=old.rules)
+        model = replace(fit(data, settings.but(), monitor), metrics=outcome.metrics, rules=_rules_for(data, old.rules))
     _replace(path, model, run and replace(run, model=model))
     outcome.sentences.append(f"Replaced {path.name}. The last model is kept as {previous(path).name}.")
     outcome.replaced = True
@@ -135,6 +139,14 @@ def _untuned(settings: Settings) -> Settings:
     """The same kind of model with the same terms, and every number left to choose."""
     kept = {name: settings[name] for name, spec in SPECS.items() if spec.kind is bool or name in KEPT_SETTINGS}
     return Settings(**kept, holdout=settings.holdout if settings.holdout in ("next", "random") else None)
+
+
+def _rules_for(data: Dataset, rules: Rules) -> Rules:
+    """Without what was sent to users who are gone."""
+    if rules.sent is None:
+        return rules
+    sent = rules.sent.frame
+    return replace(rules, sent=Sent.of(sent[among(pd.Index(sent["user"]), data.users)]))
 
 
 def _replace(path: Path, model: Model, run: Run | None) -> None:

@@ -79,3 +79,7 @@ def test_a_model_from_spark_is_served_too(preset, tmp_path):
     assert len(model.list_for("visitor", live.person("visitor"))) == 10
     found = for_session(live, SESSION.validate_python([{"ItemId": item}]), None, Ask(5))
     assert len(found.items) == 5 and 0 not in found.items
+    user = model.model.data.users[0]
+    first = model.recommend(user)["item"][0]
+    live = live_after(model, tmp_path, StoredEvent("rating", user, first, 10**15, 5))
+    assert set(model.list_for(user, live.person(user), 90)["item"]) == set(model.recommend(user, 90)["item"]) - {first}

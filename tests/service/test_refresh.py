@@ -52,6 +52,7 @@ def test_it_learns_the_newer_rows_and_keeps_the_last_model(shop, saved, refresh)
 
 
 def test_it_adds_the_store_once_and_applies_its_deletions(shop, saved, refresh, quick, new_store):
+    mfdash.load(saved).with_rules(sent=pd.DataFrame({"user": ["3", "4"], "item": "1"})).save(saved)
     address, last = new_store() or f"{saved}.sqlite", shop.lines.dropna().query("quantity > 0").iloc[-1]
     events = [
         StoredEvent("purchase", "visitor", "launch", LATER, 2),
@@ -67,6 +68,7 @@ def test_it_adds_the_store_once_and_applies_its_deletions(shop, saved, refresh, 
     assert status == 0 and "Added 1 events from the store, leaving out 1" in said
     assert "3" not in data.users and len(data.log) == (shop.lines["user"] != "3").sum() + 1
     assert data.events.query("user == 'visitor'")[["item", "value"]].to_numpy().tolist() == [["launch", 2]]
+    assert load(saved).rules.sent.users.to_list() == ["4"]
     assert data.labels[data.items.get_loc("launch")] == "Brass Trowel"
     with closing(Store(address)) as store:
         assert Live(load(saved), store).person("visitor").are_trained
