@@ -47,7 +47,7 @@ def list_table(
     if predictions and model.predictor is not None:
         columns |= zip(INTERVAL, model.predictor.interval(histories, row, item), strict=True)
     if reasons:
-        columns["reason"] = _reasons(model, scorer, histories, row, item, slot, filters)
+        columns["reason"] = reasons_by_slot(model, scorer, histories, row, item, slot, filters)
     notes, kind = _notes(model, histories, filters, is_short=len(item) < picks.items.size)
     table = pd.DataFrame(columns | {"note": notes.take(kind[row])}, copy=False)
     empty = np.flatnonzero(picks.items[:, 0] < 0)
@@ -83,7 +83,7 @@ def why_short(data: Dataset, people: Histories, n: int, filters: Filters) -> np.
     return np.select(list(causes.values()), list(causes), otherwise).astype(object)
 
 
-def _reasons(
+def reasons_by_slot(
     model: Model,
     scorer: Scorer,
     people: Histories,

@@ -36,7 +36,7 @@ def examples(model: Model, file: str) -> Examples:
         "Python": _python(user, item, event),
         "JavaScript": _js(user, item, event),
     }
-    named = shlex.quote(f"./{file}" if file.startswith("-") else file)
+    named = shlex.quote(file)
     feed = "ratings.csv" if data.kind == "ratings" else "events.csv"
     return Examples(f"mfdash serve {named}", calls, f"mfdash refresh {named} {feed}", [word.name for word in counting])
 

@@ -1,24 +1,23 @@
 """How to put the current run live: its file, the command, and calls to copy."""
 
-import re
-
 import streamlit as st
 
 from mfdash.service.examples import examples
 from mfdash.ui import downloads, state, text
 
+FILE = "live.mfdash"
 LANGUAGES = {"curl": "bash", "Python": "python", "JavaScript": "javascript"}
 
 
 def offer() -> None:
     """Not on a shared link, whose visitor gets no model file."""
-    if state.read_only() or not (card := state.visit().run):
+    if state.read_only() or not state.visit().run:
         return
-    run, file = state.require_run(), (re.sub(r"[^\w+]+", "-", card.name).strip("-") or "model") + ".mfdash"
-    found = examples(run.model, file)
+    run = state.require_run()
+    found = examples(run.model, FILE)
     with st.expander("Go live: serve this model to your site", icon=":material/rocket_launch:"):
         st.markdown("**1. Start the service** in the folder that you save the model to.")
-        downloads.record(f"Download {text.literal(file)}", file, run.model, appendix=run)
+        downloads.record(f"Download {FILE}", FILE, run.model, appendix=run)
         st.code(found.serve, "bash", wrap_lines=True)
         st.caption("It prints a key for your calls. To choose your own, set `MFDASH_API_KEY` first.")
         st.markdown("**2. Call it** from your site's server, with that key in `MFDASH_API_KEY`. Gorse's clients work.")

@@ -5,10 +5,10 @@ from contextlib import closing
 
 import pandas as pd
 import pytest
-from mfdash.service.examples import examples
 
 import mfdash
 from mfdash.data.sample import generate
+from mfdash.service.examples import examples
 from mfdash.service.lists import Ask, for_session, warm_up
 from mfdash.service.live import Live
 from mfdash.service.meaning import Meaning

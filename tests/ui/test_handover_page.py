@@ -28,8 +28,9 @@ def downloads(app):
 @pytest.mark.parametrize("page", ["train", "workspace"])
 def test_a_run_is_offered_as_files_and_as_code(page, card, dashboard):
     app = dashboard(page)
-    assert downloads(app) == ["Download the report", "Download the bundle", "Download the model"]
-    python, command = (block.value for block in app.code)
+    going_live = ["Download live.mfdash"] * (page == "train")
+    assert downloads(app) == ["Download the report", "Download the bundle", "Download the model", *going_live]
+    python, command = (block.value for block in app.code[:2])
     assert "mfdash.read('my films.csv', min_user_rows=3)" in python and "factors=4" in python
     assert "'my films.csv'" in command and "--min-user-rows 3" in command
 

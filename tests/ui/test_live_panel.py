@@ -14,7 +14,7 @@ ODD = "O'Neil $(x)/`7`"
 @pytest.fixture
 def card(workspace):
     rows = generate(1, users=120, items=90, ratings=3000).frames()[0].astype({"user": str})
-    rows["user"] = rows["user"].replace(rows["user"].value_counts().index[0], ODD)
+    rows["user"] = rows["user"].replace(rows["user"].value_counts().index[:5].to_list(), ODD)
     return workspace.add_run(mfdash.train(mfdash.read(rows), "popular").run)
 
 
