@@ -19,7 +19,7 @@ from mfdash.errors import InputError
 from mfdash.evaluation import method, tables, verdict
 from mfdash.evaluation.judging import TestSet
 from mfdash.evaluation.metrics import TOP
-from mfdash.evaluation.run import Entries, Entry, Run
+from mfdash.evaluation.run import Entry, EntryList, Run
 from mfdash.evaluation.splits import GIVEN, Split, split_for
 from mfdash.models.presets import PRESETS
 from mfdash.models.settings import Settings
@@ -113,7 +113,7 @@ class Experiment:
         rows = rows_of(self.test.rated)
         return rows[rows.columns.intersection(["user", "item", "time"])]
 
-    def baselines(self, monitor: Monitor, arrived: list[Entry] | None = None) -> Entries:
+    def baselines(self, monitor: Monitor, arrived: list[Entry] | None = None) -> EntryList:
         return comparing.assess_baselines(self.test, monitor, arrived)
 
     def rival(self, name: str, what: Any) -> Entry:
@@ -169,11 +169,11 @@ class Experiment:
         monitor: Monitor,
         arrived: list[Entry],
         baselines: bool = True,
-    ) -> Entries:
+    ) -> EntryList:
         """Each contender is Settings, or a rival. Baselines and rivals take no seed, and are judged once a test set."""
         ours = {name: what for name, what in contenders.items() if isinstance(what, Settings)}
         comparing.check_all(self.data, ours.values())
-        fixed: dict[TestSet, Entries] = {}
+        fixed: dict[TestSet, EntryList] = {}
         share = 0.8 if baselines else 1
         for turn, (label, (test, seed)) in enumerate(repetitions.items()):
             with monitor.part(turn / len(repetitions), (turn + 1) / len(repetitions)):
@@ -186,16 +186,16 @@ class Experiment:
                             0
                         ]
                     if monitor.stopped:
-                        return Entries(arrived, [])
+                        return EntryList(arrived, [])
                     arrived.append(replace(entry, repetition=label))
                 if is_new:
                     with monitor.part(share, 1):
-                        rules = comparing.assess_baselines(test, monitor) if baselines else Entries([], [])
-                    fixed[test] = Entries([*rivals, *_beside(rules.entries, contenders)], rules.notes)
+                        rules = comparing.assess_baselines(test, monitor) if baselines else EntryList([], [])
+                    fixed[test] = EntryList([*rivals, *_beside(rules.entries, contenders)], rules.notes)
                 arrived += [replace(entry, repetition=label) for entry in fixed[test].entries]
-        return Entries(arrived, list(dict.fromkeys(note for found in fixed.values() for note in found.notes)))
+        return EntryList(arrived, list(dict.fromkeys(note for found in fixed.values() for note in found.notes)))
 
-    def spread(self, found: Entries, folds: int | None, seeds: int | None, ladder: bool = False) -> Comparison:
+    def spread(self, found: EntryList, folds: int | None, seeds: int | None, ladder: bool = False) -> Comparison:
         """The result of `repeat`."""
         entries, split = found.entries, self.split
         if folds is not None and split.cut is None:
@@ -209,7 +209,7 @@ class Experiment:
         sentences = [*tables.on_spread(entries), *verdict.on_scope(self.data, split), *found.notes]
         return Comparison(entries, sentences, tested_on)
 
-    def against_random(self, monitor: Monitor, arrived: list[Entry]) -> Entries:
+    def against_random(self, monitor: Monitor, arrived: list[Entry]) -> EntryList:
         """The default model on random rows, and then on the split that this data gets by default."""
         usual = split_for(self.data, Settings(liked=self.split.liked))
         usual = replace(usual, holdout="latest") if usual.holdout == "random" else usual
@@ -220,7 +220,7 @@ class Experiment:
             if monitor.stopped:
                 break
             arrived.append(entry)
-        return Entries(arrived, [])
+        return EntryList(arrived, [])
 
     def flattery(self, entries: list[Entry]) -> dict[str, str]:
         """What `against_random` found, for each metric."""

@@ -55,8 +55,10 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False)
-class Entries:
+class EntryList:
     """Results that can be kept beside a data set."""
+
+    tag = "Entries"
 
     entries: list[Entry]
     notes: list[str]

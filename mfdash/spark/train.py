@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from mfdash.data.dataset import Dataset, Totals
 from mfdash.data.events import Events
 from mfdash.data.reading.opening.files import open_table
-from mfdash.data.reading.side import Side, read_side, tags_of, titles_of
+from mfdash.data.reading.side import SideFacts, read_side, tags_of, titles_of
 from mfdash.data.report import Report
 from mfdash.data.source import LIMITS, Source
 from mfdash.errors import InputError
@@ -161,7 +161,7 @@ def _outline(rows: ClusterRows, test: SparkTest, reading: Reading, items: Source
     if "title" in report.roles:
         titled = reading.rows.filter(F.col("title") != "").groupBy("item").agg(F.mode("title", True).alias("title"))
         titles = titled.toArrow().to_pandas()
-        sides.append(Side(pd.Index(titles["item"]), titles["title"]))
+        sides.append(SideFacts(pd.Index(titles["item"]), titles["title"]))
     likes = rows.sums("item", test.is_hit)[0].astype(np.int64)
     nobody = np.empty(0, np.int32)
     return Dataset(

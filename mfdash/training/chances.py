@@ -86,7 +86,7 @@ class Logistic(NamedTuple):
     intercept: float
 
     @classmethod
-    def fitted(cls, samples: list["Sample"]) -> "Logistic":
+    def fitted(cls, samples: list["PairOutcomes"]) -> "Logistic":
         """With too few hits or misses to learn from, everyone has the same chance."""
         from sklearn.linear_model import LogisticRegression
 
@@ -104,7 +104,7 @@ class Logistic(NamedTuple):
         return expit(features @ self.weights + np.float32(self.intercept))
 
 
-class Sample(NamedTuple):
+class PairOutcomes(NamedTuple):
     features: np.ndarray
     hit: np.ndarray
     weight: np.ndarray
@@ -165,7 +165,7 @@ def chances_for(data: Dataset) -> Chances | None:
     return Chances(Evidence.of(data, days), new, repeat, anything, str(plan.holdout), days, (min(low, 1), max(high, 1)))
 
 
-def _samples(past: Evidence, taken: Interactions) -> tuple[Sample, Sample, Sample]:
+def _samples(past: Evidence, taken: Interactions) -> tuple[PairOutcomes, PairOutcomes, PairOutcomes]:
     """Of pairs that are new, of repeats, and of users. An item weighs more the more it sells, as it does in lists."""
     rng, pairs = np.random.default_rng(0), past.pairs
     users, weights = (
@@ -177,7 +177,7 @@ def _samples(past: Evidence, taken: Interactions) -> tuple[Sample, Sample, Sampl
     hits = rng.permutation(firsts)[:ROWS]
     user, item = rng.choice(users, ROWS), rng.choice(len(weights), ROWS, p=weights)
     misses = (pairs.find(user, item) < 0) & (taken.find(user, item) < 0)
-    new = Sample(
+    new = PairOutcomes(
         past.features(np.append(taken.owner[hits], user[misses]), np.append(taken.item[hits], item[misses])),
         np.arange(len(hits) + misses.sum()) < len(hits),
         np.append(
@@ -186,9 +186,9 @@ def _samples(past: Evidence, taken: Interactions) -> tuple[Sample, Sample, Sampl
     )
     entry = rng.permutation(len(pairs))[: 2 * ROWS]
     user, item = pairs.owner[entry], pairs.item[entry]
-    repeats = Sample(past.features(user, item, entry), taken.find(user, item) >= 0, weights[item])
+    repeats = PairOutcomes(past.features(user, item, entry), taken.find(user, item) >= 0, weights[item])
     user = rng.permutation(users)[:ROWS]
-    return new, repeats, Sample(past.users[user], taken.counts[user] > 0, np.ones(len(user)))
+    return new, repeats, PairOutcomes(past.users[user], taken.counts[user] > 0, np.ones(len(user)))
 
 
 def _errors(chances: Chances, taken: Interactions) -> list[float]:

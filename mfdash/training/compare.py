@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mfdash.data.dataset import Dataset
 from mfdash.evaluation.judging import TestSet
-from mfdash.evaluation.run import Entries, Entry
+from mfdash.evaluation.run import Entry, EntryList
 from mfdash.models import ease
 from mfdash.models.blend.learner import usable_signals
 from mfdash.models.presets import PRESETS
@@ -27,7 +27,7 @@ LIST_LADDER = (
 USUAL_MODELS = {"ratings": ("blend", "svd++", "svd", "als"), "events": ("blend", "ridge-svd", "ials")}
 
 
-def assess_baselines(test: TestSet, monitor: Monitor, entries: list[Entry] | None = None) -> Entries:
+def assess_baselines(test: TestSet, monitor: Monitor, entries: list[Entry] | None = None) -> EntryList:
     """They go into `entries` as they arrive."""
     names, entries, notes = baselines_for(test), [] if entries is None else entries, []
     if "ease" in names and not ease.fits(test.train):
@@ -40,7 +40,7 @@ def assess_baselines(test: TestSet, monitor: Monitor, entries: list[Entry] | Non
         if monitor.stopped:
             break
         entries.append(entry)
-    return Entries(entries, notes)
+    return EntryList(entries, notes)
 
 
 def check_all(data: Dataset, candidates: Iterable[Settings]) -> None:

@@ -2,6 +2,8 @@
 
 No user's id, events, attributes or weights are in it, so a page has none to show, whatever it forgets to check. Figures
 that need the rows and tell of no one user are marked `public`, and are worked out from the original.
+
+The fields of the model and its data are copied by name, so a new one stays private until it is named here.
 """
 
 from dataclasses import dataclass, replace
@@ -42,7 +44,6 @@ def without_users(run: Run) -> Run:
 
 
 def _items_alone(data: Dataset) -> Dataset:
-    """Fields are copied by name, so that one which is added later stays private until it is named here."""
     counts = data.item_counts.astype(np.int64)
     private = PrivateDataset(
         data.kind,

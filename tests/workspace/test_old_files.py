@@ -15,7 +15,7 @@ import mfdash
 from mfdash import storage
 from mfdash.api.search import load_index
 from mfdash.data.report import Report
-from mfdash.evaluation.run import Entries
+from mfdash.evaluation.run import EntryList
 from mfdash.evaluation.verdict import on_run
 from mfdash.models import model as models
 from mfdash.ui.inspect.names import LABEL, FactorNames
@@ -71,7 +71,7 @@ def test_old_runs_keep_their_figures_and_attachments_and_are_marked_where_repeat
         assert any("Measured the old way" in sentence for sentence in on_run(run)) == (name == "Repeats")
     card = cards["Repeats"]
     label = f"baselines-{zlib.crc32(workspace.outline(card.id).split.key.encode()):08x}"
-    assert [one.name for one in workspace.attached(card.data_id, label, Entries).entries][-1] == "EASE"
+    assert [one.name for one in workspace.attached(card.data_id, label, EntryList).entries][-1] == "EASE"
     assert "Garden" in repr(workspace.attached(card.id, LABEL, FactorNames))
     assert len(mfdash.Recommender(workspace.run(card.id).model).refit(workspace.data(card.data_id)).recommend())
 

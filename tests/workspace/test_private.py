@@ -18,6 +18,7 @@ from mfdash.data.sample import generate, generate_shop
 from mfdash.errors import NoHistoriesError
 from mfdash.evaluation.run import Run
 from mfdash.handover.report import report_html
+from mfdash.models.rules import Rules, Sent
 from mfdash.workspace.private import without_users
 
 NUMBERS = {"factors": 4, "epochs": 4, "regularization": 0.1}
@@ -43,7 +44,8 @@ def secret(data):
 def runs(case):
     preset, settings = CASES[case]
     sample = generate_shop(events=6000, items=90) if case == "shop" else generate(users=211, items=90, ratings=5000)
-    run = Run.of_saved(mfdash.fit(secret(sample.data), preset, **settings).model)
+    model = mfdash.fit(secret(sample.data), preset, **settings).model
+    run = Run.of_saved(replace(model, rules=Rules(sent=Sent.of(model.data.frame[:5]))))
     return run, without_users(run)
 
 
@@ -81,6 +83,7 @@ def answers(model):
     history, details = pd.DataFrame({"item": popular[5:9], "value": 4}), {"reasons": True, "predictions": True}
     tables = [recommender.recommend_new(history, **details), recommender.recommend_new(**details)]
     tables += [recommender.recommend_new(history, seen=True), recommender.similar(popular[0])]
+    tables.append(recommender.complete(popular[:2]))
     if data.kind == "ratings":
         tables.append(recommender.recommend_new(attributes=data.user_tags.names[-1], **details))
     if model.scorer.vectors:

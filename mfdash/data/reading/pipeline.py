@@ -20,7 +20,7 @@ from mfdash.data.reading.inferring.infer import infer
 from mfdash.data.reading.opening.files import open_main, open_table
 from mfdash.data.reading.opening.members import Member, named_for
 from mfdash.data.reading.options import Options
-from mfdash.data.reading.side import Side, inline_side, read_side, tags_of, titles_of
+from mfdash.data.reading.side import SideFacts, inline_side, read_side, tags_of, titles_of
 from mfdash.data.reading.table import Table
 from mfdash.data.report import Report
 from mfdash.data.schema import Schema
@@ -192,7 +192,7 @@ def _with_every_time(rows: Rows, report: Report) -> Rows:
 
 def _side(
     source: Source | None, role: str, known: pd.Index, members: list[Member], options: Options, report: Report
-) -> Side | None:
+) -> SideFacts | None:
     if source is not None:
         return read_side(open_table(source, role, options.limits, options.encoding), role, known, report)
     for member in named_for(members, role)[:1] if len(members) > 1 else ():

@@ -22,7 +22,7 @@ _ID_CANDIDATES, _MOST_COLUMNS = 12, 300
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class SideFacts:
     """A row of facts for each id. An id may come more than once."""
 
     ids: pd.Index
@@ -31,7 +31,7 @@ class Side:
     file: str = "the main file"
 
 
-def read_side(table: Table, role: str, known: pd.Index, report: Report) -> Side:
+def read_side(table: Table, role: str, known: pd.Index, report: Report) -> SideFacts:
     """`known` holds the main file's ids for the role, "user" or "item"."""
     key, ids = _find_key(table, role, known, report.roles.get(role, ""))
     real = np.asarray((ids != "") & (ids != table.written(key)))
@@ -58,7 +58,7 @@ def read_side(table: Table, role: str, known: pd.Index, report: Report) -> Side:
     report.notes += table.notes
     report.warnings += table.warnings
     report.side_findings += table.findings
-    return Side(ids[real], stripped(table[title])[real] if title else None, pd.DataFrame(facts), table.name)
+    return SideFacts(ids[real], stripped(table[title])[real] if title else None, pd.DataFrame(facts), table.name)
 
 
 def _refuse_other_side(table: Table, key: str, role: str, main_name: str) -> None:
@@ -162,7 +162,7 @@ def _guess_names(table: Table, role: str, title: str | None) -> dict[str, str]:
     return guessed
 
 
-def inline_side(rows: Rows, role: str, schema: Schema) -> Side | None:
+def inline_side(rows: Rows, role: str, schema: Schema) -> SideFacts | None:
     """What the main file's own columns say of its users or items."""
     table, ids, places = rows.tables[0], getattr(rows, f"{role}s"), getattr(rows.log, role)
     names = [name for name, described in schema.facts.items() if described == role]
@@ -180,10 +180,10 @@ def inline_side(rows: Rows, role: str, schema: Schema) -> Side | None:
         return votes.set_index("owner")["text"].reindex(range(len(ids)), fill_value="")
 
     facts = pd.DataFrame({name: commonest(name) for name in names})
-    return Side(ids, commonest(title) if title else None, facts)
+    return SideFacts(ids, commonest(title) if title else None, facts)
 
 
-def titles_of(items: pd.Index, sides: list[Side]) -> pd.Index | None:
+def titles_of(items: pd.Index, sides: list[SideFacts]) -> pd.Index | None:
     """The first title that any side gives each item; failing that, its id."""
     given = [pd.Series(side.titles.array, side.ids) for side in sides if side.titles is not None]
     if not given:
@@ -194,7 +194,7 @@ def titles_of(items: pd.Index, sides: list[Side]) -> pd.Index | None:
     return found.where(found.notna(), items)
 
 
-def tags_of(ids: pd.Index, role: str, sides: list[Side], report: Report) -> Tags:
+def tags_of(ids: pd.Index, role: str, sides: list[SideFacts], report: Report) -> Tags:
     """From the first side that gives any. Every other column is named as left out."""
     found = Tags()
     for side in (side for side in sides if not side.facts.empty):
@@ -210,12 +210,14 @@ def tags_of(ids: pd.Index, role: str, sides: list[Side], report: Report) -> Tags
     return found
 
 
-def described(data: Dataset, role: str, side: Side, report: Report) -> Dataset:
+def described(data: Dataset, role: str, side: SideFacts, report: Report) -> Dataset:
     """A data set that is read already, with the titles and tags of a side file in place of its own."""
     old = getattr(data, f"{role}s")
     ids = old.append(side.ids).unique()
     changes = {f"{role}s": ids, f"listed_{role}s": among(ids, side.ids)}
     changes[f"{role}_tags"] = tags_of(ids, role, [side], report) or getattr(data, f"{role}_tags")
     if role == "item":
-        changes["titles"] = titles_of(ids, [side, Side(old, None if data.titles is None else pd.Series(data.titles))])
+        changes["titles"] = titles_of(
+            ids, [side, SideFacts(old, None if data.titles is None else pd.Series(data.titles))]
+        )
     return replace(data, **changes)

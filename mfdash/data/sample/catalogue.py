@@ -54,7 +54,7 @@ class Planted:
 
 
 @dataclass(frozen=True, eq=False)
-class Catalogue:
+class ShopCatalogue:
     """An entry for each item. Days count from FIRST_DAY."""
 
     department: np.ndarray
@@ -69,7 +69,7 @@ class Catalogue:
     companion: np.ndarray  # the item that its buyers add to the same order, or -1
 
     @classmethod
-    def invent(cls, rng: np.random.Generator, items: int, planted: Planted) -> "Catalogue":
+    def invent(cls, rng: np.random.Generator, items: int, planted: Planted) -> "ShopCatalogue":
         item = np.arange(items)
         collection, kind = np.divmod(item, len(DEPARTMENTS) * PRODUCTS)
         department, product = np.divmod(kind, PRODUCTS)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from mfdash.data.dataset import Dataset
 from mfdash.data.events import ANONYMOUS, DAY, Events
-from mfdash.data.sample.catalogue import DAYS, FIRST_DAY, PARTS, Catalogue, Planted
+from mfdash.data.sample.catalogue import DAYS, FIRST_DAY, PARTS, Planted, ShopCatalogue
 from mfdash.data.tags import describe
 from mfdash.errors import InputError
 
@@ -62,7 +62,7 @@ def generate_shop(seed: int = 0, events: int = 100_000, items: int = 800, visits
     if unknown := planted.keys() - vars(Planted()):
         raise InputError(f"The shop has no {min(unknown)}. It has {', '.join(vars(Planted()))}.")
     rng, chosen = np.random.default_rng(seed), Planted(**planted)
-    catalogue = Catalogue.invent(rng, items, chosen)
+    catalogue = ShopCatalogue.invent(rng, items, chosen)
     aisles, blocks, users, lacking = _Aisles(catalogue), [], 0, events
     while lacking:
         visitors = 20 + int(min(lacking, _BLOCK_LINES) / visits / 3)
@@ -93,7 +93,7 @@ def generate_shop(seed: int = 0, events: int = 100_000, items: int = 800, visits
 class _Aisles:
     """The whole shop, each department and each collection, as ranges of one shelf from which items are drawn."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
+    def __init__(self, catalogue: ShopCatalogue) -> None:
         self.departments = int(catalogue.department.max()) + 1
         aisle = np.concatenate([0 * catalogue.department, 1 + catalogue.department, catalogue.collection])
         aisle[-len(catalogue) :] += 1 + self.departments
@@ -113,7 +113,7 @@ class _Aisles:
 
 
 def _block(
-    rng: np.random.Generator, catalogue: Catalogue, aisles: _Aisles, visitors: int, visits: float, tastes: bool
+    rng: np.random.Generator, catalogue: ShopCatalogue, aisles: _Aisles, visitors: int, visits: float, tastes: bool
 ) -> Events:
     """The log of some visitors, one after another, each in order of time. Visitors without lines keep their numbers."""
     is_guest = rng.random(visitors) < GUEST_SHARE
@@ -132,12 +132,12 @@ def _block(
     return _as_events(rng, lines, len(catalogue), is_guest)
 
 
-def _companions(rng: np.random.Generator, catalogue: Catalogue, lines: _Lines) -> _Lines:
+def _companions(rng: np.random.Generator, catalogue: ShopCatalogue, lines: _Lines) -> _Lines:
     added = lines._replace(item=catalogue.companion[lines.item])
     return added.take((added.item >= 0) & (rng.random(len(added.item)) < COMPANION_CHANCE))
 
 
-def _sequels(rng: np.random.Generator, catalogue: Catalogue, lines: _Lines, trips: np.ndarray) -> list[_Lines]:
+def _sequels(rng: np.random.Generator, catalogue: ShopCatalogue, lines: _Lines, trips: np.ndarray) -> list[_Lines]:
     """Each in the visitor's next order, from where it may lead on to its own sequel."""
     found, trips = [], np.append(trips, -1)
     for _ in range(PARTS - 1):
@@ -148,7 +148,7 @@ def _sequels(rng: np.random.Generator, catalogue: Catalogue, lines: _Lines, trip
     return found
 
 
-def _refills(rng: np.random.Generator, catalogue: Catalogue, lines: _Lines) -> _Lines:
+def _refills(rng: np.random.Generator, catalogue: ShopCatalogue, lines: _Lines) -> _Lines:
     """A few more of the same, a cycle apart, each moved to the nearest day of the week on which its buyer restocks."""
     lines = lines.take((catalogue.cycle[lines.item] > 0) & (rng.random(len(lines.item)) < REGULAR_CHANCE))
     counts = rng.geometric(0.25, len(lines.item))

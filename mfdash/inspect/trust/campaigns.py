@@ -15,7 +15,7 @@ MOST_GIVERS = 100  # a surprising rating that more people gave links nobody
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class Collusion:
     rows: np.ndarray  # the ratings that took part
     how: str
 
@@ -41,7 +41,7 @@ def campaign(crowd: Consensus, pushing: bool, oddness: np.ndarray) -> Sign:
     return Sign("pushing an item" if pushing else "sinking an item", strength, describe)
 
 
-def _in_a_rush(crowd: Consensus, rows: np.ndarray) -> list[Finding]:
+def _in_a_rush(crowd: Consensus, rows: np.ndarray) -> list[Collusion]:
     """Extremes that came close together, and were out of character for the item at other times."""
     data = crowd.data
     if data.time is None:
@@ -73,11 +73,11 @@ def _in_a_rush(crowd: Consensus, rows: np.ndarray) -> list[Finding]:
     for _, start, size in best.values():
         days = 1 + (keys[start + size - 1] - keys[start]) // DAY
         how = f"within {'a day' if days == 1 else f'{days} days'} of {size - 1} others who did the same"
-        findings.append(Finding(rows[start : start + size], how))
+        findings.append(Collusion(rows[start : start + size], how))
     return findings
 
 
-def _in_lockstep(crowd: Consensus, rows: np.ndarray) -> list[Finding]:
+def _in_lockstep(crowd: Consensus, rows: np.ndarray) -> list[Collusion]:
     """Raters most of whose surprising extremes are the same ones."""
     data = crowd.data
     rows = rows[np.abs(crowd.residual[rows]) > 1.5 * crowd.residual.std()]
@@ -90,10 +90,10 @@ def _in_lockstep(crowd: Consensus, rows: np.ndarray) -> list[Finding]:
     gang = np.bincount(shared.row[close], minlength=len(sizes))  # each rater is close to themselves
     rows = rows[gang[data.user[rows]] >= LEAST_GANG]
     rows = rows[np.bincount(data.item[rows], minlength=len(data.items))[data.item[rows]] >= LEAST_GANG]
-    return [Finding(rows, "against the consensus, in step with the same few raters")]
+    return [Collusion(rows, "against the consensus, in step with the same few raters")]
 
 
-def _by_odd_raters(crowd: Consensus, rows: np.ndarray, oddness: np.ndarray) -> list[Finding]:
+def _by_odd_raters(crowd: Consensus, rows: np.ndarray, oddness: np.ndarray) -> list[Collusion]:
     """Items whose extremes come from raters who are a little odd in other ways, far more often than by chance."""
     data, odd = crowd.data, oddness >= 0.3
     odd_rows = rows[odd[data.user[rows]]]
@@ -101,6 +101,6 @@ def _by_odd_raters(crowd: Consensus, rows: np.ndarray, oddness: np.ndarray) -> l
     usual = max(len(odd_rows) / len(rows), odd[data.user].mean())
     aimed_at = (odd_givers >= LEAST_GANG) & (special.bdtrc(odd_givers - 1, givers, usual) * len(givers) < BY_CHANCE)
     return [
-        Finding(odd_rows[data.item[odd_rows] == item], f"along with {odd_givers[item] - 1} other unusual raters")
+        Collusion(odd_rows[data.item[odd_rows] == item], f"along with {odd_givers[item] - 1} other unusual raters")
         for item in np.flatnonzero(aimed_at)
     ]

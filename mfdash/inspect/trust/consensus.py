@@ -23,7 +23,7 @@ class Sign:
     describe: Callable[[int], str]
 
 
-class Tally(NamedTuple):
+class LevelCounts(NamedTuple):
     """How often each user gave each level, for the pairs that occur."""
 
     user: np.ndarray
@@ -48,10 +48,10 @@ class Consensus:
         return self.data.user_counts >= LEAST_RATINGS
 
     @cached_property
-    def tally(self) -> Tally:
+    def tally(self) -> LevelCounts:
         codes, levels = pd.factorize(self.data.value)
         cells, repeats = np.unique(self.data.user * np.int64(len(levels)) + codes, return_counts=True)
-        return Tally(cells // len(levels), cells % len(levels), repeats, levels)
+        return LevelCounts(cells // len(levels), cells % len(levels), repeats, levels)
 
     @cached_property
     def others(self) -> np.ndarray:

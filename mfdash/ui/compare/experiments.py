@@ -6,7 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from mfdash.api import planning
-from mfdash.api.comparing import Entries, Entry
+from mfdash.api.comparing import Entry, EntryList
 from mfdash.api.planning import Settings
 from mfdash.api.progress import Monitor
 from mfdash.figures import curves
@@ -26,8 +26,8 @@ def _experiment(
     kind: str,
     action: str,
     candidates: Iterable[Settings],
-    work: Callable[[Monitor, list[Entry]], Entries],
-    draw: Callable[[Entries], None],
+    work: Callable[[Monitor, list[Entry]], EntryList],
+    draw: Callable[[EntryList], None],
     live: bool = True,
     again: bool = False,
 ) -> None:
@@ -36,7 +36,7 @@ def _experiment(
 
     def so_far(_: object = None) -> None:
         if live and (arrived := list(board.arrived(kind))):
-            draw(Entries(arrived, []))
+            draw(EntryList(arrived, []))
 
     if job and job.active:
         jobs.progress(job, so_far, key=kind, every=1)
@@ -66,21 +66,21 @@ def ladder(board: Leaderboard) -> None:
         kind = st.radio("Ladder", LADDERS, 0, LADDERS.get, "ladder-kind", horizontal=True, persist_state="session")
     steps, has_run = experiment.rungs(of_lists=kind != "ladder"), state.visit().run is not None
 
-    def climb(monitor: Monitor, arrived: list[Entry]) -> Entries:
+    def climb(monitor: Monitor, arrived: list[Entry]) -> EntryList:
         for name, run in experiment.climb(steps, monitor):
             workspace.add_run(run, f"Rung {len(arrived) + 1}: {name}", choose=not has_run)
             arrived += filter(None, [run.entry(name)])
-        return Entries(arrived, [])
+        return EntryList(arrived, [])
 
-    def draw(rungs: Entries) -> None:
+    def draw(rungs: EntryList) -> None:
         if rungs.entries and rungs.entries[0].scores.tallies:
             live_chart.show(figures.ladder(rungs.entries), "ladder", "What each rung gains")
             _bullets(experiment.ladder(rungs.entries).verdict)
 
-    def repeat(monitor: Monitor, arrived: list[Entry]) -> Entries:
+    def repeat(monitor: Monitor, arrived: list[Entry]) -> EntryList:
         return experiment.repeat(steps, experiment.repetitions(None, REPETITIONS), monitor, arrived, baselines=False)
 
-    def draw_seeds(rungs: Entries) -> None:
+    def draw_seeds(rungs: EntryList) -> None:
         _bullets(experiment.spread(rungs, None, REPETITIONS, ladder=True).verdict)
 
     _experiment(board, kind, "Climb the ladder", steps.values(), climb, draw)
@@ -107,10 +107,10 @@ def spread(board: Leaderboard) -> None:
     folds, seeds = (count, None) if way == "folds" else (None, count)
     contenders = {name: runs[name] for name in names}
 
-    def work(monitor: Monitor, arrived: list[Entry]) -> Entries:
+    def work(monitor: Monitor, arrived: list[Entry]) -> EntryList:
         return experiment.repeat(contenders, experiment.repetitions(folds, seeds), monitor, arrived)
 
-    def draw(found: Entries) -> None:
+    def draw(found: EntryList) -> None:
         made = len({entry.repetition for entry in found.entries})
         comparison = experiment.spread(found, folds and made, seeds and made)
         say(comparison.verdict)
@@ -143,7 +143,7 @@ def flattery(board: Leaderboard) -> None:
         st.info("This needs a time column. Without one, only random rows can be held out.")
         return
 
-    def draw(found: Entries) -> None:
+    def draw(found: EntryList) -> None:
         sentences = board.experiment.flattery(found.entries)
         for column, (metric, sentence) in zip(st.columns(max(len(sentences), 1)), sentences.items(), strict=False):
             with column:

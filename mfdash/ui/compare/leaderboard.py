@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from mfdash.api import planning
-from mfdash.api.comparing import Entries, Entry, Experiment
+from mfdash.api.comparing import Entry, EntryList, Experiment
 from mfdash.api.planning import Dataset
 from mfdash.api.progress import Monitor
 from mfdash.api.training import Run, run_on
@@ -54,10 +54,10 @@ class Leaderboard:
     def label(self, kind: str) -> str:
         return f"{kind}-{zlib.crc32(self.experiment.split.key.encode()):08x}"
 
-    def kept(self, kind: str) -> Entries | None:
-        return state.workspace().attached(self.data.digest, self.label(kind), Entries)
+    def kept(self, kind: str) -> EntryList | None:
+        return state.workspace().attached(self.data.digest, self.label(kind), EntryList)
 
-    def keep(self, kind: str, entries: Entries) -> None:
+    def keep(self, kind: str, entries: EntryList) -> None:
         state.workspace().attach(self.data.digest, self.label(kind), entries)
 
     def job(self, kind: str) -> Job | None:
@@ -67,7 +67,7 @@ class Leaderboard:
         """The entries of the last job of this kind, so far."""
         return state.data_memo(self.label(kind), list)
 
-    def start(self, kind: str, title: str, work: Callable[[Monitor, list[Entry]], Entries]) -> None:
+    def start(self, kind: str, title: str, work: Callable[[Monitor, list[Entry]], EntryList]) -> None:
         """Run `work`, which adds entries to the list as they arrive, and keep its result unless it is stopped."""
         workspace, arrived = state.workspace(), self.arrived(kind)
         arrived.clear()
@@ -79,7 +79,7 @@ class Leaderboard:
 
         jobs.start(self.label(kind), title, keep, about=self.data.digest)
 
-    def baselines(self) -> Entries:
+    def baselines(self) -> EntryList:
         """Fitted in the background on the first visit."""
         if kept := self.kept("baselines"):
             return kept
@@ -89,9 +89,9 @@ class Leaderboard:
                 self.start("baselines", "Fitting the baselines", self._fit_baselines)
         if job := self.job("baselines"):
             jobs.progress(job, key="baselines")
-        return Entries(list(self.arrived("baselines")), [])
+        return EntryList(list(self.arrived("baselines")), [])
 
-    def _fit_baselines(self, monitor: Monitor, arrived: list[Entry]) -> Entries:
+    def _fit_baselines(self, monitor: Monitor, arrived: list[Entry]) -> EntryList:
         monitor.stop.wait(PAGE_FIRST_SECONDS)
         return self.experiment.baselines(monitor, arrived)
 

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from mfdash.api.comparing import Entries, Entry
+from mfdash.api.comparing import Entry, EntryList
 from mfdash.api.evaluation import read_answers
 from mfdash.api.reading import Upload
 from mfdash.errors import InputError
@@ -45,7 +45,7 @@ def bring(board: Leaderboard, taken: set[str]) -> None:
             if (name := " ".join(name.split()) or usual[:LONGEST_NAME] or "rival") in taken:
                 raise InputError(f"The table already has a row called {name}. Give this one another name.")
             tables = [read_answers(Upload(file.name, file.getvalue()), state.file_limits()) for file in files]
-            board.keep(KIND, Entries([*entries(board), experiment.rival(name, tables)], []))
+            board.keep(KIND, EntryList([*entries(board), experiment.rival(name, tables)], []))
             st.session_state["rival-uploads"] = turn + 1  # empties the box
             state.discard(*files)
             st.rerun()
@@ -53,7 +53,7 @@ def bring(board: Leaderboard, taken: set[str]) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f":material/check: **{text.literal(entry.name)}** is in the table above.")
             if st.button("Remove", f"rival-remove-{number}", type="tertiary", icon=":material/delete:"):
-                board.keep(KIND, Entries([one for one in entries(board) if one.name != entry.name], []))
+                board.keep(KIND, EntryList([one for one in entries(board) if one.name != entry.name], []))
                 st.rerun()
         for note in entry.notes:
             st.warning(text.literal(note), icon=":material/warning:")
