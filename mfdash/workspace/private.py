@@ -17,6 +17,7 @@ from mfdash.data.events import DAY
 from mfdash.errors import NoHistoriesError
 from mfdash.evaluation.run import Run
 from mfdash.memo import stand_in
+from mfdash.models.model import Model
 
 PRIVATE = "This needs users and their histories, which are private here."
 ANONYMOUS_FROM = 10  # what is learned of an attribute that fewer users have could give their histories away
@@ -36,7 +37,9 @@ class PrivateDataset(Dataset):
 
 def without_users(run: Run) -> Run:
     model = run.model
-    private = replace(model.for_data(_items_alone(model.data)), rules=replace(model.rules, sent=None))
+    moved, rules = model.for_data(_items_alone(model.data)), replace(model.rules, sent=None)
+    scorers = moved.scorer, moved.fallback, moved.predictor
+    private = Model(moved.data, model.settings, *scorers, model.metrics, rules=rules)
     for copy, original in ((private, model), (private.data, model.data), (private.predictor, model.predictor)):
         if copy is not None:
             stand_in(copy, original)

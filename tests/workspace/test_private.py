@@ -27,6 +27,7 @@ CASES = {
     "shop": ("blend", {}),
     "timesvd++": ("timesvd++", NUMBERS | {"attributes": True}),
     "ials": ("ials", NUMBERS),
+    "neighbours": ("neighbours", {"regularization": 10}),
     "ease": ("ease", {"regularization": 50}),
 }
 
