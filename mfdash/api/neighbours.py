@@ -20,8 +20,12 @@ def similar_items(model: Model, item: Any, n: int, index: Any, filters: dict[str
             raise InputError(f"{name} applies to a user's list, not to similar items.")
     data, chosen = model.data, filters_for(model, filters)
     place, n = given.known_item(data, item), given.length(n, len(data.items))
-    if not data.item_counts[place] and new_items.is_described(data, place):
+    is_unrelated = not data.item_counts[place] or not similar.is_related(model, place)
+    if is_unrelated and new_items.is_described(data, place):
         items, cosines = new_items.alike_by_terms(data, place, n, chosen.allowed | chosen.new)
+    elif is_unrelated and data.item_counts[place]:
+        items = similar.best(data.item_counts, chosen.allowed & (np.arange(len(data.items)) != place), n)[0]
+        return given.ranked(item=data.items[items], title=data.labels[items], similarity=0.0, note=similar.UNRELATED)
     else:
         items, cosines = _nearest(model, place, n, chosen.allowed, "items", index)
         items, cosines = new_items.with_new(data, place, items, cosines, n, chosen)

@@ -186,7 +186,10 @@ class Recommender:
         return standing(self.model, person, given.known_item(self.model.data, item), filters_for(self.model, filters))
 
     def similar(self, item: Any, n: int = 10, *, index: Any = None, **filters: Any) -> pd.DataFrame:
-        """rank, item, title, similarity. For an item without rows, that is the likeness of titles and genres."""
+        """rank, item, title, similarity. For an item without rows, that is the likeness of titles and genres.
+
+        Where nothing relates an item to any other, they are the best sellers, and a `note` says so.
+        """
         return neighbours.similar_items(self.model, item, n, index, filters)
 
     def similar_users(self, user: Any, n: int = 10, *, index: Any = None) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from mfdash.models.vectors import VectorScorer
 from mfdash.models.weighting import Weighting
 from mfdash.recommend.lists import PEOPLE_A_BATCH
 
+UNRELATED = "nobody has this item beside another: popular items"
 GENRE_WEIGHT = 0.7  # gives genres, where there are any, a third of the say in which items are alike
 MOST_GENRES = 32
 
@@ -82,6 +83,11 @@ def neighbours(
         return best(weights, others & (weights > 0), n)
     vectors = directions(model, of)
     return best(np.clip(vectors @ vectors[position], -1, 1), others, n)
+
+
+def is_related(model: Model, item: int) -> bool:
+    """Whether the model knows anything that could make another item like this one."""
+    return bool(directions(model)[item].any())
 
 
 def best(scores: np.ndarray, allowed: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:

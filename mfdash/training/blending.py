@@ -99,9 +99,10 @@ def learn_blend(
             return chosen, None
     weighing = Weighing.of(folds, names, plan) if names else None
     if "next" in usable and (plan.next or weighing is None or weighing.order_matters(_bar_for_next(first, plan))):
+        weighing = None  # the next one needs its memory
         with monitor.part(0.5, 0.95, "Learning what comes next"):
             _add_next(folds, chosen, monitor)
-        weighing = weighing if monitor.stopped else Weighing.of(folds, usable, plan)
+        weighing = None if monitor.stopped else Weighing.of(folds, usable, plan)
     if weighing is None:
         return chosen, None
     with monitor.part(0.95, 1, "Weighing the signals"):

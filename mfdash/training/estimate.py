@@ -6,6 +6,7 @@ import numpy as np
 
 from mfdash import parallel
 from mfdash.data.dataset import Dataset
+from mfdash.data.events import DAY
 from mfdash.errors import InputError
 from mfdash.machine import free_memory
 from mfdash.models.blend import next_factors
@@ -45,7 +46,7 @@ RATES = {
 COLLAPSED_WORK = 4
 LIST_TUNING_SECONDS = 25  # of one core, on the most users and items that a trial scores
 # A blend's.
-RETURNING_SHARE, CANDIDATES = 0.15, 140
+CANDIDATES = 160  # for each user
 EVENT_SECONDS, ITEM_SECONDS, CANDIDATE_SECONDS = 1.5e-6, 4e-5, 7e-6
 STEP_SECONDS, NEXT_EVENT_SECONDS = 3e-6, 4e-7  # in each epoch
 EVENT_BYTES, ITEM_BYTES, LINK_BYTES, CANDIDATE_BYTES = 100, 5000, 60, 600
@@ -94,7 +95,9 @@ def _signals(data: Dataset, plan: Settings, tuned_rows: int, fits: int) -> Cost:
     """What a blend adds to its base, on one core. Next factors count as if they will be kept."""
     events, items, usable = len(data.evidence), data.active_items, usable_signals(data, plan)
     share = tuned_rows / len(data)
-    judged = share * data.active_users * (RETURNING_SHARE if plan.holdout == "date" else 1)
+    judged = share * data.active_users
+    if plan.horizon and data.last_times is not None:
+        judged = share * np.count_nonzero(data.last_times[:-1][data.user_counts > 0] > data.now - plan.horizon * DAY)
     folds = 0 if not share else int(np.clip(np.ceil(USERS[1] / max(judged, 1)), 1, MOST_FOLDS[str(plan.holdout)]))
     folds = min(folds, max(1, CHEAP_ROWS // max(tuned_rows, 1)))
     candidates = min(folds * judged, MOST_WINNERS) * min(items, CANDIDATES)

@@ -108,3 +108,6 @@ def test_a_history_that_says_nothing_gets_best_sellers_and_a_note(preset, others
     assert lists["item"].tolist() == ["i8", "i6", "i5"]
     assert set(lists["note"]) == {"nothing to go by in their history: popular items"}
     assert set(lists["reason"]) == {"popular"}
+    alike = model.similar("i7", n=3)
+    assert alike["item"].tolist() == ["i8", "i6", "i5"]
+    assert alike["note"].str.endswith("popular items").all()

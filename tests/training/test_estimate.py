@@ -6,7 +6,7 @@ import pytest
 
 import mfdash
 from mfdash.api.search import compare_indexes
-from mfdash.data.sample import generate
+from mfdash.data.sample import generate, generate_shop
 from mfdash.data.source import Upload
 from mfdash.models.presets import PRESETS
 from mfdash.models.settings import Settings
@@ -26,6 +26,16 @@ def test_the_estimate_of_memory_is_near_the_peak(preset):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert 0.6 < estimate.cost(DATA, planned(Settings(preset, **settings), DATA)).bytes / peak < 3
+
+
+def test_the_estimate_for_a_blend_of_events_is_near_the_peak():
+    data = generate_shop(events=60_000).data
+    mfdash.fit(generate_shop(events=20_000).data, epochs=1)
+    tracemalloc.start()
+    mfdash.fit(data, epochs=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 0.6 < estimate.cost(data, planned(Settings(epochs=1), data)).bytes / peak < 3
 
 
 def test_a_job_that_cannot_fit_is_refused_and_the_remedy_works(monkeypatch):

@@ -25,7 +25,10 @@ def show(recommender: Recommender) -> None:
         index = switch.built(recommender.model, name, SIMILAR_ITEMS, lambda index: listed(index=index))
     similar, title = listed(index=index), text.literal(data.labels[data.items.get_loc(item)])
     nearest = f"**{text.literal(similar['title'].iloc[0])}**" if len(similar) else "hidden by the filters"
-    answer.markdown(f"The item most like {title} is {nearest}.")
+    if "note" in similar:
+        answer.markdown(f"Nobody has {title} beside another item, so these are the best sellers.")
+    else:
+        answer.markdown(f"The item most like {title} is {nearest}.")
     with tools:
         downloads.table("Similar items", "similar.csv", lambda: similar)
         if state.shows_users() and data.has_rows:
