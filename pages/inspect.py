@@ -1,21 +1,25 @@
 import streamlit as st
 
-from mfdash.ui import state
-from mfdash.ui.inspect import attributes, biases, export, factors, item_map, timeline, trust
+from mfdash.api.recommender import Recommender
+from mfdash.ui import state, text
+from mfdash.ui.inspect import attributes, biases, export, factors, habits, item_map, timeline, trends, trust
 
 st.title("Inspect")
-model = state.require_model()
+run = state.require_run()
 
 views = {
-    "Factors": factors,
-    "Map": item_map,
-    "Biases": biases,
-    "Time": timeline,
-    "Attributes": attributes,
-    "Trust": trust,
-    "Export": export,
+    "Factors": factors.show,
+    "Map": item_map.show,
+    "Trends": trends.show,
+    "Sequences": habits.sequences,
+    "Repeats": habits.repeats,
+    "Biases": biases.show,
+    "Time": timeline.show,
+    "Attributes": attributes.show,
+    "Trust": trust.show,
+    "Export": export.show,
 }
-for tab, view in zip(st.tabs(list(views), key="inspect-view", on_change="rerun"), views.values(), strict=True):
+for tab, show in zip(st.tabs(list(views), key="inspect-view", on_change="rerun"), views.values(), strict=True):
     if tab.open:
-        with tab:
-            view.show(model)
+        with tab, text.errors():
+            show(Recommender(run.model, run))

@@ -4,7 +4,7 @@ import streamlit as st
 
 from mfdash.api.training import Result
 from mfdash.ui import handover, jobs, live, live_chart, state, text
-from mfdash.ui.train import curves, form, result
+from mfdash.ui.train import curves, form, result, signals
 
 st.title("Train")
 data = state.require_data()
@@ -26,6 +26,7 @@ with st.container():
             if st.button("Look inside", icon=":material/visibility:"):
                 st.switch_page("pages/inspect.py")
         result.time_line(Result(run))
+        signals.show(run)
         curves.draw(run.log, live=False)
         result.method(Result(run))
         handover.offer()

@@ -16,7 +16,6 @@ from mfdash.data.dataset import Dataset
 from mfdash.data.ids import UNKNOWN, as_text, encode, listed, located
 from mfdash.errors import InputError
 from mfdash.evaluation.run import Run
-from mfdash.inspect import factors
 from mfdash.inspect.by_factor import explain_by_factor
 from mfdash.models import model as models
 from mfdash.models.histories import Histories
@@ -30,6 +29,8 @@ from mfdash.recommend.filters import Filters
 from mfdash.recommend.lists import Standing, scores_for, standing
 
 if TYPE_CHECKING:
+    from mfdash.api.inspection import Inspection
+    from mfdash.api.trust import Distrusted
     from mfdash.api.worth import Backtest, Effect
 
 NEWCOMER = "newcomer"
@@ -245,15 +246,53 @@ class Recommender:
         model = replace(self.model, rules=saved)
         return Recommender(model, self.run and replace(self.run, model=model))
 
+    @property
+    def inspect(self) -> "Inspection":
+        """Factors, the map, biases, time and attributes; and the trends, sequences and repeats of its log."""
+        from mfdash.api.inspection import Inspection
+
+        return Inspection(self.model)
+
     def factors(self) -> pd.DataFrame:
         """factor, name, variance, and the best-known items at the high and low ends of each."""
-        return factors.summary(self.model, factors.require_spaces(self.model)[0])
+        return self.inspect.factors()
+
+    def signals(self) -> pd.DataFrame:
+        """signal, meaning, status, new, repeats, why: the share of NDCG@10 that a blend's lists lose without each.
+
+        The shares are kept by `train`. A model from `fit` tells only which signals it uses.
+        """
+        from mfdash.api.signals import worth
+
+        return worth(self).table
+
+    def what_happened(self, user: Any) -> pd.DataFrame:
+        """list, rank, item, title, taken, hit, value[, time], note: a user's lists before the test, and what they took.
+
+        The lists are those of the model that `train` tested, which saw only the past. What was taken without being
+        listed has no rank.
+        """
+        from mfdash.api.hindsight import what_happened
+
+        return what_happened(self, user)
 
     def suspects(self) -> pd.DataFrame:
         """user, ratings, suspicion, evidence: raters who look like cheats, the most suspect first."""
         from mfdash.inspect.trust import suspects
 
         return suspects(self.model)
+
+    def confidence(self) -> pd.DataFrame:
+        """user, ratings, learned, given, weight, distrusted: how much each rater's ratings weigh."""
+        from mfdash.api.trust import confidence
+
+        return confidence(self)
+
+    def distrust(self, users: Any = None, *, monitor: Monitor | None = None) -> "Distrusted":
+        """Train again, with far less weight on the ratings of these users and no others. By default, the suspects."""
+        from mfdash.api.trust import distrust
+
+        return distrust(self, users, monitor)
 
     def export(self, path: storage.Place) -> None:
         """Write factors and biases: NumPy arrays to a .npz file, or CSV tables to a .zip."""

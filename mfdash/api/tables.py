@@ -4,8 +4,9 @@ import pandas as pd
 
 from mfdash import storage
 from mfdash.data.export import as_file, fits_excel
+from mfdash.data.ids import shortened
 
-__all__ = ["as_file", "fits_excel", "write_table"]
+__all__ = ["as_file", "fits_excel", "shortened", "write_table"]
 
 
 def write_table(table: pd.DataFrame, path: storage.Place) -> None:

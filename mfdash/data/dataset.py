@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from mfdash.data.interactions import Interactions, Tally
 
 HEAVIEST = 10  # times the median weight
+DISTRUSTED_WEIGHT = 0.02
+ANONYMOUS_FROM = 10  # what is learned of fewer users could give their histories away
 NO_HISTORIES = (
     "This needs users' histories, and they stayed on the Spark cluster. A model trained there gives predictions, "
     "lists, similar items and users, factors, and a newcomer's list with its reasons. For the rest, train on one "
@@ -99,6 +101,7 @@ class Dataset:
     feed: Feed | None = None
     clock: int | None = None  # "now", where newer rows have set it
     merged: bool = False  # saved in format 1, which summed each pair's repeats and kept only their last time
+    distrusted: pd.Index | None = None  # the users whose rows' weights have been multiplied by DISTRUSTED_WEIGHT
 
     def __len__(self) -> int:
         """The number of pairs."""

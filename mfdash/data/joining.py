@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import Dataset, Tags
+from mfdash.data.dataset import DISTRUSTED_WEIGHT, Dataset, Tags
 from mfdash.data.events import Events
 from mfdash.data.schema import LINE, POSITION
 from mfdash.errors import InputError
@@ -37,6 +37,9 @@ def joined(old: Dataset, new: Dataset) -> Joined:
         columns.pop("time", None)
     else:
         columns.setdefault("time", np.full(len(new.log), (old.now or 0) + 1))
+    if old.distrusted is not None:
+        is_distrusted = np.append(users.isin(old.distrusted), False)[columns["user"]]
+        columns["weight"] = np.where(is_distrusted, DISTRUSTED_WEIGHT, 1).astype(np.float32) * columns.get("weight", 1)
     more = Events(**columns)
     fresh = more.take(~_held_already(old, more)) if old.log.time is None or new.log.time is not None else more
     words = {one.name: one for one in (*new.words, *old.words)}

@@ -8,6 +8,7 @@ import numpy as np
 from mfdash import storage
 from mfdash.evaluation.metrics import TOP
 from mfdash.evaluation.splits import Split, split_for
+from mfdash.evaluation.tested_lists import TestedLists
 from mfdash.models.model import Model, load
 from mfdash.models.settings import Settings
 from mfdash.monitor import Log
@@ -79,6 +80,7 @@ class Run:
     stopped: bool = False
     size: int = 0  # bytes of weights
     validation_from: int | None = None  # where the validation rows were the days before the cut, their first second
+    tested_lists: TestedLists | None = None
 
     @classmethod
     def of_saved(cls, model: Model) -> "Run":

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from mfdash.api import given
+from mfdash.api.explaining import Explanation
 from mfdash.api.recommender import NEWCOMER, Recommender
 from mfdash.inspect import factors
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model
-from mfdash.recommend.explain import explain
 from mfdash.recommend.steps import Steps
 
 ACTIVITY = (0.4, 0.6, 0.8)  # the example users stand at these quantiles by their number of rows
@@ -49,8 +49,11 @@ def _example(model: Model, heading: str, person: Histories) -> dict[str, Any]:
     table = Recommender(model).list_for(NEWCOMER, person, LISTED, predictions=True, reasons=True)
     if table.empty:
         return {"heading": heading, "picks": [], "why_empty": " ".join(table.attrs["empty"].values())}
-    rows = explain(model, person, model.data.items.get_loc(table["item"].iloc[0]))
-    sums = [_waterfall(Steps.of(model, parts), TOTALS[str(of)]) for of, parts in rows.groupby("of", sort=True)]
+    explanation = Explanation(model, person, model.data.items.get_loc(table["item"].iloc[0]))
+    sums, by = [], explanation.ways[0]
+    for of, rows in explanation.figures(by).items():
+        steps = Steps.of_signals(rows) if (of, by) == ("interest", "signal") else Steps.of(model, rows)
+        sums.append(_waterfall(steps, TOTALS[of]))
     return {"heading": heading, "picks": table.to_dict("records"), "sums": sums}
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 import jinja2
 
+from mfdash.api import signals
+from mfdash.api.recommender import Recommender
 from mfdash.data.dataset import Dataset
 from mfdash.data.diagnostics import concerns
 from mfdash.evaluation import verdict
@@ -16,6 +18,7 @@ from mfdash.evaluation.run import Run
 from mfdash.figures import curves
 from mfdash.figures import data as data_figures
 from mfdash.figures.periods import periods_chart
+from mfdash.figures.signals import LISTS
 from mfdash.handover import svg
 from mfdash.handover.examples import examples
 from mfdash.inspect import factors
@@ -50,6 +53,7 @@ def report_html(
         verdict=_verdict(run),
         data=_data(model.data),
         training=_training(run),
+        signals=_signals(Recommender(model, run)),
         factors=_factors(model, factor_names or {}) if factors.spaces(model) else None,
         examples=examples(model, users),
     )
@@ -102,6 +106,21 @@ def _training(run: Run) -> dict[str, Any]:
     terms = ", ".join(terms_of(run))
     charts = [(title, "", chart) for title, key, chart in curves.panels(run.log) if key != "tuning"]
     return {"figures": figures, "terms": terms, "charts": charts}
+
+
+def _signals(recommender: Recommender) -> dict[str, Any] | None:
+    if not signals.has_signals(recommender):
+        return None
+    worth, bars = signals.worth(recommender), {}
+    longest = max(worth.table[list(LISTS)].max(axis=None), 0.01)
+    for column, (title, _) in LISTS.items():
+        if len(shares := worth.table.set_index("signal")[column].dropna().sort_values(ascending=False)) > 1:
+            bars[title] = [
+                {"label": name.capitalize(), "figure": f"{share:.1%}", "direction": "up", "left": "0"}
+                | {"width": f"{max(share, 0) / longest:.1%}"}
+                for name, share in shares.items()
+            ]
+    return {"sentences": worth.sentences, "bars": bars, "method": signals.METHOD}
 
 
 def _factors(model: Model, renamed: Mapping[str, Sequence[str]]) -> dict[str, Any]:

@@ -3,23 +3,25 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from mfdash.inspect.factors import ends, readable
+from mfdash.memo import public
 from mfdash.models.model import Model
-
-ANONYMOUS_FROM = 10  # what is learned of an attribute that fewer users have could give their histories away
 
 
 @dataclass(frozen=True, eq=False)
 class Effects:
     """A row for each tag, relative to the tags that the average owner has of the same kind."""
 
+    names: pd.Index
     owners: np.ndarray
     bias: np.ndarray  # in units of ratings
     leaning: np.ndarray  # on each readable factor, in spreads of that factor
     vectors: np.ndarray
 
 
+@public
 def effects(model: Model, of: str) -> Effects | None:
     """Of "users'" attributes or "items'" genres, or None where the model has no such term."""
     if model.rating is None:
@@ -44,7 +46,7 @@ def effects(model: Model, of: str) -> Effects | None:
     else:
         spread = np.sqrt(np.average(found.loadings**2, axis=0, weights=model.data.item_counts))
         leaning = table[:, 1:] @ found.item_turn[:, :shown] / (spread + 1e-12)
-    return Effects(owners, table[:, 0], leaning, table[:, 1:])
+    return Effects(tags.names, owners, table[:, 0], leaning, table[:, 1:])
 
 
 def moved_items(model: Model, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

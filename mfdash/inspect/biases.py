@@ -4,11 +4,16 @@ import numpy as np
 import pandas as pd
 
 from mfdash.data.dataset import Dataset
-from mfdash.memo import remembered
+from mfdash.memo import public, remembered
 from mfdash.models.model import Model
 from mfdash.models.vectors import pair_products
 
 SAMPLE_ROWS = 200_000
+
+
+@public
+def item_biases(model: Model) -> pd.DataFrame:
+    return bias_table(model, "items")
 
 
 @remembered
@@ -30,7 +35,12 @@ def sampled_ratings(data: Dataset) -> Dataset:
     return rated.take(np.sort(np.random.default_rng(0).choice(len(rated), SAMPLE_ROWS, replace=False)))
 
 
-@remembered
+@public
+def spread_of_ratings(model: Model) -> float:
+    return float(model.data.rated().value.std(dtype=np.float64))
+
+
+@public
 def variance_shares(model: Model) -> pd.Series:
     """Each term's covariance with the training ratings, over their variance. With what is left, these sum to 1."""
     rating, rows = model.rating, sampled_ratings(model.data)

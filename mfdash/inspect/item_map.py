@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 from mfdash import parallel
 from mfdash.data.dataset import Dataset
 from mfdash.inspect.factors import readable
-from mfdash.memo import remembered
+from mfdash.memo import public
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model
 from mfdash.models.weighting import liking_cut
@@ -17,7 +17,7 @@ ANCHORS = 3
 BANDS = 8  # across and up, for judging what is common in a part of the plane
 
 
-@remembered
+@public
 def embedding(model: Model) -> np.ndarray:
     """t-SNE of the most popular items. Each of the rest is set among its nearest few of those, so size costs little."""
     from sklearn.manifold import TSNE
@@ -77,7 +77,7 @@ def telling_genres(data: Dataset, points: np.ndarray, items: np.ndarray, most: i
     """
     members, genre = data.item_tags.matrix(len(data.items))[items], np.full(len(items), -1)
     common = np.argsort(-members.sum(axis=0), kind="stable")[:most]
-    if not len(common):
+    if not len(common) or not len(items):
         return genre
     members = members[:, common].toarray()
     bands = points[items].argsort(axis=0).argsort(axis=0) * BANDS // len(items)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mfdash.inspect.factors import readable
-from mfdash.memo import remembered
+from mfdash.memo import public
 from mfdash.models.model import Model
 from mfdash.models.ratings.terms import BiasGroup
 
@@ -13,6 +13,10 @@ LEAST_RATINGS = 10  # in each half of an item's life, for it to count as having 
 
 def has_time(model: Model) -> bool:
     return model.rating is not None and (bool(model.rating.groups) or model.rating.drift is not None)
+
+
+def has_taste_drift(model: Model) -> bool:
+    return model.rating is not None and model.rating.drift is not None and bool(model.rating.drift.slopes[:, 1:].any())
 
 
 def item_periods(model: Model) -> BiasGroup | None:
@@ -37,17 +41,16 @@ def user_timeline(model: Model, user: int) -> pd.DataFrame:
     return _timeline(rows.time, title=rows.labels[rows.item], rating=rows.value, level=level)
 
 
-def taste_drift(model: Model, user: int, steps: int = 40) -> pd.DataFrame | None:
+def taste_drift(model: Model, user: int, steps: int = 40) -> pd.DataFrame:
     """time, then the user's score on each readable factor, from their first rating to their last."""
     rating, data = model.rating, model.data
-    if rating is None or rating.drift is None or data.time is None or not rating.drift.slopes[:, 1:].any():
-        return None
+    assert rating is not None and data.time is not None
     times = np.linspace(data.time[data.indptr[user]], data.time[data.indptr[user + 1] - 1], steps).astype(np.int64)
     scores = readable(model, "rating").scores(rating.users_at(np.full(steps, user), times)[1])
     return _timeline(times, **{f"factor {place + 1}": column for place, column in enumerate(scores.T)})
 
 
-@remembered
+@public
 def movers(model: Model) -> pd.DataFrame:
     """title, ratings, change and raw change, from the earlier half of an item's ratings to the later; falls first."""
     group, data = item_periods(model), model.data.rated()
@@ -64,4 +67,6 @@ def movers(model: Model) -> pd.DataFrame:
 
 
 def _timeline(time: np.ndarray, **columns: np.ndarray | pd.Index) -> pd.DataFrame:
-    return pd.DataFrame({"time": time.astype("datetime64[s]")} | columns).sort_values("time", kind="stable")
+    return pd.DataFrame({"time": time.astype("datetime64[s]")} | columns).sort_values(
+        "time", kind="stable", ignore_index=True
+    )

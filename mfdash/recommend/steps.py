@@ -41,9 +41,15 @@ class Steps:
                 so_far = steps.pop()[1] if steps and steps[-1][0] == "Time" else 0
                 steps.append(("Time", so_far + row.contribution))
             else:
-                steps.append((row.source[0].upper() + row.source[1:], row.contribution))
+                steps.append((_capitalised(row.source), row.contribution))
         labels, amounts = zip(*steps, strict=True)
         return cls(list(labels), np.array(amounts), rows["source"].iloc[0] == GLOBAL_MEAN)
+
+    @classmethod
+    def of_signals(cls, rows: pd.DataFrame) -> "Steps":
+        """For rows by signal: a step for each signal, the largest first."""
+        sums = signal_sums(rows)
+        return cls([_capitalised(name) for name in sums.index], sums.to_numpy(), False)
 
     @property
     def ends(self) -> np.ndarray:
@@ -59,7 +65,26 @@ class Steps:
         points = np.append(self.starts, self.ends)
         return float(points.min()), float(np.ptp(points)) or 1.0
 
-    def spelled(self, number: float, sign: str = "") -> str:
-        """With as many decimals as the scale calls for."""
-        decimals = int(np.clip(2 - np.floor(np.log10(2 * self.scale[1])), 0, 6))
-        return f"{number:{sign}.{decimals}f}".replace("-", "−")
+    @property
+    def decimals(self) -> int:
+        """As many as the scale calls for."""
+        return int(np.clip(2 - np.floor(np.log10(2 * self.scale[1])), 0, 6))
+
+    def rounded(self, decimals: int) -> np.ndarray:
+        """The amounts, each rounded up or down so that they add up to their rounded sum."""
+        units = self.amounts * 10.0**decimals
+        floors = np.floor(units)
+        floors[np.argsort(floors - units, kind="stable")[: int(round(units.sum()) - floors.sum())]] += 1
+        return floors / 10.0**decimals + 0.0
+
+    def spelled(self, number: float, sign: str = "", decimals: int | None = None) -> str:
+        return f"{number:{sign}.{self.decimals if decimals is None else decimals}f}".replace("-", "−")
+
+
+def signal_sums(rows: pd.DataFrame) -> pd.Series:
+    """What each signal adds, the largest first."""
+    return rows.groupby("source")["contribution"].sum().sort_values(ascending=False, kind="stable")
+
+
+def _capitalised(source: str) -> str:
+    return source[0].upper() + source[1:]

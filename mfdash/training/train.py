@@ -7,6 +7,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.evaluation.judging import TestSet
 from mfdash.evaluation.run import Entry, Run, Scores
 from mfdash.evaluation.splits import GIVEN, Split, split_for
+from mfdash.evaluation.tested_lists import TestedLists
 from mfdash.models.presets import PRESETS
 from mfdash.models.settings import Settings
 from mfdash.monitor import TESTING, Monitor
@@ -36,13 +37,14 @@ def train(
     with monitor.part(0.95 * tested, tested, "Judging the simple rules"):
         rules = simple_rules(test)
     rows = test.row_counts(tuned.validation_rows)
+    lists = TestedLists.of(test, tuned.draft) if tuned.draft else None
     del test  # the last fit needs its memory
     with monitor.part(tested, 1):
         kept = tuned.draft if split.holdout == GIVEN else fit_tuned(data, tuned, monitor, "Refitting on all rows")
     assert kept is not None
     kept = replace(kept, metrics=entry.scores.figures)
     judged = entry.scores, rules, rows, monitor.stopped, entry.size, tuned.validation_from
-    return Run(kept, settings, split, monitor.log, entry.seconds, *judged)
+    return Run(kept, settings, split, monitor.log, entry.seconds, *judged, tested_lists=lists)
 
 
 def assess(test: TestSet, settings: Settings, monitor: Monitor, name: str | None = None) -> tuple[Entry, Tuned]:

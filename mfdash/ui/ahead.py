@@ -2,7 +2,6 @@
 
 import threading
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
 
 from mfdash.errors import InputError
@@ -19,27 +18,11 @@ def start() -> None:
 
 
 def _work(workspace: Workspace, id: str) -> None:
-    from mfdash.evaluation.verdict import on_run
-    from mfdash.inspect import biases, factors, item_map, timeline, trust
-    from mfdash.recommend import similar
+    from mfdash.api.training import Result
 
     for view in VIEWS:
         import_module(f"mfdash.ui.{view}")
     with suppress(InputError):  # a damaged run, or one without histories: its pages say so
-        run = workspace.run(id)
-        workspace.derived(id, "verdict", partial(on_run, run))
-        model = run.model
-        if model.predictor is not None:
-            model.predictor.fold_in(model.data)
-        similar.directions(model, "items")
-        similar.directions(model, "users")
-        for space in factors.spaces(model):
-            factors.readable(model, space)
-        if model.rating is not None:
-            biases.variance_shares(model)
-            for side in ("items", "users"):
-                biases.bias_table(model, side)
-            trust.suspects(model)
-        if timeline.has_time(model) and timeline.item_periods(model) is not None:
-            timeline.movers(model)
-        item_map.embedding(model)
+        result = Result(workspace.run(id))
+        workspace.derived(id, "verdict", lambda: result.verdict)
+        result.model.inspect.prepare()

@@ -11,17 +11,17 @@ from mfdash.workspace.host import host
 Kind = Literal["primary", "secondary", "tertiary"]
 
 
-def sample_button(kind: Kind = "primary") -> None:
+def sample_button(kind: Kind = "primary", name: str = "films", key: str | None = None) -> None:
     """One click from nothing to a model in training."""
-    if st.button("Train on the sample", type=kind, icon=":material/play_arrow:"):
-        state.add_data(sample())
+    if st.button("Train on the sample", key, type=kind, icon=":material/play_arrow:"):
+        state.add_data(sample(name))
         if state.visit().run is None:
             jobs.train()
         st.switch_page("pages/train.py")
 
 
-def upload_button(kind: Kind = "secondary") -> None:
-    if st.button("Upload your data", type=kind, icon=":material/upload:"):
+def upload_button(kind: Kind = "secondary", key: str | None = None) -> None:
+    if st.button("Upload your data", key, type=kind, icon=":material/upload:"):
         st.switch_page("pages/data.py")
 
 

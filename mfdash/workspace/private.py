@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import Dataset, Tags, Totals
+from mfdash.data.dataset import ANONYMOUS_FROM, Dataset, Tags, Totals
 from mfdash.data.events import DAY
 from mfdash.errors import NoHistoriesError
 from mfdash.evaluation.run import Run
@@ -20,7 +20,6 @@ from mfdash.memo import stand_in
 from mfdash.models.model import Model
 
 PRIVATE = "This needs users and their histories, which are private here."
-ANONYMOUS_FROM = 10  # what is learned of an attribute that fewer users have could give their histories away
 NOBODY = pd.Index([""], dtype="str")  # without events. Tables of users need a last row, for UNKNOWN to find
 OF_THE_WHOLE = ("active_users", "now", "dates", "digest")
 
@@ -43,7 +42,7 @@ def without_users(run: Run) -> Run:
     for copy, original in ((private, model), (private.data, model.data), (private.predictor, model.predictor)):
         if copy is not None:
             stand_in(copy, original)
-    return replace(run, model=private)
+    return replace(run, model=private, tested_lists=None)
 
 
 def _items_alone(data: Dataset) -> Dataset:

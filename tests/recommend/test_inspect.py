@@ -123,4 +123,4 @@ def test_without_genres_factors_are_named_from_their_titles():
     random, goods = np.random.default_rng(0), ("JUMBO BAG", "TEACUP", "LANTERN")
     rows = [(user, f"{goods[user % 3]} {item}") for user in range(150) for item in random.choice(20, 9, replace=False)]
     model = mfdash.fit(mfdash.read(pd.DataFrame(rows, columns=["user", "item"])), factors=3, regularization=1)
-    assert {side for name in model.factors()["name"] for side in name.split(" vs ")} == set(goods)
+    assert {side for name in model.factors()["name"] for side in name.split(" vs ")} == {good.title() for good in goods}

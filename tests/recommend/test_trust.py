@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import mfdash
+from mfdash.data.joining import joined
 from mfdash.data.sample import generate
 from mfdash.inspect import trust
 from mfdash.inspect.trust.verdict import suspects_in
@@ -59,3 +60,30 @@ def test_retraining_undoes_pushing_and_sinking():
     assert (moved.items["change"][truth.sunk] > 0.1).all()
     assert set(moved.items.index[:20]) >= {*truth.pushed, *truth.sunk}
     assert 0.5 < moved.lists_kept < 1
+
+
+def test_distrust_sets_the_weights_and_never_piles_them_up(small, tmp_path):
+    model = small("als", ranking="rating")
+    own, (first, second, third) = model.model.data.frame, model.model.data.users[:3]
+    model.distrust([first, second]).result.model.save(tmp_path / "once.mfdash")
+    twice = mfdash.load(tmp_path / "once.mfdash").distrust([second, third]).result.model
+    expected = own["weight"] * np.where(own["user"].isin([second, third]), 0.02, 1)
+    assert np.allclose(twice.model.data.frame["weight"], expected)
+    shown = twice.confidence().set_index("user")
+    assert shown.index[shown["distrusted"]].to_list() == [second, third]
+    assert np.allclose(shown["weight"], expected.groupby(own["user"]).mean()[shown.index])
+
+
+def test_distrusted_cheats_are_shown_weighing_less_than_before():
+    model = mfdash.fit(generate(users=150, items=120, ratings=4000, cheats=10).data, "bayes", factors=4, epochs=20)
+    before, after = model.confidence(), model.distrust().result.model.confidence()
+    assert set(after["user"][after["distrusted"]]) == set(model.suspects()["user"]) != set()
+    assert (after["weight"] < before["weight"] / 2)[after["distrusted"]].all()
+
+
+def test_newer_rows_of_a_distrusted_user_are_distrusted_too():
+    data = generate(users=20, items=30, ratings=200).data
+    newer = mfdash.read(data.frame.assign(time=np.datetime64("2025-01-01")), kind="ratings")
+    both = joined(trust.distrusting(data, np.array([3])), newer).data
+    assert np.allclose(both.log.weight, np.where(both.log.user == 3, 0.02, 1))
+    assert np.allclose(trust.distrusting(both, np.array([], int)).log.weight, 1)

@@ -89,7 +89,8 @@ def answers(model):
         tables.append(recommender.recommend_new(attributes=data.user_tags.names[-1], **details))
     if model.scorer.vectors:
         tables.append(recommender.factors())
-    return tables
+    inside = recommender.inspect
+    return tables + [getattr(inside, view)() for view in ("trends", "biases", "movers") if not inside.lack(view)]
 
 
 @pytest.mark.parametrize("case", CASES)

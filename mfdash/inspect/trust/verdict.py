@@ -1,11 +1,12 @@
 """The evidence put together, and what follows from acting on it."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import Dataset
+from mfdash.data.dataset import DISTRUSTED_WEIGHT, Dataset
 from mfdash.errors import InputError
 from mfdash.inspect.biases import typical_ratings
 from mfdash.inspect.trust import habits
@@ -15,7 +16,6 @@ from mfdash.memo import remembered
 from mfdash.models.model import Model
 from mfdash.recommend.lists import lists_for
 
-LOWERED = 0.02  # what a suspect's rows then weigh
 WORTH_SAYING = 0.25
 
 
@@ -55,10 +55,13 @@ def suspects_in(data: Dataset) -> pd.DataFrame:
 
 
 def distrusting(data: Dataset, users: np.ndarray) -> Dataset:
-    """The same rows, with far less confidence in these users'."""
-    factor = np.ones(len(data.users), np.float32)
-    factor[users] = LOWERED
-    return data.with_log(weight=factor[data.log.user] * (np.float32(1) if data.log.weight is None else data.log.weight))
+    """The same rows, with far less confidence in these users'. Anyone else who was distrusted is trusted again."""
+    factor = np.ones(len(data.users) + 1)  # the last is for anonymous rows
+    if data.distrusted is not None:
+        factor[:-1][data.users.isin(data.distrusted)] /= DISTRUSTED_WEIGHT
+    factor[users] *= DISTRUSTED_WEIGHT
+    weight = factor[data.log.user] * (1 if data.log.weight is None else data.log.weight)
+    return replace(data.with_log(weight=weight.astype(np.float32)), distrusted=data.users[users])
 
 
 class Moved(NamedTuple):

@@ -1,33 +1,30 @@
 """The global mean, the offsets of items and users, and what each term accounts for."""
 
-from html import escape
-
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from mfdash.inspect.biases import bias_table, variance_shares
-from mfdash.models.model import Model
+from mfdash.api.recommender import Recommender
 from mfdash.ui import charts, state, text
-from mfdash.ui.inspect import factors, lacking, plots
+from mfdash.ui.inspect import lacking, plots, tables
 
 LISTED = 10
 MOST_POINTS = 800
 EXTREMES = {"items": ("The best items", "The worst items"), "users": ("The kindest users", "The harshest users")}
 
 
-def show(model: Model) -> None:
-    rating = model.rating
-    if rating is None or not (rating.items.bias.any() or rating.users.bias.any()):
-        lacking.offer(model, "biases", "biases")
+def show(model: Recommender) -> None:
+    if lacking.offered(model, "biases"):
         return
-    shares, tables = variance_shares(model), {of: bias_table(model, of) for of in ("items", "users")}
-    best = text.literal(tables["items"].loc[tables["items"]["bias"].idxmax(), "name"])
+    inside, variance = model.inspect, model.inspect.variance()
+    shares, mean = variance.set_index("term")["share"], variance.attrs["mean"]
+    shown = ("items", "users") if inside.data.has_rows else ("items",)
+    sides = {of: inside.biases(of) for of in shown if not inside.lack(f"biases of {of}")}
+    best = f", and **{text.literal(sides['items']['title'][0])}** has the highest" if "items" in sides else ""
     st.markdown(
-        f"Before taste comes into it, a rating is **{rating.mean:.2f}**, plus an offset for the item and one for "
-        f"the user. Those account for **{shares.filter(like='biases').sum():.0%}** of the variance, and "
-        f"**{best}** has the highest."
+        f"Before taste comes into it, a rating is **{mean:.2f}**, plus an offset for the item and one for "
+        f"the user. Those account for **{shares.filter(like='biases').sum():.0%}** of the variance{best}."
     )
     left, right = st.columns([3, 2])
     with left, st.card("What accounts for the ratings", caption="On the training rows, which flatter the tastes"):
@@ -36,22 +33,21 @@ def show(model: Model) -> None:
         charts.show(chart.update_xaxes(tickformat=".0%"), "shares", "The variance that each term accounts for")
     with right, st.card("In figures"):
         grid = st.grid(2, min_column_width=110)
-        grid.metric("Global mean", f"{rating.mean:.2f}")
+        grid.metric("Global mean", f"{mean:.2f}")
         grid.metric(
             "Spread of ratings",
-            f"± {np.nanstd(model.data.value[:: 1 + len(model.data) // 10**6]):.2f}",
+            f"± {variance.attrs['spread']:.2f}",
             help="Their standard deviation.",
         )
-        for of, table in tables.items():
+        for of, table in sides.items():
             grid.metric(
                 f"Spread of {of}", f"± {table['bias'].std(ddof=0):.2f}", help="The standard deviation of their biases."
             )
-    for of, table in tables.items():
+    for of in shown:
         st.subheader(of.capitalize(), anchor=False)
-        if table["bias"].any():
+        if not lacking.offered(model, f"biases of {of}"):
+            table = sides[of].rename(columns={"title" if of == "items" else "user": "name"})
             _side(of, table, named=of == "items" or state.shows_users())
-        else:
-            lacking.offer(model, "biases", f"biases for {of}")
 
 
 def _side(of: str, table: pd.DataFrame, named: bool) -> None:
@@ -63,21 +59,14 @@ def _side(of: str, table: pd.DataFrame, named: bool) -> None:
         charts.show(_against_average(table, named), f"average-{of}", f"The average rating and the bias of {of}")
     if not named:
         return
-    st.html(factors.STYLE)
-    for title, rows in zip(
-        EXTREMES[of], (table.nlargest(LISTED, "bias"), table.nsmallest(LISTED, "bias")), strict=True
-    ):
-        grid.card(title).html(_ranking(of, rows))
-
-
-def _ranking(of: str, rows: pd.DataFrame) -> str:
-    """HTML, since a browser is slow to start four data grids."""
-    head = "".join(f"<th>{label}</th>" for label in (of[:-1].capitalize(), "Bias", "Average", "Ratings"))
-    lines = (
-        f"<tr><td>{escape(row.name)}</td><td>{row.bias:+.2f}</td><td>{row.average:.2f}</td><td>{row.ratings:,}</td></tr>"
-        for row in rows.itertuples()
-    )
-    return f'<table class="mf-ranking"><tr>{head}</tr>{"".join(lines)}</table>'
+    st.html(tables.STYLE)
+    for title, rows in zip(EXTREMES[of], (table.head(LISTED), table[::-1].head(LISTED)), strict=True):
+        lines = (
+            tables.row(*map(tables.cell, (row.name, f"{row.bias:+.2f}", f"{row.average:.2f}", f"{row.ratings:,}")))
+            for row in rows.itertuples()
+        )
+        with grid.card(title):
+            tables.show((of[:-1].capitalize(), "Bias", "Average", "Ratings"), lines)
 
 
 def _against_average(table: pd.DataFrame, named: bool) -> go.Figure:

@@ -4,29 +4,30 @@ from functools import partial
 
 import streamlit as st
 
-from mfdash.inspect import export
-from mfdash.models.model import Model
+from mfdash.api.recommender import Recommender
 from mfdash.ui import downloads, state
-from mfdash.ui.inspect import names
+from mfdash.ui.inspect import lacking, names
 
 RATING = """
 # Predicted ratings of the first user, before time terms and clipping
 ratings = saved["mean"] + saved["user_bias"][0] + saved["item_bias"] + saved["item_factors"] @ saved["user_factors"][0]
 """
 INTEREST = """
-# The first user's interest in each item that they don't have
+# The first user's interest in each item that they don't have. Of a blend, this is what the taste signal reads
 interest = saved["item_interest"] @ saved["user_interest"][0]
 """
 
 
-def show(model: Model) -> None:
-    users = state.shows_users()
+def show(recommender: Recommender) -> None:
+    if lacking.offered(recommender, "factors"):
+        return
+    model, inside, users = recommender.model, recommender.inspect, state.shows_users()
     whose = "items' and users'" if users else "items'"
     st.markdown(f"Take the {whose} factors and biases with you. The first columns are the named factors, in order.")
     with st.container(horizontal=True):
-        tables = partial(export.write_tables, model, users=users, names=names.of(model))
+        tables = partial(inside.write_tables, users=users, names=names.of(model))
         downloads.written("CSV tables", "factors.zip", tables)
-        downloads.written("NumPy arrays", "factors.npz", partial(export.write_numpy, model, users=users))
+        downloads.written("NumPy arrays", "factors.npz", partial(inside.write_arrays, users=users))
     if users:
         lines = RATING * (model.rating is not None) + INTEREST * (model.interest is not None)
         st.code(f'import numpy as np\n\nsaved = np.load("factors.npz")\n{lines}', wrap_lines=True)

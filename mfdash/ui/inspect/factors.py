@@ -1,28 +1,25 @@
 """The factors, each with its name and the well-known items at its ends."""
 
 from html import escape
-from pathlib import Path
 
-import numpy as np
+import pandas as pd
 import streamlit as st
 
-from mfdash.inspect.factors import Factors, ends, readable, spaces
-from mfdash.models.model import Model
+from mfdash.api.recommender import Recommender
 from mfdash.ui import charts, state, text
-from mfdash.ui.inspect import names, plots
+from mfdash.ui.inspect import lacking, names, plots, tables
 
-STYLE = Path(__file__).with_name("factors.css")
 MEANINGS = {"rating": "What people like", "interest": "What people choose"}
 MATHS = r"""
 Factors are defined only up to rotation: $p \cdot q = (T^{-1} p) \cdot (T^\top q)$ for any invertible $T$. Here $T$
 finds the principal axes of $p \cdot q$, weighting items by their popularity, and then applies varimax to the leading
 ones, so that each has a few strong items. No prediction changes. The ends hold only well-known items, and a suggested
-name comes from the genres or attributes that correlate most with the factor, or else from the titles at its ends.
+name comes from the genres that correlate most with the factor, or from what the titles at its ends share.
 """
 
 
-def choose_space(model: Model) -> str:
-    if len(offered := spaces(model)) == 1:
+def choose_space(model: Recommender) -> str:
+    if len(offered := model.inspect.spaces) == 1:
         return offered[0]
     return st.segmented_control(
         "Factors of",
@@ -36,24 +33,27 @@ def choose_space(model: Model) -> str:
     )
 
 
-def show(model: Model) -> None:
+def show(model: Recommender) -> None:
+    if lacking.offered(model, "factors"):
+        return
     answer, space = st.container(), choose_space(model)
-    found, labels = readable(model, space), names.in_space(model, space)
+    variance, ends = model.inspect.factors(space)["variance"].to_numpy(), model.inspect.factor_ends(space)
+    labels = names.in_space(model.model, space)
     differ = "tastes" if space == "rating" else "choices"
     answer.markdown(
         f"What most sets people's {differ} apart is **{text.literal(labels[0])}**. "
         f"The {text.count(len(labels), 'factor')} below explain{'s' * (len(labels) == 1)} "
-        f"**{found.variance.sum():.0%}** of the differences that the model sees."
+        f"**{variance.sum():.0%}** of the differences that the model sees."
     )
     numbered = [f"{place + 1}. {label}" for place, label in enumerate(labels)]
-    chart = plots.bars(numbered, found.variance, "Variance explained", style=".1%")
+    chart = plots.bars(numbered, variance, "Variance explained", style=".1%")
     charts.show(chart.update_xaxes(tickformat=".0%"), "variance", "The variance that each factor explains")
-    st.html(STYLE)
+    st.html(tables.STYLE)
     grid = st.grid(2, min_column_width=380)
     for place, label in enumerate(labels):
-        caption = f"Factor {place + 1} · {found.variance[place]:.1%} of the variance"
+        caption = f"Factor {place + 1} · {variance[place]:.1%} of the variance"
         with grid.card(text.literal(label), caption=caption) as card:
-            st.html(_ends(model, found, place))
+            st.html(_ends(ends[ends["factor"] == place + 1]))
             if not state.read_only():
                 with card.header_extras.popover("Rename", icon=":material/edit:", type="tertiary"):
                     _rename_box(space, place, label)
@@ -74,15 +74,13 @@ def _rename_box(space: str, place: int, label: str) -> None:
     )
 
 
-def _ends(model: Model, found: Factors, place: int) -> str:
-    data, loadings = model.data, found.loadings[:, place]
-    both = ends(data.item_counts, loadings)
-    longest, columns = np.abs(loadings[np.concatenate(both)]).max() or 1, []
-    for side, items in zip(("high", "low"), both, strict=True):
+def _ends(rows: pd.DataFrame) -> str:
+    longest, columns = rows["loading"].abs().max() or 1, []
+    for side, own in rows.groupby("end"):
         entries = "".join(
-            f'<div class="mf-end-item" style="--fill:{abs(loadings[item]) / longest:.0%}" '
-            f'title="{escape(data.labels[item])}: {loadings[item]:+.2g}">{escape(data.labels[item])}</div>'
-            for item in items
+            f'<div class="mf-end-item" style="--fill:{abs(row.loading) / longest:.0%}" '
+            f'title="{escape(row.title)}: {row.loading:+.2g}">{escape(row.title)}</div>'
+            for row in own.itertuples()
         )
         columns.append(f'<div class="mf-{side}"><div class="mf-end-name">{side} end</div>{entries}</div>')
     return f'<div class="mf-ends">{"".join(columns)}</div>'

@@ -1,37 +1,34 @@
-"""What a view says when the model lacks its term, and the way to a model that has it."""
+"""What a view says when it has nothing to show, and the way to a model or to data that has."""
 
 import streamlit as st
 
-from mfdash.models.model import Model
-from mfdash.models.settings import Settings
-from mfdash.training.plan import why_not
+from mfdash.api.recommender import Recommender
 from mfdash.ui import empty, jobs, state, text
 
+SAMPLES = {"films": "The built-in sample of film ratings", "shop": "The built-in generated shop"}
 
-def offer(model: Model, term: str, noun: str, preset: str = "bayes") -> None:
-    model.data.require_rows()  # without them, no other model can be trained
-    data, name = model.data, text.literal(model.settings.model)
-    obstacle = (
-        why_not(term, preset, data) if data.kind == "ratings" else "They belong to ratings, and this data holds events."
-    )
+
+def offered(model: Recommender, view: str) -> bool:
+    """Whether the view is lacking, in which case the reason and the remedy have been drawn."""
+    if (lack := model.inspect.lack(view)) is None:
+        return False
     with st.container(border=True):
-        st.subheader(f"This model has no {noun}", anchor=False)
-        if obstacle:
-            st.write(f"{obstacle} The built-in sample has all that this view needs.")
-        else:
-            st.write(f"This run of **{name}** learned none. **{preset}** can, on the same data.")
+        st.subheader(lack.headline, anchor=False)
+        st.write(
+            text.literal(lack.why) + (f" {SAMPLES[lack.sample]} has all that this view needs." if lack.sample else "")
+        )
         if state.read_only():
-            return
-        if obstacle:
+            return True
+        if lack.settings is None:
             with st.container(horizontal=True):
-                empty.sample_button()
-                empty.upload_button()
-            return
-        job = jobs.latest(jobs.TRAIN, about=data.digest)
+                empty.sample_button(name=str(lack.sample), key=f"sample-{view}")
+                empty.upload_button(key=f"upload-{view}")
+            return True
+        job = jobs.latest(jobs.TRAIN, about=state.require_data().digest)
         if job and (job.active or job.error):
-            jobs.progress(job, key=term)
-        if not (job and job.active) and st.button(
-            f"Train {preset}", type="primary", icon=":material/play_arrow:", key=term
-        ):
-            jobs.train(Settings.of(model=preset, **{term: True}))
+            jobs.progress(job, key=view)
+        label = f"Train {lack.settings.model}"
+        if not (job and job.active) and st.button(label, type="primary", icon=":material/play_arrow:", key=view):
+            jobs.train(lack.settings)
             st.rerun()
+    return True

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from mfdash.inspect.factors import readable, spaces
-from mfdash.models.model import Model
+from mfdash.api.inspection import Inspection
+from mfdash.api.recommender import Model
 from mfdash.ui import state
 
 LABEL = "factors"
@@ -25,11 +25,12 @@ def saved() -> dict[str, str]:
 def in_space(model: Model, space: str, given: dict[str, str] | None = None) -> tuple[str, ...]:
     """Outside a page, such as in a download, pass what `saved` gave."""
     given = saved() if given is None else given
-    return tuple(given.get(f"{space} {place}") or name for place, name in enumerate(readable(model, space).names))
+    suggested = Inspection(model).factor_names(space)
+    return tuple(given.get(f"{space} {place}") or name for place, name in enumerate(suggested))
 
 
 def of(model: Model) -> dict[str, tuple[str, ...]]:
-    return {space: in_space(model, space) for space in spaces(model)}
+    return {space: in_space(model, space) for space in Inspection(model).spaces}
 
 
 def rename(space: str, place: int, name: str) -> None:

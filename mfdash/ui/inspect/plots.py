@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import plotly.graph_objects as go
 
-from mfdash.data.ids import shortened
+from mfdash.api.tables import shortened
 from mfdash.ui import charts, text
 
 

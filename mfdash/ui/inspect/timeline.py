@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mfdash.data.ids import shortened
-from mfdash.inspect import timeline
-from mfdash.models.model import Model
+from mfdash.api.recommender import Recommender
+from mfdash.api.tables import shortened
 from mfdash.ui import charts, pickers, state, text
 from mfdash.ui.inspect import lacking, names, plots
 
@@ -15,18 +14,19 @@ MOST_POINTS = 1000
 DRIFTING = 5
 
 
-def show(model: Model) -> None:
-    if not timeline.has_time(model):
-        lacking.offer(model, "time", "time terms", "timesvd++")
+def show(model: Recommender) -> None:
+    if lacking.offered(model, "timeline"):
         return
-    if timeline.item_periods(model) is not None and len(movers := timeline.movers(model)):
+    inside, data = model.inspect, model.model.data
+    if not inside.lack("movers") and len(movers := inside.movers()):
         _movers(movers)
-    data = model.data
+    if not data.has_rows:
+        return
     with st.card(
         "An item over time", icon=":material/show_chart:", caption="The global mean plus its bias, over its ratings"
     ):
         if (item := pickers.item(data)) is not None:
-            _over_ratings(timeline.item_timeline(model, data.items.get_loc(item)), "item")
+            _over_ratings(inside.timeline(item=item), "item")
     if not state.shows_users():
         return
     with st.card(
@@ -34,13 +34,13 @@ def show(model: Model) -> None:
     ):
         if (user := pickers.user(data)) is None:
             return
-        _over_ratings(timeline.user_timeline(model, data.users.get_loc(user)), "user")
-    if data.user_counts[data.users.get_loc(user)]:
+        _over_ratings(rows := inside.timeline(user=user), "user")
+    if len(rows) and not lacking.offered(model, "taste_drift"):
         _taste(model, user)
 
 
 def _movers(movers: pd.DataFrame) -> None:
-    rose, fell = movers[movers["change"] >= 0][::-1].head(LISTED), movers[movers["change"] < 0].head(LISTED)
+    rose, fell = movers[movers["change"] >= 0].head(LISTED), movers[movers["change"] < 0][::-1].head(LISTED)
     sides = [(verb, rows) for verb, rows in (("rose", rose), ("fell", fell)) if len(rows)]
     said = " and ".join(f"**{text.literal(rows['title'].iloc[0])}** {verb} most" for verb, rows in sides)
     st.markdown(f"In people's esteem, {said}, from the earlier half of their ratings to the later.")
@@ -90,12 +90,9 @@ def _over_ratings(rows: pd.DataFrame, of: str) -> None:
     charts.show(chart.update_yaxes(hoverformat=".2f"), f"over-time-{of}", f"This {of}'s ratings and bias over time")
 
 
-def _taste(model: Model, user: str) -> None:
-    drift = timeline.taste_drift(model, model.data.users.get_loc(user))
-    if drift is None:
-        lacking.offer(model, "time", "drifting tastes", "timesvd++")
-        return
-    labels, scores = names.in_space(model, "rating"), drift.drop(columns="time").to_numpy()
+def _taste(model: Recommender, user: str) -> None:
+    drift = model.inspect.taste_drift(user)
+    labels, scores = names.in_space(model.model, "rating"), drift.drop(columns="time").to_numpy()
     moving = np.argsort(-np.abs(scores[-1] - scores[0]))[:DRIFTING]
     with st.card("How their taste drifted", icon=":material/moving:"):
         change = scores[-1, moving[0]] - scores[0, moving[0]]

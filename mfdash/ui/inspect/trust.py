@@ -1,20 +1,19 @@
 """The confidence learned in each rater, raters who look like cheats, and retraining without trust in them."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mfdash.inspect import trust
-from mfdash.models.model import Model
-from mfdash.monitor import Monitor
-from mfdash.training.plan import why_not
+from mfdash.api import planning, trust
+from mfdash.api.progress import Monitor
+from mfdash.api.recommender import Recommender
 from mfdash.ui import charts, jobs, state, text
 from mfdash.ui.inspect import lacking, plots
 from mfdash.workspace.cards import Card
 
-JOB = "distrust"
+JOB = LABEL = "distrust"
 MOST_POINTS = 1000
 MOST_LISTED = 2000
 MOVED = 10
@@ -25,13 +24,18 @@ LOG_AXIS = {
 }
 
 
-def show(model: Model) -> None:
-    data = model.data
-    if data.kind != "ratings":
-        lacking.offer(model, "confidence", "raters to judge")
+@dataclass(frozen=True)
+class SuspectTicks:
+    """Kept with the run, once the visitor has changed any."""
+
+    distrusted: list[str]
+
+
+def show(model: Recommender) -> None:
+    if lacking.offered(model, "suspects"):
         return
     with st.spinner("Weighing the evidence"):
-        suspects, raters = trust.suspects(model), data.active_users
+        suspects, raters = model.suspects(), model.model.data.active_users
     if suspects.empty:
         st.markdown(f"None of the {raters:,} raters looks like a cheat.")
     else:
@@ -41,7 +45,8 @@ def show(model: Model) -> None:
         )
     grid = st.grid(2 if len(suspects) else 1, min_column_width=360)
     with grid.container():
-        _confidence(model, suspects.index.to_numpy())
+        if not lacking.offered(model, "confidence"):
+            _confidence(model.confidence(), suspects["user"])
     if suspects.empty:
         return
     with grid.card("What they are suspected of"):
@@ -50,87 +55,83 @@ def show(model: Model) -> None:
         charts.show(chart.update_traces(marker_color=charts.RED).update_layout(height=300), "kinds", "Suspects by kind")
     if state.shows_users():
         with st.card("The suspects", icon=":material/policy:", caption="Untick any whom you trust"):
-            chosen = _choose(suspects)
+            chosen = _choose(model, suspects)
             if not state.read_only():
                 _retrain(model, chosen)
 
 
-def _confidence(model: Model, suspects: np.ndarray) -> None:
-    confidence, data = None if model.rating is None else model.rating.users.confidence, model.data
-    if confidence is None:
-        lacking.offer(model, "confidence", "learned confidence")
-        return
-    others = np.random.default_rng(0).permutation(np.setdiff1d(np.flatnonzero(data.user_counts), suspects))
-    chart = charts.figure(
-        "Ratings given",
-        "Learned confidence",
-        height=300,
-        xaxis=LOG_AXIS,
-        yaxis=LOG_AXIS,
-    )
+def _confidence(raters: pd.DataFrame, suspects: pd.Series) -> None:
+    chart = charts.figure("Ratings given", "Weight of each rating", height=300, xaxis=LOG_AXIS, yaxis=LOG_AXIS)
+    kinds = np.select([raters["distrusted"], raters["user"].isin(suspects)], ["Distrusted", "Suspects"], "Raters")
     marks = {
         "Raters": {"size": 5, "color": charts.faint(charts.BLUE, 0.45)},
         "Suspects": {"size": 9, "color": charts.RED, "symbol": "x"},
+        "Distrusted": {"size": 9, "color": charts.ORANGE, "symbol": "triangle-down"},
     }
-    for (name, marker), users in zip(marks.items(), (others[:MOST_POINTS], suspects[:MOST_POINTS]), strict=True):
-        ids = [f"User {text.hover(user)}" for user in data.users[users]] if state.shows_users() else None
-        chart.add_scatter(
-            x=data.user_counts[users], y=confidence[users], mode="markers", name=name, marker=marker, hovertext=ids
-        )
+    for name, marker in marks.items():
+        if len(rows := raters[kinds == name].sample(frac=1, random_state=0).head(MOST_POINTS)):
+            ids = [f"User {text.hover(user)}" for user in rows["user"]] if state.shows_users() else None
+            chart.add_scatter(
+                x=rows["ratings"], y=rows["weight"], mode="markers", name=name, marker=marker, hovertext=ids
+            )
     with st.card("Confidence in each rater", caption="How much their ratings weigh. The erratic weigh less."):
-        charts.show(chart.update_yaxes(hoverformat=".2f"), "confidence", "Learned confidence against number of ratings")
+        charts.show(chart.update_yaxes(hoverformat=".2g"), "confidence", "Each rater's weight against their ratings")
 
 
-def _choose(suspects: pd.DataFrame) -> np.ndarray:
+def _choose(model: Recommender, suspects: pd.DataFrame) -> list[str]:
+    """At first the ticks are on those whom this run distrusts, or on all if it was trained with none."""
+    card, workspace = state.visit().run, state.workspace()
+    assert card is not None
+    kept = workspace.attached(card.id, LABEL, SuspectTicks)
+    ticked = kept.distrusted if kept else (trust.distrusted(model).to_list() or suspects["user"].to_list())
+    table = suspects.assign(distrust=suspects["user"].isin(ticked))
     columns = {
         "distrust": st.column_config.CheckboxColumn("Distrust", width=88),
         "user": st.column_config.TextColumn("User", width=60),
         "ratings": st.column_config.NumberColumn("Ratings", format="localized", width=65),
+        "weight": st.column_config.NumberColumn("Weight now", format="%.3f", width=90),
         "suspicion": st.column_config.TextColumn("Looks like", width=120),
-        "evidence": st.column_config.TextColumn("Evidence", width=540),
+        "evidence": st.column_config.TextColumn("Evidence", width=480),
     }
-    run = state.visit().run
+    if not model.inspect.lack("confidence"):
+        table["weight"] = table["user"].map(model.confidence().set_index("user")["weight"])
     edited = st.data_editor(
-        suspects.head(MOST_LISTED).assign(distrust=True),
+        table.head(MOST_LISTED),
         hide_index=True,
-        column_order=columns,
+        column_order=[name for name in columns if name in table],
         column_config=columns,
-        disabled=list(columns)[1:],
+        disabled=state.read_only() or list(columns)[1:],
         row_height=76,
-        key=f"suspects-{run and run.id}",
+        key=f"suspects-{card.id}",
         alt="Suspects, with the evidence against each",
     )
     if len(suspects) > MOST_LISTED:
         st.caption(f"The {MOST_LISTED:,} most suspect are shown.")
-    return np.setdiff1d(suspects.index, edited.index[~edited["distrust"]])
+    chosen = sorted(set(ticked) - set(edited["user"]) | set(edited["user"][edited["distrust"]]))
+    if set(chosen) != set(ticked) and not state.read_only():
+        workspace.attach(card.id, LABEL, SuspectTicks(chosen))
+    return chosen
 
 
-def _retrain(model: Model, users: np.ndarray) -> None:
-    card, run, workspace = state.visit().run, state.require_run(), state.workspace()
-    assert card is not None and model.settings.model is not None
-    lowered, settings = trust.distrusting(model.data, users), replace(run.asked, confidence=True)
-    if not run.seconds:  # an opened model's settings are those that tuning chose, and would now switch tuning off
-        settings = replace(settings, epochs=None)
-    if why_not("confidence", model.settings.model, lowered):
-        st.caption(f"{model.settings.model} weighs all ratings alike, so it can't be retrained to trust some less.")
+def _retrain(model: Recommender, users: list[str]) -> None:
+    card, workspace, current = state.visit().run, state.workspace(), state.require_data()
+    assert card is not None
+    if why := trust.obstacle(model):
+        st.caption(text.literal(why))
         return
-    current = state.require_data()
 
-    def work(monitor: Monitor) -> tuple[Card, trust.Moved] | None:
-        from mfdash.training.train import train
-
-        retrained = train(lowered, settings, run.split, monitor)
+    def work(monitor: Monitor) -> tuple[Card, pd.DataFrame, float] | None:
+        result, items, lists_kept = model.distrust(users, monitor=monitor)
         if monitor.stopped:
             return None
-        name = f"{card.name}, distrusting {len(users):,}"
-        return workspace.add_run(retrained, name, under=current, choose=False), trust.moved(
-            model, retrained.model, users
-        )
+        name = f"{card.name.partition(', distrusting ')[0]}, distrusting {len(users):,}"
+        return workspace.add_run(result.run, name, under=current, choose=False), items, lists_kept
 
     job = jobs.latest(JOB, about=card.id)
-    busy = not len(users) or bool(job and job.active)
-    if st.button("Retrain with their confidence lowered", type="primary", icon=":material/refresh:", disabled=busy):
-        state.limits().check(run.asked)
+    is_idle = set(users) == set(trust.distrusted(model)) or bool(job and job.active)
+    if st.button("Retrain with their confidence lowered", type="primary", icon=":material/refresh:", disabled=is_idle):
+        state.limits().check(asked := state.require_run().asked)
+        state.limits().check_time(planning.estimate(model.model.data, [asked]).seconds)
         state.choose(card.id)  # or the newest run would become the current one
         jobs.start(JOB, "Retraining without the suspects", work, about=card.id)
         st.rerun()
@@ -140,14 +141,14 @@ def _retrain(model: Model, users: np.ndarray) -> None:
             _what_moved(*job.result)
 
 
-def _what_moved(card: Card, moved: trust.Moved) -> None:
+def _what_moved(card: Card, items: pd.DataFrame, lists_kept: float) -> None:
     st.subheader("What moved", anchor=False)
     st.markdown(
-        f"Other users' lists kept **{moved.lists_kept:.0%}** of their top ten; any retraining changes some by chance. "
+        f"Other users' lists kept **{lists_kept:.0%}** of their top ten; any retraining changes some by chance. "
         "The new model is saved beside this one."
     )
-    if "change" in moved.items:
-        rows = moved.items.head(MOVED).sort_values("change", ascending=False)
+    if "change" in items:
+        rows = items.head(MOVED).sort_values("change", ascending=False)
         notes = [
             f"From {row['before']:.2f} to {row['after']:.2f}; "
             f"{row['from suspects']:,} of {row['ratings']:,} ratings were suspect"

@@ -7,8 +7,8 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from mfdash.api.inspection import ANONYMOUS_FROM
 from mfdash.data.dataset import Dataset
-from mfdash.inspect.attributes import ANONYMOUS_FROM
 from mfdash.models.model import Model
 from mfdash.ui import pickers, state, text
 from mfdash.ui.search import switch

@@ -1,19 +1,14 @@
 """One item's figures for one person, as waterfalls."""
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mfdash.inspect.by_factor import explain_by_factor
-from mfdash.models.histories import Histories
-from mfdash.models.model import Model
-from mfdash.recommend.explain import explain
-from mfdash.recommend.steps import Steps, condensed
-from mfdash.ui import charts
+from mfdash.api.explaining import Explanation, Histories, Steps
+from mfdash.api.recommender import Model
+from mfdash.ui import charts, downloads
 from mfdash.ui.inspect import names
-from mfdash.ui.recommend.waterfall import waterfall
+from mfdash.ui.recommend import waterfall
 
-MOST_ROWS = 300  # of a history, for each figure
 MATHS = r"""
 With the items' vectors held fixed, a user's vector is linear in their history, so each figure is a plain sum.
 
@@ -22,35 +17,48 @@ With the items' vectors held fixed, a user's vector is linear in their history, 
   $\Lambda$ the penalty. These rows and the next four are the parts of $q_i \cdot p_u$ in the model's formula.
 - **Implicit feedback**, **attributes** and **typical taste** are what the model would guess without those ratings.
   Whatever still differs from its real prediction is **not accounted for**: training solves this only roughly.
-- **Interest** comes from who touched what. Under `ridge-svd` an item $j$ adds $w_j k_j (V_j \cdot q_i)$: its weight in
-  the history, a damping for popular items, and its likeness to this one. Under `ials` it adds $(q_i^\top W q_j)\,c_j$.
-  The score is the interest times a power of the **chance of liking** the item; that row is what this takes off.
+- **Signals.** A blend's score is the sum of its signals' terms. Each measure that a signal takes is a sum over the
+  history, or belongs to the item alone. So a term divides exactly among the history's items, in proportion to what each
+  adds to those measures.
+- **Interest**, in other models, comes from who touched what. Under `ridge-svd` an item $j$ adds
+  $w_j k_j (V_j \cdot q_i)$: its weight in the history, a damping for popular items, and its likeness to this one. Under
+  `ials` it adds $(q_i^\top W q_j)\,c_j$. The score is the interest times a power of the **chance of liking** the item;
+  that row is what this takes off.
 """
 
 
-def show(model: Model, person: Histories, item: int, key: str) -> None:
-    ways = ["By history", "By factor"]
-    way = st.segmented_control(
-        "Take it apart", ways, default=ways[0], required=True, key=f"{key}-by", label_visibility="collapsed"
-    )
-    rows = explain(model, person, item) if way == ways[0] else explain_by_factor(model, person, item, names.of(model))
-    figures = dict(tuple(rows.groupby("of", sort=True)))
-    for column, (of, parts) in zip(st.columns(len(figures), gap="medium"), figures.items(), strict=True):
+def show(model: Model, person: Histories, item: int, key: str, seen: bool = False) -> None:
+    explanation = Explanation(model, person, item, bool(seen))
+    by, *others = ways = explanation.ways
+    if others:
+        by = st.segmented_control(
+            "Take it apart",
+            ways,
+            default=by,
+            required=True,
+            format_func="By {}".format,
+            key=f"{key}-by-{by}",
+            label_visibility="collapsed",
+        )
+    figures = explanation.figures(by, names.of(model) if by == "factor" else None)
+    for column, (of, rows) in zip(st.columns(len(figures), gap="medium"), figures.items(), strict=True):
         with column:
-            total, steps = parts["contribution"].sum(), Steps.of(model, parts)
-            if of == "rating" and model.predictor is not None:
-                _, low, high = model.predictor.interval(person, np.array([0]), np.array([item]))[:, 0]
+            total = rows["contribution"].sum()
+            if of == "rating":
+                low, high = explanation.interval
                 st.markdown(f"**A predicted rating of {total:.2f}**, likely from {low:.1f} to {high:.1f}")
             else:
                 st.markdown(f"**A score of {total:#.3g}**, which decides its place in the list")
-            chart = waterfall(steps, *(("Prediction", "Rating") if of == "rating" else ("Score", "Interest")))
+            if of == "interest" and by == "signal":
+                waterfall.of_signals(rows, model.data.kind == "ratings")
+                continue
+            labels = ("Prediction", "Rating") if of == "rating" else ("Score", "Interest")
+            chart = waterfall.waterfall(Steps.of(model, rows), *labels)
             charts.show(chart, f"{key}-{of}", f"The parts that add up to the {of}")
     with st.expander("Every part, and the maths"):
-        shown = (
-            pd.concat(condensed(parts, MOST_ROWS) for parts in figures.values())
-            .drop(columns="item")
-            .dropna(axis=1, how="all")
-        )
+        every = pd.concat(figures.values())
+        shown = every.drop(columns="item").dropna(axis=1, how="all")
         formats = {"contribution": st.column_config.NumberColumn(format="%+.4f")}
         st.dataframe(shown, hide_index=True, column_config=formats, placeholder="", alt="Every part of the explanation")
+        downloads.table("Download these rows", "explanation.csv", every.copy, key=f"{key}-download")
         st.markdown(MATHS)

@@ -1,11 +1,55 @@
 """A sum drawn as steps."""
 
-import numpy as np
-import plotly.graph_objects as go
+from html import escape
+from pathlib import Path
 
-from mfdash.data.ids import shortened
-from mfdash.recommend.steps import Steps
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from mfdash.api.explaining import Steps, signal_sums
+from mfdash.api.signals import MEANINGS
+from mfdash.api.tables import shortened
 from mfdash.ui import charts, text
+
+MOST_ITEMS = 1000  # drawn under one signal
+DECIMALS = 3
+
+
+def of_signals(rows: pd.DataFrame, shows_ratings: bool) -> None:
+    """A step for each signal, which opens into the history's items. It is HTML, so that opening one needs no rerun."""
+    steps = Steps.of_signals(rows)
+    low, width = steps.scale
+
+    def step(label: str, start: float, end: float, figure: str, tag: str = "div", kind: str = "") -> str:
+        span = f"left:{(min(start, end) - low) / width:.2%};width:{abs(end - start) / width:.2%}"
+        bar = f'<span class="mf-track"><i class="{"mf-down" * bool(end < start)}" style="{span}"></i></span>'
+        return f'<{tag} class="mf-step {kind}">{label}{bar}<span>{figure}</span></{tag}>'
+
+    def shares(own: pd.DataFrame, start: float) -> str:
+        shown, lines = own.loc[own["contribution"].abs().nlargest(MOST_ITEMS).index], []
+        for row in shown.itertuples():
+            title = escape(row.title) + (f" · {row.value:g}" if shows_ratings and pd.notna(row.value) else "")
+            figure = steps.spelled(row.contribution, "+", DECIMALS + 1)
+            left, right = np.clip([start, start + row.contribution], low, low + width)
+            lines.append(step(f'<span title="{title}">{title}</span>', left, right, figure))
+            start += row.contribution
+        note = f"<p>These are the {len(shown):,} largest. The download has them all.</p>" * (len(own) > len(shown))
+        return f'<div class="mf-shares" tabindex="0">{"".join(lines)}{note}</div>'
+
+    lines, amounts = [], steps.rounded(DECIMALS)
+    for name, start, end, amount in zip(signal_sums(rows).index, steps.starts, steps.ends, amounts, strict=True):
+        own, figure = rows[(rows["source"] == name) & rows["item"].notna()], steps.spelled(amount, "+", DECIMALS)
+        about = MEANINGS.get(name, "").capitalize() + f" · {text.count(len(own), 'item')}" * (len(own) > 0)
+        label = f"<span>{escape(name.capitalize())}<small>{about}</small></span>"
+        if len(own):
+            lines.append(f"<details>{step(label, start, end, figure, 'summary')}{shares(own, start)}</details>")
+        else:
+            lines.append(step(label, start, end, figure))
+    total = step("<span>Score</span>", 0, steps.ends[-1], steps.spelled(amounts.sum(), "", DECIMALS), kind="mf-total")
+    st.html(Path(__file__).with_suffix(".css"))
+    st.html(f'<div class="mf-fall">{"".join(lines)}{total}</div>')
 
 
 def waterfall(steps: Steps, total: str, axis: str) -> go.Figure:

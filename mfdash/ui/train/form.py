@@ -9,6 +9,7 @@ from mfdash.api.planning import Cost, Dataset, ModelOptions, Plan
 from mfdash.errors import InputError
 from mfdash.ui import arrival, jobs, state, text
 from mfdash.ui.train import fields, formula, testing
+from mfdash.ui.train.signals import blend_formula
 
 BASELINE = "a baseline…"
 RANKINGS = {"interest": "Interest × chance of liking", "rating": "Predicted rating alone"}
@@ -28,7 +29,10 @@ def show(data: Dataset, first: bool, training: bool) -> None:
             holdout = given.get("holdout")
             options = state.data_memo(("options", model, holdout), lambda: planning.options(data, model, holdout))
             with signals:
+                summed = st.container()
                 given |= fields.switches(options.signals, f"{key}-{model}")
+                if on := [one.name for one in options.signals if given.get(one.name, one.is_default)]:
+                    summed.markdown(f"${blend_formula(on)}$", text_alignment="center")
             with base if options.signals else ratings:
                 if options.signals:
                     st.caption(f"The blend is built on **{options.base}**, and these settings are that model's.")
