@@ -14,7 +14,8 @@ from mfdash.models.blend.follows import LINKS_IN_ALL, MOST_LINKS
 from mfdash.models.blend.learner import BlendLearner, usable_signals
 from mfdash.models.blend.profiles import EvidenceRules
 from mfdash.models.learner import affordable_rank, tuning_rows
-from mfdash.models.ratings.gibbs import worth_collapsing
+from mfdash.models.ratings.gibbs import COLLAPSED_CHAINS, window_of, worth_collapsing
+from mfdash.models.ratings.gibbs_mean import RANK_MULTIPLE
 from mfdash.models.ridge_svd import USUAL_RANK
 from mfdash.models.settings import Settings
 from mfdash.training.blending import CHEAP_ROWS, MOST_FOLDS, MOST_WINNERS, TRIAL_EPOCHS, USERS
@@ -44,6 +45,7 @@ RATES = {
     "ease": Rates(40, 0, 2000, 0, 3),
 }
 COLLAPSED_WORK = 4
+FOLD_SECONDS, AXES_SECONDS = 7e-10, 3e-10  # for each cubed column: folding a chain's window in; an epoch of ALS
 LIST_TUNING_SECONDS = 25  # of one core, on the most users and items that a trial scores
 # A blend's.
 CANDIDATES = 160  # for each user
@@ -78,6 +80,7 @@ def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
         visits = fits * rows * epochs + tuned_rows * rates.tuning_epochs
         visits *= COLLAPSED_WORK if name == "gibbs" and worth_collapsing(data) else 1
         seconds += visits * (rates.row_nanoseconds + factors * rates.factor_nanoseconds) / 1e9
+        seconds += _decompositions(data, name, factors, epochs, fits, bool(tuned_rows))
         vectors = items if name == "ridge-svd" else users + items
         peak = max(peak, rows * rates.row_bytes + 4 * vectors * factors * rates.copies + 40 * factors**2)
     if solver == "ease":
@@ -111,6 +114,17 @@ def _signals(data: Dataset, plan: Settings, tuned_rows: int, fits: int) -> Cost:
     links = min(items * min(items, MOST_LINKS), LINKS_IN_ALL, 20 * events) * ("follows" in usable)
     held = EVENT_BYTES * events + ITEM_BYTES * items + LINK_BYTES * links
     return Cost(seconds, held * (1 + folds * share) / 2 + max(held / 2, candidates * CANDIDATE_BYTES))
+
+
+def _decompositions(data: Dataset, solver: str, factors: int, epochs: int, fits: int, tunes: bool) -> float:
+    """The seconds that go to square tables of the factors. They grow with their cube, however few the rows."""
+    if solver in ("als", "ials"):
+        return (fits * epochs + tunes * RATES[solver].tuning_epochs) * AXES_SECONDS * factors**3
+    if solver != "gibbs":
+        return 0.0
+    chains = COLLAPSED_CHAINS if worth_collapsing(data) else 1
+    width = min(RANK_MULTIPLE * factors, data.active_users, data.active_items) + chains * factors
+    return (fits + 1) * epochs / window_of(epochs) * FOLD_SECONDS * width**3
 
 
 def check_memory(data: Dataset, settings: Settings) -> None:

@@ -145,9 +145,9 @@ def test_a_tab_trains_the_data_set_that_it_names(workspace, dashboard):
 
 def test_a_visitor_is_refused_what_would_outlast_the_limit_and_stopped_at_it(workspace, dashboard, monkeypatch):
     workspace.add_data(FILMS)
-    monkeypatch.setattr(state, "limits", lambda: VisitorLimits(max_minutes=2))
+    monkeypatch.setattr(state, "limits", lambda: VisitorLimits(max_minutes=0.2))
     app = dashboard("train")
-    assert "this server allows 2" in field(app, "Factors").set_value(1024).run().error[0].value
+    assert "this server allows 0" in field(app, "Factors").set_value(1024).run().error[0].value
     monkeypatch.setattr(state, "limits", lambda: VisitorLimits(max_minutes=0.005))
     monkeypatch.setattr(planning, "cost", lambda *_: planning.Cost(0.1, 0))
     monkeypatch.setattr(

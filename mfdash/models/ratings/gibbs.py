@@ -39,6 +39,10 @@ def usual_sweeps(data: Dataset) -> int:
     )
 
 
+def window_of(sweeps: int) -> int:
+    return int(np.clip(sweeps // 10, 1, LONGEST_WINDOW))
+
+
 def solve(data: Dataset, settings: Settings, validation: Dataset | None = None) -> Iterator[Epoch[RatingWeights]]:
     assert settings.epochs
     layout = Layout.of(data, settings)
@@ -47,7 +51,7 @@ def solve(data: Dataset, settings: Settings, validation: Dataset | None = None) 
     mean = ChainMean(layout, chains)
     probe = None if validation is None else _Probe(layout, validation)
     lowest, highest = float(np.nanmin(data.value)), float(np.nanmax(data.value))
-    window = int(np.clip(settings.epochs // 10, 1, LONGEST_WINDOW))
+    window = window_of(settings.epochs)
     probe_sum, probe_weight = 0.0, 0.0
 
     def advance(number: int) -> np.ndarray | float:

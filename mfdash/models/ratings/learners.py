@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from mfdash.data.dataset import Dataset
@@ -47,6 +48,20 @@ class SgdLearner(RatingLearner):
         Dimension("decay", ratio=1.055, bounds=(0.8, 0.95)),
     )
     most_epochs = 30
+
+    def space(self, settings: Settings) -> Space:
+        """Without biases there is a second valley, of many factors and a light penalty. No single step leads to it."""
+        space = super().space(settings)
+        if settings.biases or settings.regularization is not None or settings.learning_rate is not None:
+            return space
+
+        def lightened(before: Settings, after: Settings) -> Settings:
+            scale = before["factors"] / after["factors"]
+            paces = {"regularization": scale**0.5, "learning_rate": scale**0.3}
+            return after.but(**{name: float(f"{after[name] * pace:.2g}") for name, pace in paces.items()})
+
+        [stage], leap = space.stages, Dimension("factors", ratio=8, bounds=(20, 200), along=lightened)
+        return replace(space, stages=(replace(stage, dimensions=(leap, *stage.dimensions)),))
 
     def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[RatingWeights]]:
         return sgd.solve(self.data, settings, self.validation)
