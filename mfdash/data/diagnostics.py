@@ -19,7 +19,8 @@ def concerns(data: Dataset) -> list[str]:
 def _too_small(data: Dataset) -> str | None:
     if len(data) >= _FEW_ROWS:
         return None
-    return f"There are only {len(data):,} rows. A model will train, but its test figures will be mostly luck."
+    what = "rows" if len(data) == len(data.log) else "pairs of a user and an item"
+    return f"There are only {len(data):,} {what}. A model will train, but its test figures will be mostly luck."
 
 
 def _short_histories(data: Dataset) -> str | None:

@@ -83,7 +83,7 @@ def baskets(data: Dataset) -> tuple[str, go.Figure] | None:
         return None
     usual, single = int(np.quantile(sizes, 0.5, method="lower")), np.mean(sizes == 1)
     sentence = f"The typical basket has {usual:,} different item{'s' * (usual > 1)}, and {single:.0%} have just one."
-    return sentence, _bars(sizes, [1, 2, 3, 5, 10, 20, 50], "Different items", "Baskets")
+    return sentence, _bars(sizes, [1, 2, 5, 10, 30], "Different items", "Baskets")
 
 
 def best_sellers(data: Dataset) -> tuple[str, go.Figure] | None:

@@ -72,7 +72,7 @@ _EFFECT_NAMES = {
     "rejection": "A dislike",
     "none": "Nothing",
 }
-_WIDTH = 164
+_WIDTH, _FITTING = 164, 5
 _CELL = "overflow:hidden;text-overflow:ellipsis;white-space:nowrap;font-size:0.85rem;padding:0.2rem 0.5rem"
 
 
@@ -99,13 +99,12 @@ def form(draft: Draft, report: Report, data: Dataset | None, place: str) -> None
 
 
 def _roles(report: Report, key: str) -> dict[str, Any]:
-    """The columns in use come first, since an export can have eighty."""
     schema = report.schema
     shown = {name: role for role, name in reversed(schema.roles.items())}
     cells = dict(zip(report.columns, zip(*report.preview, strict=True), strict=False))
     picked = {}
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
-        for name in sorted(cells, key=lambda name: name not in shown and len(cells) > 6):
+        for name in sorted(cells, key=lambda name: [*ROLES, None].index(shown.get(name)) * (len(cells) > _FITTING)):
             unused = f"Describes the {schema.facts[name]}" if name in schema.facts else "Left out"
             options = [_UNUSED, *ROLES]
             with st.container(width=_WIDTH, gap="xxsmall"):
@@ -120,6 +119,8 @@ def _roles(report: Report, key: str) -> dict[str, Any]:
                 st.html(
                     _column(name, cells[name], name in shown or name in schema.facts, shown.get(name) in schema.guessed)
                 )
+    if len(cells) > _FITTING:
+        st.caption(f"Scroll sideways for all {len(report.columns)} columns. Those in use come first.")
     moved = {name: role for name, role in picked.items() if role != shown.get(name, _UNUSED)}
     freed = {role: None if role in ("user", "item") else False for role, name in schema.roles.items() if name in moved}
     return freed | {role: name for name, role in moved.items() if role != _UNUSED}

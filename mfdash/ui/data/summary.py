@@ -65,13 +65,15 @@ def _sentence(data: Dataset) -> str:
         what += f" and {unrated:,} rows seen but not rated" * bool(unrated)
     else:
         what = f"**{len(log):,} events**, such as purchases or plays"
-    sentence = f"{what}, by {data.active_users:,} users on {data.active_items:,} items"
+    who, when = f"{data.active_users:,} users on {data.active_items:,} items", ""
     if data.dates:
         first, last = (f"{date:%B %Y}" for date in data.dates)
-        sentence += f", in {first}" if first == last else f", from {first} to {last}"
-    special = {"anonymous": np.count_nonzero(log.user < 0), "returns": np.count_nonzero(~data.taken & (log.value < 0))}
-    parts = [f"{count:,} are {name}" for name, count in special.items() if count]
-    return sentence + "." + f" Of those, {' and '.join(parts)}." * bool(parts)
+        when = f", in {first}" if first == last else f", from {first} to {last}"
+    if data.kind == "ratings" or (data.taken & (log.user >= 0)).all():
+        return f"{what}, by {who}{when}."
+    special = {"are anonymous": log.user < 0, "are returns": log.value < 0, "count for nothing": log.value == 0}
+    parts = [f"{np.count_nonzero(mask):,} {words}" for words, mask in special.items() if mask.any()]
+    return f"{what}{when}. Of those, {' and '.join(parts)}. That leaves the tastes of {who}."
 
 
 def what_was_done(report: Report) -> None:

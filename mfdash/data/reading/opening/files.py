@@ -29,7 +29,7 @@ from mfdash.data.source import Limits, NamedFile, Source, Upload, is_address, wi
 from mfdash.errors import InputError
 from mfdash.machine import free_memory
 
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 _ENCODINGS = [*_UNICODE, "cp1250", "cp1251", "cp1252", "cp1254", "cp932", "cp949", "big5", "gb18030"]
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
 _NO_TABLE = re.compile(r"(^|/)(\.|__MACOSX|readme|licen[cs]e)|\.(md|pdf|html?|png|jpe?g|pl|sh|py|docx?)$|/$", re.I)
@@ -199,12 +199,16 @@ def _table(name: str, opened: Callable[[], IO[bytes]], unpack: Callable[..., Any
 
 def _utf8(name: str, content: bytes, options: Options) -> tuple[bytes, str, list[str]]:
     """The text, the encoding that it was in, and a warning if that is a guess. Unicode needs no word from anyone."""
-    found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS)["encoding"]
+    found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS, compat_names=False)[
+        "encoding"
+    ]
     before = options.like.encoding if options.like and options.like.encoding not in _UNICODE else None
     encoding = found if found in _UNICODE else options.encoding or before or found
     if encoding is None:
         raise InputError(f"{name} is a binary file, not a table. Use CSV or other text, .xlsx, Parquet or JSON Lines.")
-    if found != "utf-8":
+    if found in ("ascii", "utf-8"):
+        encoding = "utf-8"
+    else:
         content = content.decode(encoding, errors="replace").encode(errors="replace")
     content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
     if found in _UNICODE or options.encoding or before == found or not (odd := re.search(rb"[\x80-\xff]", content)):

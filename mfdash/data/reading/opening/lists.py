@@ -104,10 +104,15 @@ def folded(name: str, fields: pa.ListArray, lines: np.ndarray, options: Options)
 
 
 def _edges(fields: pa.ListArray, filled: np.ndarray, shape: _Shape) -> dict[str, list[int]]:
-    """The lines that are no data: titles above, and a total below."""
-    last = np.flatnonzero(filled)[-1:]
+    """The lines that are no data: titles above, comments, and a total below."""
+    last, first_fields = np.flatnonzero(filled)[-1:], pc.binary_join(pc.list_slice(fields, 0, 1), "")
+    comments = np.flatnonzero(pc.match_substring_regex(first_fields, "^(# |```)"))
     closing = [int(at) for at in last if is_summary(next(filter(None, fields[at].as_py()), ""))]
-    return {ABOVE: [at for at in range(shape.start - bool(shape.header)) if filled[at]], "a row of totals": closing}
+    return {
+        ABOVE: [at for at in range(shape.start - bool(shape.header)) if filled[at]],
+        "a comment": comments[comments >= shape.start].tolist(),
+        "a row of totals": closing,
+    }
 
 
 def _shape(lines: Lines) -> _Shape | None:
@@ -126,7 +131,9 @@ def _shape(lines: Lines) -> _Shape | None:
             fits(cell, "user", "order", "rating", "count", "time") for cell in line[:60]
         ):
             return None
-        if at == start and (not line or line[0].startswith(("# ", "%", "@", "sep=")) or _is_title(lines, at, cells)):
+        if at == start and (
+            not line or line[0].startswith(("# ", "```", "%", "@", "sep=")) or _is_title(lines, at, cells)
+        ):
             start += 1
     body = [line for line in lines[start:] if line]
     labels = len(header) if header else 0

@@ -10,6 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mfdash.data.reading.vocabulary import fits
+
 STAND_IN = "\x1f"  # for separators of more than one byte, which Arrow does not take
 # Spaces also occur within titles and names, so they must fit clearly better to be chosen.
 _SEPARATORS = {"::": 1.1, "\t": 1.05, ";": 1.01, ",": 1.0, "|": 0.99, "  ": 0.8, " ": 0.7}
@@ -32,8 +34,8 @@ def separator_of(head: str) -> str | None:
             # Bars also join the genres within a field, and then the text has no bar beside a quote.
             fields = 2 if candidate == "|" and '|"' not in head else min(width, 4)
             scores[candidate] = share * trust * (1 + 0.04 * fields) * (1 if sound == text else 0.95)
-            if len(next((row for row in rows if row), ())) == width:
-                scores[candidate] *= 1.12
+            if any(len(row) == width and sum(map(fits, row[:30])) > 1 for row in rows[:8]):  # it splits a header
+                scores[candidate] *= 1.15
     if "  " in alike and alike["  "] <= alike[" "]:  # in aligned columns, a wide number leaves a single space
         del scores["  "]
     best = max(scores, key=lambda candidate: scores[candidate], default=None)
