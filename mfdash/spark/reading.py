@@ -41,7 +41,7 @@ def read(spark: SparkSession, path: str, options: dict[str, Any]) -> Reading:
     head, report = read_with_report(source, **options | {"unrated": [], "day_first": True})
     table = open_table(source, "main", LIMITS)
     if report.schema.layout != "long":
-        raise InputError(f"{name} is a matrix of users by items. {PLAINLY}")
+        raise InputError(f"{name} is a matrix, or has a list of items on each line. {PLAINLY}")
     raw = whole if whole is not None else _csv(spark, path, table, source, list(report.roles.values()))
     columns = {role: _column(raw, raw.columns[table.places[name]]) for role, name in report.roles.items()}
     parsed = raw.select(

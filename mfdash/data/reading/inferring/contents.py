@@ -25,7 +25,10 @@ def filled(table: Table, name: str) -> pd.Series:
 @once
 def numbers(table: Table, name: str) -> np.ndarray | None:
     """The sample's numbers, if it holds little else."""
-    found = as_numbers(filled(table, name))
+    cells = filled(table, name)
+    if cells.str.match(r"\PL{0,2}[A-Z]{0,3}\PL{0,2}\pN").mean() < 0.5:  # words are slow to try as numbers
+        return None
+    found = as_numbers(cells)
     return found[~np.isnan(found)] if len(found) and np.isnan(found).mean() < 0.35 else None
 
 
@@ -56,7 +59,7 @@ def is_clock(table: Table, name: str) -> bool:
 
 
 def are_words(table: Table, name: str) -> bool:
-    return not has_values(table, name) and not table.sample(name).str.contains(r"\d").any()
+    return not table.sample(name).str.contains(r"\d").any() and not has_values(table, name)
 
 
 def never_repeats(table: Table, name: str) -> bool:
