@@ -12,8 +12,12 @@ _FEW_ROWS, _SHORT_HISTORY = 500, 3
 
 def concerns(data: Dataset) -> list[str]:
     """Plain sentences, one for each weakness. None means that the data is fit to train on."""
-    checks = (_too_small, _short_histories, _rare_items, _islands, _one_value, _nothing_left)
+    checks = (_one_user, _too_small, _short_histories, _rare_items, _islands, _one_value, _nothing_left)
     return [found for check in checks if (found := check(data))]
+
+
+def _one_user(data: Dataset) -> str | None:
+    return "There is only one user, and a recommender learns from many." if data.active_users == 1 else None
 
 
 def _too_small(data: Dataset) -> str | None:

@@ -119,3 +119,15 @@ def test_names_with_commas_and_a_column_of_genres_are_no_lists(upload):
     ]
     data = read(upload("user,product,genres\n" + "".join(rows)))
     assert (data.schema.layout, len(data.items)) == ("long", 4)
+
+
+def test_baskets_as_arrays_of_json_or_as_columns_of_ticks(upload):
+    lists = any_lists(np.random.default_rng(2), numbered=False)
+    ticks = pd.DataFrame([{good: good in items for good in GOODS[:8]} for items in lists])
+    keyed = {str(at + 1): items for at, items in enumerate(lists)}
+    for text in (json.dumps(lists), "\n".join(map(json.dumps, lists)), json.dumps(keyed)):
+        assert read(upload(text)).events.groupby("user")["item"].agg(set).to_dict() == {
+            at: set(one) for at, one in keyed.items()
+        }
+    for table in (ticks, ticks.astype(int)):
+        assert read(upload(table.to_csv(index=False))).frame["item"].value_counts().to_dict() == ticks.sum().to_dict()

@@ -190,6 +190,7 @@ LAYOUTS = {
     "q1:r,q2:t,q3:u,q4:i": "q3 q4 q1 q2",
     "kto:u,co:i,ocena:r": "kto co ocena",
     "user:u,thing:i,howgood:r": "user thing howgood",
+    "household_key:u,DAY:c,PRODUCT_ID:i,TRANS_TIME:n": "household_key PRODUCT_ID DAY",
     "user:u,item:i,price:c": "user item",
 }
 
@@ -245,11 +246,18 @@ def test_a_number_is_the_item_and_a_title_that_must_stand_in_is_marked(ratings, 
 
 
 @pytest.mark.parametrize(
-    "columns", ["endTime:t,artistName:a,trackName:i,msPlayed:n", "Title:i,Date:t", "uts:e,album:a,track:i"]
+    "columns",
+    [
+        "endTime:t,artistName:a,trackName:i,msPlayed:n",
+        "Title:i,Date:t",
+        "uts:e,album:a,track:i",
+        "Const:n,Your Rating:r,Title:f,Directors:a",
+    ],
 )
 def test_one_persons_history_has_no_users(columns, ratings):
     table = ratings()
     contents = {"t": pd.to_datetime(table["time"], unit="s"), "e": table["time"], "n": table["time"] % 300_007}
+    contents |= {"r": table["rating"], "f": "Film " + table.index.astype(str)}
     contents |= {"a": "Band " + table["rating"].astype(str), "i": "Song " + table["item"].astype(str)}
     with pytest.raises(InputError, match="no column of users"):
         read(pd.DataFrame({name: contents[letter] for name, letter in (one.split(":") for one in columns.split(","))}))

@@ -106,7 +106,8 @@ _COLUMNS = {
     "time": [
         "time ?stamp|unix.*|epoch.*|uts|时间戳",
         _TIME,
-        f"{_ORDER} ?{_TIME}|{_TIME} (de |of )?{_ORDER}|{_ORDER} (purchase|created) .*|(created|ordered|placed) (at|on)",
+        f"{_ORDER} ?{_TIME}|{_TIME} (de |of )?{_ORDER}|{_ORDER} (purchase|created) .*|(created|ordered|placed) (at|on)"
+        "|event time ?stamp",
         f"(?!.*(release|birth|publi|regist|sign|join|ship|deliver|play|watch time|run|cancel|refund|zone))"
         f"(.* {_TIME}|{_TIME} .*|.{{4,}}(date|time|timestamp|datum)|.*(时间|日期)|.+ed (at|on))",
         "t|t dat|when|day|created|updated|month",
@@ -120,7 +121,7 @@ _COLUMNS = {
     ],
     "order": [
         f"{_ORDER} ?{_ID}|{_ID} ?(de |do |du )?{_ORDER}|tid",
-        f"{_ORDER}|{_ORDER} name",
+        f"{_ORDER}|{_ORDER} name|(?!parent).+ order id",
         f"(user )?{_SESSION} ?{_ID}?",
     ],
     "price": [

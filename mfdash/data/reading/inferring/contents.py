@@ -142,6 +142,11 @@ def is_time(table: Table, name: str, by_name: bool) -> bool:
     return bool(np.median(found) > 1e7 and low > 6e8 and high < 2.1e9)
 
 
+def are_steps(table: Table, name: str) -> bool:
+    found = numbers(table, name)
+    return found is not None and found.max() < 20_000
+
+
 def is_excel_time(table: Table, name: str) -> bool:
     found = numbers(table, name)
     return found is not None and found.min() > 32_000 and found.max() < 52_000

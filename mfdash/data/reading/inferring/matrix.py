@@ -19,6 +19,8 @@ def matrix_layout(table: Table) -> str | None:
     label, names = _split(table)
     named = [name for name in names[:_JUDGED] if fits(table.written(name), "user", "item", "rating", "count", "time")]
     is_long = any(fits(name, "user", "item") for name in named) and (len(names) < _JUDGED or len(named) > 1)
+    if len(names) > 3 and all(contents.is_flag(table, name) and not table.is_empty(name) for name in names[:_JUDGED]):
+        is_long = False  # products are called beer and wine, as columns of items are
     if is_long or len(names) < 2:
         return None
     samples = [table.sample(name)[:1000] for name in names[:: 1 + len(names) // _JUDGED]]
@@ -37,7 +39,7 @@ def matrix_layout(table: Table) -> str | None:
         is_transposed = fits(label, "item", "title") and not fits(label, "user") and words(label) != "name"
         is_transposed &= not fits(table.sample(label)[0], "user")  # pandas names the rows on a line of their own
         return "wide-transposed" if is_transposed else "wide"
-    if len(names) > 5 and (is_gappy or one_scale):
+    if (len(names) > 5 and (is_gappy or one_scale)) or (len(names) > 2 and ticks.all()):
         return "wide"
     if label is None and len(names) > 3 and one_scale and is_gappy:
         choices = {"one rating a row": "long", "one user a row, with items across": "wide"}

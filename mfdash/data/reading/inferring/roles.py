@@ -109,6 +109,7 @@ class Roles:
             names = [name for name in self.free if words(name) == "name"]
             self._take("user", names, lambda name: not self._describes_item(name), guess=True)
         orders = [name for name in self._named("order") if contents.holds_orders(table, name)]
+        orders.sort(key=lambda name: contents.never_repeats(table, name))
         if "user" in self.taken:
             self._take("order", orders, lambda name: not contents.counts_orders(table, name, self.taken["user"]))
             self._take("order", ranked([self.taken["user"]], "order"))
@@ -118,7 +119,11 @@ class Roles:
 
     def _times_by_name(self) -> None:
         table = self.table
-        self._take("time", self._named("time"), lambda name: contents.is_time(table, name, by_name=True))
+        # Numbers that only give an order are believed of a plain name, such as time or day, before any other.
+        names = sorted(
+            self._named("time"), key=lambda name: rank(name, "time") in (2, 3) and contents.are_steps(table, name)
+        )
+        self._take("time", names, lambda name: contents.is_time(table, name, by_name=True))
         if (
             "time" in self.taken
             and not table.sample(self.taken["time"])[:200].str.contains(r"[1-9]:|:0?[1-9]|^\d{9}").any()
@@ -226,8 +231,10 @@ class Roles:
             names = [name for name in names if not contents.is_no_id(table, name, wanted[0])]
         ids = contents.find_ids(table, names, self.taken.get("user"), self.taken.get("item"))
         told = self.taken.get("user") or self.taken.get("item")
-        if ids is None and told and len(table) > 50 and table.sample(told).is_unique and "time" not in self.taken:
-            raise InputError(contents.catalogue_refusal(table))
+        if told and len(table) > 50 and table.sample(told).is_unique:
+            if not self.taken.keys() & {"time", "value", "event"}:
+                raise InputError(contents.catalogue_refusal(table))
+            ids = None if wanted == ["user"] else ids
         if ids is None and wanted == ["user"]:
             raise InputError(
                 f"{table.name} has no column of users: it may be one person's history, and a recommender learns from "
@@ -246,7 +253,7 @@ class Roles:
 
     def _varies(self, name: str) -> bool:
         if len(self.free) == 1 and "event" not in self.taken:
-            return True
+            return bool((self.table.sample(name) != "0").any())
         is_twin = any(contents.are_twins(self.table, name, self.taken[role]) for role in ("user", "item"))
         return self.table.sample(name).nunique() > 1 and not self._describes_item(name) and not is_twin
 

@@ -22,7 +22,7 @@ from mfdash.data.reading.opening import frames
 from mfdash.data.reading.opening.database import query_rows
 from mfdash.data.reading.opening.delimited import read_delimited
 from mfdash.data.reading.opening.members import Member, joined_tables, main_table, named_for
-from mfdash.data.reading.opening.records import read_records
+from mfdash.data.reading.opening.records import arrays_as_text, read_records
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.table import Table
 from mfdash.data.source import Limits, NamedFile, Source, Upload, is_address, without_password
@@ -184,6 +184,7 @@ def _table(name: str, opened: Callable[[], IO[bytes]], unpack: Callable[..., Any
         if re.match(start, content[:1000], re.IGNORECASE):
             raise InputError(f"{name} is {what}.")
     content, encoding, doubt = _utf8(name, content, options)
+    content = arrays_as_text(content) or content
     if re.match(rb"\s*\Z", content):
         raise InputError(f"{name} is empty.")
     if content.startswith(b"%%MatrixMarket"):

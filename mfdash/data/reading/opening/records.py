@@ -1,9 +1,13 @@
 """JSON: one object a line, or one list of them. Nested fields become columns such as `user.id`."""
 
 import ast
+import csv
+import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -12,6 +16,7 @@ from pyarrow import json as arrow_json
 
 from mfdash.data.reading.opening.frames import from_arrow
 from mfdash.data.reading.table import Table, lines_finding, numbered
+from mfdash.data.reading.vocabulary import fits
 from mfdash.data.source import Limits
 from mfdash.errors import InputError
 
@@ -33,6 +38,24 @@ def read_records(name: str, text: bytes, limits: Limits) -> Table:
             if fields and cells.num_rows == lines:
                 return from_arrow(name, cells, limits)
     return _one_by_one(name, text, limits)
+
+
+def arrays_as_text(text: bytes) -> bytes | None:
+    """JSON whose rows are arrays, as CSV: an array a line, an array of them, or an object with an array for each key."""
+    if not re.match(rb'\s*(\[\s*\[?|\{\s*"[^"]*"\s*:\s*\[)\s*["\d]', text[:10_000]):
+        return None
+    rows = _parsed(text) or [_parsed(line) for line in text.split(b"\n") if line.strip()]
+    if isinstance(rows, dict) and all(isinstance(part, list) for part in rows.values()):
+        are_columns = sum(map(fits, list(rows)[:30])) > 1
+        rows = (
+            [list(rows), *map(list, zip_longest(*rows.values()))]
+            if are_columns
+            else [[key, *part] for key, part in rows.items()]
+        )
+    if not isinstance(rows, list) or not all(isinstance(row, list) for row in rows):
+        return None
+    csv.writer(file := io.StringIO(), lineterminator="\n").writerows(rows)
+    return file.getvalue().encode(errors="replace")
 
 
 def _parsed(text: bytes) -> Any:
