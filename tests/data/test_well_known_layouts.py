@@ -190,7 +190,7 @@ LAYOUTS = {
     "q1:r,q2:t,q3:u,q4:i": "q3 q4 q1 q2",
     "kto:u,co:i,ocena:r": "kto co ocena",
     "user:u,thing:i,howgood:r": "user thing howgood",
-    "household_key:u,DAY:c,PRODUCT_ID:i,TRANS_TIME:n": "household_key PRODUCT_ID DAY",
+    "household_key:u,DAY:n,PRODUCT_ID:i,TRANS_TIME:n": "household_key PRODUCT_ID DAY",
     "user:u,item:i,price:c": "user item",
 }
 

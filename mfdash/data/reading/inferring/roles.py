@@ -94,11 +94,8 @@ class Roles:
         self._take("user", contents.best_filled(table, self._named("user"), 0.1))
         items = self._named("item")
         places = [name for name in items if rank(name, "item") == 4]  # a brand or an artist, if there is nothing finer
-        titles = (
-            self._named("title")[:1]
-            if {"user", "order"} & self.taken.keys() or self._named("order") or self._named("time")
-            else []
-        )
+        is_named = "user" in self.taken or any(fits(name, "order", "time", "rating") for name in table.names)
+        titles = self._named("title")[:1] if is_named else []
         fine = [name for name in items if name not in places]
         repeating = [name for name in fine if not contents.never_repeats(table, name)]  # or it numbers the lines
         best = contents.best_filled(table, list(dict.fromkeys((repeating or fine) + titles)), 0.8)

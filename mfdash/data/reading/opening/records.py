@@ -41,7 +41,7 @@ def read_records(name: str, text: bytes, limits: Limits) -> Table:
 
 
 def arrays_as_text(text: bytes) -> bytes | None:
-    """JSON whose rows are arrays, as CSV: an array a line, an array of them, or an object with an array for each key."""
+    """JSON whose rows are arrays, as CSV: one a line, an array of them, or an object with one for each key."""
     if not re.match(rb'\s*(\[\s*\[?|\{\s*"[^"]*"\s*:\s*\[)\s*["\d]', text[:10_000]):
         return None
     rows = _parsed(text) or [_parsed(line) for line in text.split(b"\n") if line.strip()]
