@@ -29,16 +29,16 @@ KEY, CONNECTIONS, RATE, EVENT_SHARE = "benchmark", 32, 500, 0.1
 SERVE = ("-m", "mfdash", "serve", "shop.mfdash")
 SCRIPT = """
 local function lines(name) local all = {} for line in io.lines(name) do all[#all + 1] = line end return all end
-local users, items, asked, answered, share, most = lines("users.txt"), lines("items.txt"), 0, 0
+local users, items, asked, answered, share, most, n = lines("users.txt"), lines("items.txt"), 0, 0
 local headers = {["X-API-Key"] = "benchmark", ["Content-Type"] = "application/json"}
 function init(args)
-  share, most = tonumber(args[1]), tonumber(args[2])
+  share, most, n = tonumber(args[1]), tonumber(args[2]), args[3]
   math.randomseed(os.time())
 end
 function request()
   asked = asked + 1
   local user = users[asked % #users + 1]
-  if math.random() >= share then return wrk.format("GET", "/api/recommend/" .. user .. "?n=10", headers) end
+  if math.random() >= share then return wrk.format("GET", "/api/recommend/" .. user .. "?n=" .. n, headers) end
   local event = '[{"FeedbackType":"purchase","UserId":"%s","ItemId":"%s"}]'
   event = event:format(users[math.random(#users)], items[math.random(#items)])
   return wrk.format("POST", "/api/feedback", headers, event)
@@ -119,12 +119,12 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def wrk(server, seconds, share=0.0, most=-1):
+def wrk(server, seconds, share=0.0, most=-1, n=10):
     """Requests a second, and the server's CPU microseconds for each. It stops after `most` answers."""
     (process, port), url = server, f"http://127.0.0.1:{server[1]}"
     command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "--timeout", "10s", "-s", "load.lua", url, "--"]
     cpu, started = sum(process.cpu_times()[:2]), time.perf_counter()
-    with subprocess.Popen([*command, str(share), str(most)], stdout=subprocess.PIPE, text=True) as load:
+    with subprocess.Popen([*command, str(share), str(most), str(n)], stdout=subprocess.PIPE, text=True) as load:
         said = ""
         for line in load.stdout:
             said += line
@@ -184,14 +184,13 @@ def speed(args, users, items):
         show(f"implicit behind FastAPI, {style}", rate, cpu)
         peers.append((style, rate))
     with serving(*SERVE) as server:
-        show("mfdash, each user's first list", *wrk(server, args.seconds, most=len(users) - CONNECTIONS), peers)
-        show("mfdash, the same load as implicit's", *wrk(server, args.seconds), peers)
+        show("mfdash, the same load", *wrk(server, args.seconds), peers)
+        fresh = wrk(server, args.seconds, most=len(users) - CONNECTIONS, n=11)
+        show("mfdash, no list remembered (each user once, n=11)", *fresh, peers)
     with serving(*SERVE) as server:
         for kind, found in asyncio.run(paced(server[1], users, items, 2 * args.seconds)).items():
             middle, high = np.percentile(found, [50, 99])
-            print(
-                f"At {RATE} a second from a cold start, {kind}: median {middle:.1f} ms, 99th percentile {high:.1f} ms"
-            )
+            print(f"At {RATE} a second, {kind}: median {middle:.1f} ms, 99th percentile {high:.1f} ms")
         show("mfdash, one request in ten an event", *wrk(server, args.seconds, EVENT_SHARE), peers)
 
 

@@ -62,7 +62,9 @@ def with_descriptions(source: Dataset, old: Dataset) -> Dataset:
 
 def with_store(data: Dataset, store: Store) -> tuple[Dataset, int, list[str]]:
     """Also the number of the last change that was taken, and what came of it in words."""
-    meaning, deleted, items, rows, last = Meaning(data), {}, {}, [], 0
+    deleted: dict[bytes, int] = {}
+    items: dict[str, StoredItem] = {}
+    meaning, rows, last = Meaning(data), [], 0
     for changes in store.replay():
         deleted |= dict(changes.deleted)
         items |= {item.item_id: item for item in changes.items}

@@ -1,6 +1,7 @@
 """The service's lists, by position. They are the API's own, for the same history."""
 
 import asyncio
+import time
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from mfdash.service.messages import SessionFeedback
 from mfdash.service.store import digest
 
 USERS_REMEMBERED, LISTS_A_USER, LONGEST_REMEMBERED = 100_000, 4, 100
+WARMING, USERS_WARMED_AT_ONCE = 5.0, 256  # seconds
 
 
 class Ask(NamedTuple):
@@ -59,9 +61,9 @@ class UserLists:
         self._waiting[live, ask].append((user, answer := loop.create_future()))
         if not _has_room_for_new(live, ask, found := await answer):
             return found
-        model = await live.with_new_items()
-        filters = live.items.filters(ask.selection, model.data)
-        return _remember(live, user, ask, _ranked(model, live.person(user, model), filters, ask)[0], is_whole=True)
+        edition, model = live.items.edition, await live.with_new_items()
+        found = _ranked(model, live.people([user], model), live.items.filters(ask.selection, model.data), ask)[0]
+        return _remember(live, user, ask, found, is_whole=True) if edition == live.items.edition else found
 
     def _answer(self) -> None:
         waiting, self._waiting = self._waiting, defaultdict(list)
@@ -78,19 +80,17 @@ class UserLists:
 
 
 def _for_users(live: Live, users: list[str], ask: Ask) -> dict[str, Ranked]:
-    model, filters = live.model, live.items.filters(ask.selection)
+    """Those with events in the store are scored apart, since the others' histories are the model's own."""
     found: dict[str, Ranked] = {}
-    unchanged: dict[str, int] = {}
+    groups: dict[bool, list[str]] = defaultdict(list)
     for user in dict.fromkeys(users):
-        if not live.has_events(user) and (place := live.trained_place(user)) != UNKNOWN:
-            unchanged[user] = place
-        elif not live.has_events(user) and ask in live.lists.get(SOMEONE, ()):
+        if live.is_stranger(user) and ask in live.lists.get(SOMEONE, ()):
             found[user] = live.lists[SOMEONE][ask]
         else:
-            found[user] = _remember(live, user, ask, _ranked(model, live.person(user), filters, ask)[0])
-    if unchanged:
-        lists = _ranked(model, model.histories(list(unchanged.values())), filters, ask)
-        found |= {user: _remember(live, user, ask, one) for user, one in zip(unchanged, lists, strict=True)}
+            groups[live.has_events(user)].append(user)
+    for group in groups.values():
+        lists = _ranked(live.model, live.people(group), live.items.filters(ask.selection), ask)
+        found |= {user: _remember(live, user, ask, one) for user, one in zip(group, lists, strict=True)}
     return found
 
 
@@ -103,9 +103,9 @@ def _has_room_for_new(live: Live, ask: Ask, found: Ranked) -> bool:
 
 def _remember(live: Live, user: str, ask: Ask, found: Ranked, is_whole: bool = False) -> Ranked:
     """Strangers share one entry, so that they can't crowd out the rest."""
-    is_stranger = not live.has_events(user) and live.trained_place(user) == UNKNOWN
+    is_stranger = live.is_stranger(user)
     is_kept = not is_stranger if is_whole else is_stranger or not _has_room_for_new(live, ask, found)
-    if is_kept and ask.n <= LONGEST_REMEMBERED:
+    if is_kept and ask.n <= LONGEST_REMEMBERED and not ask.reasons:
         if len(live.lists) >= USERS_REMEMBERED:
             live.lists.clear()
         known = live.lists.setdefault(SOMEONE if is_stranger else digest(user), {})
@@ -119,8 +119,6 @@ def _ranked(model: Model, people: Histories, filters: Filters, ask: Ask) -> list
     items, scores, slots = finished_lists(model, model.ranker, people, min(ask.n, len(model.data.items)), filters)
     listed, reasons = items >= 0, np.empty(items.shape, object)
     if ask.reasons:
-        if people.are_trained:
-            model.data.require_rows()
         pairs = listed.nonzero()[0], items[listed]
         reasons[listed] = reasons_by_slot(model, model.ranker, people, *pairs, slots[listed], filters)
     return [
@@ -155,7 +153,7 @@ def for_session(live: Live, entries: list[SessionFeedback], user: str | None, as
     liked = np.array([live.meaning.is_liking(one.feedback_type, one.value or 0) for one in entries], bool)
     basket, barred = np.unique(places[liked & (places < count)]), places[~liked]
     if user and live.has_events(user):
-        barred = np.append(barred, live.person(user).rejected.item)
+        barred = np.append(barred, live.people([user]).rejected.item)
     if len(barred):
         filters = filters.within(~np.isin(np.arange(count), barred), "They passed it over.")
     if not model.data.has_rows:  # no baskets were learned on Spark
@@ -170,7 +168,7 @@ def for_session(live: Live, entries: list[SessionFeedback], user: str | None, as
 
 
 def warm_up(live: Live) -> None:
-    """Compiles the kernels and builds the scorers' tables, which no request should wait for."""
+    """Does what no request should wait for: compiling, the scorers' tables, and the usual list of the latest users."""
     model, data = live.model, live.model.data
     user, item = int(np.argmax(data.user_counts)), int(np.argmax(data.item_counts))
     trained = model.histories([user])
@@ -180,3 +178,8 @@ def warm_up(live: Live) -> None:
             _ranked(model, person, live.items.filters(ask.selection), ask)
     similar.directions(model)
     for_session(live, [SessionFeedback.model_construct(item_id=live.items.ids[item])], data.users[user], Ask(10))
+    activity = data.user_counts if data.last_times is None else data.last_times[:-1]
+    users, until = np.argsort(-activity, kind="stable")[: USERS_REMEMBERED // 2], time.monotonic() + WARMING
+    for start in range(0, len(users), USERS_WARMED_AT_ONCE):
+        if time.monotonic() < until:
+            _for_users(live, data.users[users[start : start + USERS_WARMED_AT_ONCE]].to_list(), Ask(10))

@@ -5,12 +5,14 @@ import logging
 import struct
 import time
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mfdash.api.launch import with_items
+from mfdash.data.dataset import Dataset, Tags
 from mfdash.data.events import DAY, Events
 from mfdash.data.ids import UNKNOWN
 from mfdash.models.histories import Histories
@@ -79,6 +81,9 @@ class Live:
     def has_events(self, user: str) -> bool:
         return digest(user) in self._events
 
+    def is_stranger(self, user: str) -> bool:
+        return not self.has_events(user) and self.trained_place(user) == UNKNOWN
+
     async def with_new_items(self) -> Model:
         """A model that also knows every item that had been inserted when this was called."""
         edition = self.items.edition
@@ -95,21 +100,32 @@ class Live:
         now = time.time()
         return {item for item, since in _SHOWING.iter_unpack(showings) if since <= now < since + SHOWN_FOR}
 
-    def person(self, user: str, wider: Model | None = None) -> Histories:
+    def people(self, users: list[str], wider: Model | None = None) -> Histories:
         """Their rows in the model, and then their events in the store, of the items that it knows."""
-        model, place = wider or self.model, self.trained_place(user)
-        data, trained = model.data, model.histories([place])
-        rows = np.frombuffer(self._events.get(digest(user), b""), _EVENTS)
-        rows = rows[rows["item"] < len(data.items)]
-        if not len(rows):
+        model = wider or self.model
+        data, trained = model.data, model.histories([self.trained_place(user) for user in users])
+        if not any(map(self.has_events, users)):
             return trained
-        latest = {key: at for at, key in enumerate(rows[["item", "time", "type"]].tolist())}  # PUT overwrites
-        rows, had = rows[sorted(latest.values())], trained.events_of(0)
+        logs = [self._log(user, row, trained.events_of(row), len(data.items)) for row, user in enumerate(users)]
+        tags = [trained.tags_of(row) for row in range(len(users))]
+        owner = np.arange(len(users), dtype=np.int32).repeat([len(own) for own in tags])
+        source = Dataset(
+            data.kind,
+            pd.RangeIndex(len(users)),
+            data.items,
+            reduce(Events.followed_by, logs).sorted(),
+            user_tags=Tags(data.user_tags.names, owner, np.concatenate(tags).astype(np.int32)),
+            words=self.meaning.words,
+        )
+        return Histories(data, trained.users, source, np.arange(len(users)))
+
+    def _log(self, user: str, row: int, had: Events, items: int) -> Events:
+        rows = np.frombuffer(self._events.get(digest(user), b""), _EVENTS)
+        latest = {key: at for at, key in enumerate(rows[["item", "time", "type"]].tolist()) if key[0] < items}
+        rows = rows[sorted(latest.values())]  # what PUT has overwritten is left out
         columns = {name: np.ascontiguousarray(rows[name]) for name in ("item", "value", "time", "word")}
-        stored = self.meaning.following(had, Events(np.full(len(rows), place, np.int32), **columns))
-        events = replace(had, order=None, price=None).followed_by(stored)
-        person = Histories.given(data, events, trained.tags_of(0), place)
-        return replace(person, source=replace(person.source, words=self.meaning.words))
+        had = replace(had, user=np.full(len(had), row, np.int32), order=None, price=None)
+        return had.followed_by(self.meaning.following(had, Events(np.full(len(rows), row, np.int32), **columns)))
 
     def _packed(self, event: StoredEvent, item: int) -> bytes | None:
         if (meant := self.meaning.of(event.type, event.value)) is None:

@@ -8,6 +8,7 @@ import socket
 import sys
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 
@@ -34,7 +35,7 @@ def serve(path: Path, host: str, port: int, address: str | None) -> None:
             sys.setswitchinterval(TURN)
             gc.collect()
             gc.freeze()  # or every full collection would walk all the libraries' objects while requests wait
-            options = {"access_log": False, "server_header": False, "proxy_headers": False}
+            options: dict[str, Any] = {"access_log": False, "server_header": False, "proxy_headers": False}
             config = uvicorn.Config(
                 Service(keeper, key), ws="none", log_level="warning", timeout_graceful_shutdown=10, **options
             )
@@ -45,7 +46,7 @@ def _listening(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise InputError(f"Could not listen on {host}, port {port}: {cause}.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -16,6 +16,7 @@ from gorse import GorseException
 
 import mfdash
 from mfdash.cli import main
+from mfdash.data.sample import generate_shop
 from tests.live import PASSWORD, RunningService, eventually
 
 WHEN = "2024-11-12T10:00:00Z"
@@ -33,8 +34,8 @@ def assert_writes_refused_and_lists_served(service, expected):
     assert service.ids("unlucky") == service.ids("stranger")
 
 
-def test_no_acknowledged_event_is_lost_to_a_kill(shop, new_store, tmp_path):
-    mfdash.fit(shop.model.model.data, "popular").save(tmp_path / "shop.mfdash")
+def test_no_acknowledged_event_is_lost_to_a_kill(new_store, tmp_path):
+    mfdash.fit(generate_shop(events=2000, items=60).data, "popular").save(tmp_path / "shop.mfdash")
     service, numbers, acknowledged = RunningService(tmp_path / "shop.mfdash", new_store()), count(), []
 
     def write():

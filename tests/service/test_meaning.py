@@ -8,6 +8,7 @@ import pytest
 
 import mfdash
 from mfdash.data.sample import generate
+from mfdash.recommend.lists import lists_for
 from mfdash.service.examples import examples
 from mfdash.service.lists import Ask, for_session, warm_up
 from mfdash.service.live import Live
@@ -67,7 +68,7 @@ def test_a_first_visit_gets_the_apis_list(rows, kind, preset, tmp_path):
     items = FILMS["item"].value_counts().index[:2]
     history = pd.DataFrame({"item": items, "value": [5, 2]})
     events = [StoredEvent("rating", "visitor", item, when.value // 1000, value) for item, value in history.to_numpy()]
-    found = model.list_for("newcomer", live_after(model, tmp_path, *events).person("visitor"))
+    found = model.list_for("newcomer", live_after(model, tmp_path, *events).people(["visitor"]))
     pd.testing.assert_frame_equal(found, model.recommend_new(history), atol=1e-4)
 
 
@@ -76,10 +77,24 @@ def test_a_model_from_spark_is_served_too(preset, tmp_path):
     model = twins(preset)[1]
     item = model.model.data.items[0]
     live = live_after(model, tmp_path, StoredEvent("rating", "visitor", item, 10**15, 5))
-    assert len(model.list_for("visitor", live.person("visitor"))) == 10
+    assert len(model.list_for("visitor", live.people(["visitor"]))) == 10
     found = for_session(live, SESSION.validate_python([{"ItemId": item}]), None, Ask(5))
     assert len(found.items) == 5 and 0 not in found.items
     user = model.model.data.users[0]
     first = model.recommend(user)["item"][0]
     live = live_after(model, tmp_path, StoredEvent("rating", user, first, 10**15, 5))
-    assert set(model.list_for(user, live.person(user), 90)["item"]) == set(model.recommend(user, 90)["item"]) - {first}
+    assert set(model.list_for(user, live.people([user]), 90)["item"]) == set(model.recommend(user, 90)["item"]) - {
+        first
+    }
+
+
+def test_users_with_events_get_the_same_lists_together_as_alone(shop, tmp_path):
+    users, when = ["1", "visitor", "2", "another"], pd.Timestamp("2024-11-12").value // 1000
+    kinds = "purchase", "view", "dislike", "purchase"
+    events = [
+        StoredEvent(kind, user, str(20 * at + 1), when)
+        for at, (kind, user) in enumerate(zip(kinds, users, strict=True))
+    ]
+    live, model = live_after(shop.model, tmp_path, *events), shop.model.model
+    alone = [lists_for(model.ranker, live.people([user]), 10, model.data.item_counts > 0).items[0] for user in users]
+    assert (lists_for(model.ranker, live.people(users), 10, model.data.item_counts > 0).items == alone).all()

@@ -71,7 +71,7 @@ def test_it_adds_the_store_once_and_applies_its_deletions(shop, saved, refresh, 
     assert load(saved).rules.sent.users.to_list() == ["4"]
     assert data.labels[data.items.get_loc("launch")] == "Brass Trowel"
     with closing(Store(address)) as store:
-        assert Live(load(saved), store).person("visitor").are_trained
+        assert Live(load(saved), store).people(["visitor"]).are_trained
 
 
 def test_a_model_does_not_lose_its_store_by_a_slip(shop, saved, refresh, quick, tmp_path):
