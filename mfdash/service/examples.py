@@ -67,7 +67,7 @@ basket = client.session_recommend([{{'ItemId': {item!r}}}], n=5)"""
 
 
 def _js(user: str, item: str, event: dict[str, object]) -> str:
-    return f"""import {{ Gorse }} from "gorsejs"; // npm install gorsejs
+    return f"""import {{ Gorse }} from "gorsejs"; // npm install gorsejs tslib
 
 const client = new Gorse({{ endpoint: "{URL}", secret: process.env.MFDASH_API_KEY }});
 const picks = await client.getRecommend({{ userId: "{quote(user, safe="")}", cursorOptions: {{ n: 10 }} }});

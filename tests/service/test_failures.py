@@ -35,7 +35,7 @@ def assert_writes_refused_and_lists_served(service, expected):
 
 
 def test_no_acknowledged_event_is_lost_to_a_kill(new_store, tmp_path):
-    mfdash.fit(generate_shop(events=2000, items=60).data, "popular").save(tmp_path / "shop.mfdash")
+    mfdash.fit(generate_shop(events=2000, items=80).data, "popular").save(tmp_path / "shop.mfdash")
     service, numbers, acknowledged = RunningService(tmp_path / "shop.mfdash", new_store()), count(), []
 
     def write():
