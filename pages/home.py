@@ -25,5 +25,6 @@ with picture:
     home.picture()
 
 st.space("small")
+home.tasks()
 home.tour()
 live_chart.preload()

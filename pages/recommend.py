@@ -1,17 +1,42 @@
 import streamlit as st
 
+from mfdash.api import baskets, launch, worth
 from mfdash.ui import state
-from mfdash.ui.recommend import for_everyone, for_item, for_newcomer, for_user, what_happened
+from mfdash.ui.recommend import (
+    address,
+    for_audience,
+    for_basket,
+    for_everyone,
+    for_item,
+    for_launch,
+    for_newcomer,
+    for_segments,
+    for_user,
+)
+from mfdash.ui.recommend import worth as worth_view
 
 st.title("Recommend")
 recommender = state.recommender()
+model, has_users, asked = recommender.model, state.shows_users(), address.asked("tab")
+has_histories = has_users and model.data.has_rows
 
-views = {"For a user": for_user, "For everyone": for_everyone, "For a newcomer": for_newcomer, "For an item": for_item}
-if not state.shows_users():
-    del views["For a user"], views["For everyone"]
-else:
-    views["What happened next"] = what_happened
-for tab, view in zip(st.tabs(list(views), key="recommend-view", on_change="rerun"), views.values(), strict=True):
+# Each appears where the data has what it needs.
+offered = {
+    "For a user": (for_user, has_users),
+    "For everyone": (for_everyone, has_users),
+    "For a newcomer": (for_newcomer, True),
+    "For an item": (for_item, True),
+    "Basket": (for_basket, baskets.has_baskets(model) or (asked == "Basket" and has_histories)),
+    "Launch": (for_launch, launch.can_launch(model) or asked == "Launch"),
+    "Audience": (for_audience, has_histories),
+    "Segments": (for_segments, has_histories),
+    "Worth": (worth_view, has_histories and worth.can_backtest(model)),
+}
+views = {name: view for name, (view, is_offered) in offered.items() if is_offered}
+if st.session_state.get("recommend-view") not in views:
+    st.session_state["recommend-view"] = asked if asked in views else next(iter(views))
+for tab, name in zip(st.tabs(list(views), key="recommend-view", on_change="rerun"), views, strict=True):
     if tab.open:
+        address.show("tab", name)
         with tab:
-            view.show(recommender)
+            views[name].show(recommender)

@@ -41,6 +41,10 @@ def brief(text: str, most: int = 40) -> str:
     return shortened(text, most)
 
 
+def title(data: Dataset, item: str) -> str:
+    return data.labels[data.items.get_loc(item)]
+
+
 def genres_of(data: Dataset, item: str) -> list[str]:
     tags = data.item_tags
     return tags.names[tags.tag[tags.owner == data.items.get_loc(item)]].to_list()

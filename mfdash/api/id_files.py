@@ -1,26 +1,20 @@
 """The small files that go with a mailing: lists of users or items, and what was sent before."""
 
 import re
-import warnings
 from typing import Any
 
 import pandas as pd
 
 from mfdash.data.dataset import Dataset
-from mfdash.data.ids import as_text, listed
+from mfdash.data.ids import among, as_text, listed
 from mfdash.data.read import read_ids, read_table
-from mfdash.data.source import LIMITS, Limits, Source, Upload
+from mfdash.data.source import LIMITS, Limits, Source
 from mfdash.errors import InputError
 from mfdash.models.rules import Sent
 from mfdash.recommend.filters import positions_of
 
 _ITEM_COLUMN = re.compile(r"item(_\d+)?")
 _DEFUSED = r"^'(?=\s*[=+\-@])"  # the apostrophe by which our own files keep an id from being a formula
-
-
-def uploaded(name: str, content: bytes) -> Source:
-    """Bytes that can stand wherever a file's path does."""
-    return Upload(name, content)
 
 
 def read_items(source: Source, data: Dataset, limits: Limits = LIMITS) -> list[str]:
@@ -55,12 +49,26 @@ def read_sent(sources: Any, data: Dataset, limits: Limits = LIMITS) -> Sent:
     """From a table or a file, or a list of them."""
     each = sources if isinstance(sources, list | tuple) else [sources]
     tables = [one.frame if isinstance(one, Sent) else read_lists(one, data, limits) for one in each]
-    sent = Sent.of(pd.concat(tables) if tables else pd.DataFrame({"user": as_text([]), "item": as_text([])}))
-    strangers, unknown = sent.users.difference(data.users), sent.items[positions_of(data, sent.items) < 0]
-    for noun, names, missing in (("user", sent.users, strangers), ("item", sent.items, unknown)):
-        problem = f"Among what was sent before, there is no {noun} {listed(missing)}."
-        if len(missing) and len(missing) == len(names):
-            raise InputError(f"{problem} No {noun} of it fits: it needs a column of users and a column of items.")
-        if len(missing):
-            warnings.warn(problem, stacklevel=2)
-    return sent
+    for table in tables:
+        for noun, fits in (
+            ("user", among(as_text(table["user"]), data.users)),
+            ("item", positions_of(data, as_text(table["item"])) >= 0),
+        ):
+            if len(table) and not fits.any():
+                raise InputError(
+                    f"Among what was sent before, there is no {noun} {listed(as_text(table[noun]).unique())}. No {noun} "
+                    "of it fits: it needs a column of users and a column of items."
+                )
+    return Sent.of(pd.concat(tables) if tables else pd.DataFrame({"user": as_text([]), "item": as_text([])}))
+
+
+def misfits(sent: Sent, data: Dataset) -> list[str]:
+    """A sentence for the users, and one for the items, that were sent something and are not in the data."""
+    users = strangers("user", sent.users.difference(data.users), len(sent.users))
+    items = strangers("item", sent.items[positions_of(data, sent.items) < 0], len(sent.items))
+    return [said for said in (users, items) if said]
+
+
+def strangers(noun: str, unknown: pd.Index, among: int) -> str:
+    """A sentence on the ids of a file that fit nothing, if there are any."""
+    return f"{len(unknown):,} of its {among:,} {noun}s fit nothing: there is no {listed(unknown)}." * bool(len(unknown))

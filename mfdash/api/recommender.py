@@ -151,8 +151,7 @@ class Recommender:
         self, user: Any, changes: Mapping[Any, float | None], n: int | None = None, **options: Any
     ) -> pd.DataFrame:
         """A user's list, had they given these items these values. None removes an item. Nothing is retrained."""
-        person = self.person(user).edited(given.changes(self.model, changes))
-        return self.list_for(as_text(user)[0], person, n, **options)
+        return self.list_for(as_text(user)[0], self.edited(user, changes), n, **options)
 
     def explain(self, user: Any, item: Any, by: str = "history", *, seen: bool | str = False) -> pd.DataFrame:
         """of, source, item, title, value and contribution, `by` "history", "signal" or "factor".
@@ -315,6 +314,12 @@ class Recommender:
 
     def save(self, path: storage.Place) -> None:
         storage.save(self.model, path, appendix=self.run)
+
+    def newcomer(self, history: Any = None, attributes: Any = None) -> Histories:
+        return given.newcomer(self.model, history, attributes)[0]
+
+    def edited(self, user: Any, changes: Mapping[Any, float | None]) -> Histories:
+        return self.person(user).edited(given.changes(self.model, changes))
 
     def person(self, user: Any) -> Histories:
         if (place := given.position(self.model.data.users, user, "user")) != UNKNOWN:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mfdash.api.id_files import read_sent
+from mfdash.api.id_files import misfits, read_sent
 from mfdash.data.dataset import Dataset
 from mfdash.data.events import DAY
 from mfdash.data.ids import as_text, listed
@@ -101,6 +101,12 @@ def described(rules: Rules) -> dict[str, str]:
     return {name: words[name](value) for name, value in rules.given.items() if isinstance(value, pd.Index) or value}
 
 
+def item_ids(data: Dataset, names: Any) -> list[str]:
+    """The ids of those of these ids or whole titles that fit an item."""
+    places = positions_of(data, as_text(names))
+    return data.items[pd.unique(places[places >= 0])].to_list()
+
+
 def unknown_items(data: Dataset, names: Any) -> pd.Index:
     """The names that are no item's id or whole title."""
     names = as_text(names)
@@ -144,7 +150,11 @@ def _value(data: Dataset, name: str, value: Any, strict: bool) -> Any:
         if not isinstance(value, numbers.Real) or not 0 <= value <= 1:
             raise InputError(f"variety must be a number from 0 to 1, not {value!r}.")
         return float(value)
-    return value if isinstance(value, Sent) else read_sent(value, data)
+    if isinstance(value, Sent):
+        return value
+    for said in misfits(sent := read_sent(value, data), data):
+        warnings.warn(f"Of what was sent before, {said}", stacklevel=2)
+    return sent
 
 
 def _known(data: Dataset, name: str, names: pd.Index, strict: bool) -> pd.Index:

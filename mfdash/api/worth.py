@@ -90,15 +90,8 @@ def backtest(model: Model, n: int, rules: Rules, windows: int = 3, monitor: Moni
 def effect(model: Model, mailing: Any, orders: Any, since: Any = None, limits: Limits = LIMITS) -> Effect:
     """`since` is when the mail went out: by default, where the model's data ends."""
     data = model.data
-    sent = read_lists(getattr(mailing, "lists", mailing), data, limits)
-    if "group" not in sent or set(sent["group"]) != set(GROUPS):
-        raise InputError('The mailing has no control group: its column "group" must hold both "model" and "control".')
-    groups = sent.drop_duplicates("user").set_index("user")["group"]
+    groups = mailing if isinstance(mailing, pd.Series) else groups_of(mailing, data, limits)
     sizes = {name: int((groups == name).sum()) for name in GROUPS}
-    if min(sizes.values()) < FEWEST_IN_A_GROUP:
-        raise InputError(
-            f"A group of {min(sizes.values())} users is too small to compare. Each needs {FEWEST_IN_A_GROUP}."
-        )
     later = orders if isinstance(orders, Dataset) else read(orders, like=data, limits=limits)
     log, counted, notes = later.log, is_sale(later) if later.is_shop else np.ones(len(later.log), bool), []
     if log.time is not None and later.has_dates and (since is not None or data.has_dates):
@@ -119,6 +112,17 @@ def effect(model: Model, mailing: Any, orders: Any, since: Any = None, limits: L
     in_control = (groups == CONTROL).to_numpy()
     table = pd.DataFrame([_compared(name, one[~in_control], one[in_control]) for name, one in measures.items()])
     return Effect(table, sizes, [_on_effect(table.iloc[-1 if has_prices(later) else 0]), *notes])
+
+
+def groups_of(mailing: Any, data: Dataset, limits: Limits = LIMITS) -> pd.Series:
+    """Each user's group, from a `Mailing`, its table or its file."""
+    sent = read_lists(getattr(mailing, "lists", mailing), data, limits)
+    if "group" not in sent or set(sent["group"].unique()) != set(GROUPS):
+        raise InputError('The mailing has no control group: its column "group" must hold both "model" and "control".')
+    groups = sent.drop_duplicates("user").set_index("user")["group"]
+    if (fewest := groups.value_counts().min()) < FEWEST_IN_A_GROUP:
+        raise InputError(f"A group of {fewest} users is too small to compare. Each needs {FEWEST_IN_A_GROUP}.")
+    return groups
 
 
 def _matched(model: Model, future: Dataset, n: int, rules: Rules) -> list[dict]:

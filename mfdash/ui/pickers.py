@@ -9,8 +9,8 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mfdash.data.dataset import Dataset
-from mfdash.data.ids import shortened
+from mfdash.api import browsing
+from mfdash.api.reading import Dataset
 from mfdash.ui import state, text
 
 SHOWN, PILLS = 50, 6
@@ -19,37 +19,36 @@ TYPICAL = 0.7  # the quantile of activity at which the user picker opens; the bu
 
 
 def matches(query: str, ids: pd.Index, labels: pd.Index, counts: np.ndarray) -> list[int]:
-    """Positions whose label has every word: the exact id first, then labels that start so, each by count."""
-    query = query.strip()
-    found = np.arange(len(ids))
-    for word in query.split()[:8]:
-        found = found[labels[found].str.contains(word, case=False, regex=False)]
-    merit = counts[found] - found / len(ids)
-    if query:
-        merit += labels[found].str.lower().str.startswith(query.lower().removeprefix("the ")) * 1e10
-    best = np.argpartition(-merit, SHOWN)[:SHOWN] if len(found) > SHOWN else np.arange(len(found))
-    ranked = found[best[np.argsort(-merit[best])]]
-    return list(dict.fromkeys([*np.flatnonzero(ids == query).tolist(), *ranked.tolist()]))[:SHOWN]
+    return browsing.matches(query, ids, labels, counts, SHOWN)
 
 
-def user(data: Dataset, key: str = "user", label: str = "User", optional: bool = False) -> str | None:
-    """A user's id, kept across pages. None if nobody matches, or if this visit may not see users."""
+def user(
+    data: Dataset, key: str = "user", label: str = "User", optional: bool = False, chosen: str | None = None
+) -> str | None:
+    """A user's id, kept across pages, and at first `chosen`. None if nobody matches, or if users may not be seen."""
     if not state.shows_users():
         st.info("This link does not reveal users or their histories.", icon=":material/visibility_off:")
         return None
     counts = data.user_counts
     typical = int(np.argmax(counts == np.quantile(counts[counts > 0], TYPICAL, method="nearest")))
-    return _Picker(data, key, data.users, data.users, counts).one(label, optional, first=[typical])
+    return _Picker(data, key, data.users, data.users, counts).one(label, optional, [typical], chosen)
 
 
-def item(data: Dataset, key: str = "item", label: str = "Item", optional: bool = False) -> str | None:
+def item(
+    data: Dataset, key: str = "item", label: str = "Item", optional: bool = False, chosen: str | None = None
+) -> str | None:
     """An item's id. An optional picker gives None until something is typed or chosen."""
-    return _Picker(data, key, data.items, data.labels, data.item_counts).one(label, optional, first=[])
+    return _Picker(data, key, data.items, data.labels, data.item_counts).one(label, optional, [], chosen)
 
 
 def items(data: Dataset, key: str, label: str, suggest: bool = False) -> list[str]:
     """The ids of any number of items. With `suggest`, the most popular are offered until something is typed."""
     return _Picker(data, key, data.items, data.labels, data.item_counts).many(label, suggest)
+
+
+def state_key(data: Dataset, key: str) -> str:
+    """Where the session holds the positions that a picker has chosen."""
+    return f"{key}-{data.digest}"
 
 
 @dataclass
@@ -61,9 +60,14 @@ class _Picker:
     counts: np.ndarray
 
     def __post_init__(self) -> None:
-        self.key = f"{self.key}-{self.data.digest}"
+        self.key = state_key(self.data, self.key)
 
-    def one(self, label: str, optional: bool, first: list[int]) -> str | None:
+    def one(self, label: str, optional: bool, first: list[int], chosen: str | None) -> str | None:
+        if f"{self.key}-answered" not in st.session_state and chosen in self.ids:
+            at = st.session_state[f"{self.key}-opening"] = self.ids.get_loc(chosen)
+            st.session_state.update({self.key: at, f"{self.key}-answered": ""})
+        if (opening := st.session_state.get(f"{self.key}-opening")) is not None:
+            first = [opening, *first]
         left, right = st.columns([2, 3])
         query = self._query(left, "Search", "Type an id" if self.labels is self.ids else "Type a title or an id")
         found = matches(query, self.ids, self.labels, self.counts)
@@ -98,7 +102,7 @@ class _Picker:
                     f"Add these {len(pasted):,} ids", f"{self.key}-add", on_click=st.session_state.update, args=[added]
                 )
             elif query and not found:
-                st.caption(f"Nothing matches “{text.literal(shortened(query, 40))}”.")
+                st.caption(f"Nothing matches “{text.literal(browsing.brief(query))}”.")
             options = list(dict.fromkeys(chosen + found[:PILLS]))
             if not options:
                 return []

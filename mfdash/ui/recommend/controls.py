@@ -1,104 +1,128 @@
-"""Filters and picks, which the views of the Recommend page share."""
+"""Picks, uploads and the choice of users, which the views of the Recommend page share. What is chosen is kept."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from mfdash.api.inspection import ANONYMOUS_FROM
-from mfdash.data.dataset import Dataset
-from mfdash.models.model import Model
+from mfdash.api import browsing, id_files
+from mfdash.api.reading import Dataset, Limits, Upload
+from mfdash.api.recommender import Model, Recommender
 from mfdash.ui import pickers, state, text
-from mfdash.ui.search import switch
+from mfdash.ui.recommend import saved
 
-LONGEST = 50
-MOST_TAGS = 500
-
-
-def toolbar(data: Dataset, for_person: bool = True, indexed: bool = False) -> tuple[DeltaGenerator, dict[str, Any]]:
-    """Room for buttons, and the menus, which open on the right so that the list stays in view as they change."""
-    bar = st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center")
-    buttons = bar.container(horizontal=True, width="content")
-    with bar.container(horizontal=True, vertical_alignment="center", width="content"):
-        return buttons, ({"index": switch.choose()} if indexed else {}) | _filters(data, for_person)
+FILE_MB = 50
+FILE_LIMITS = Limits(bytes=FILE_MB << 20, cells=FILE_MB << 18)
+USUAL_SEGMENTS = 8
 
 
-def _filters(data: Dataset, for_person: bool) -> dict[str, Any]:
-    """A button that opens the filters. Returns keywords for any list of a Recommender, `n` among them."""
+@dataclass(frozen=True, eq=False)
+class Recipients:
+    """The users of a file."""
 
-    def kept(name: str) -> dict[str, Any]:
-        return {"key": f"filter-{name}-{data.digest}", "persist_state": "session"}
-
-    chosen: dict[str, Any] = {}
-    with st.popover("Filters", icon=":material/filter_list:"), st.container(width=400):
-        left, right = st.columns(2)
-        chosen["n"] = left.number_input("Length of the list", 1, LONGEST, 10, **kept("n"))
-        least = f"Least number of {'ratings' if data.kind == 'ratings' else 'users'}"
-        chosen["min_ratings"] = right.number_input(least, 1, value=1, step=5, **kept("least"))
-        if data.dates:
-            hint = "Leave out items that nobody has rated, bought or played since this date."
-            first, last = (date.date() for date in data.dates)
-            chosen["since"] = st.date_input(
-                "In use since", None, first, last, help=hint, format="YYYY-MM-DD", **kept("since")
-            )
-        if len(tags := data.item_tags):
-            common = pd.Series(tags.tag).value_counts().index[:MOST_TAGS]
-            chosen["genres"] = st.multiselect("Genres", sorted(tags.names[common]), placeholder="Any", **kept("genres"))
-        if for_person:
-            hint = "Higher values push down items that are like those above them."
-            chosen["variety"] = st.slider("Variety", 0.0, 1.0, 0.0, 0.1, format="%.1f", help=hint, **kept("variety"))
-        if for_person and data.has_rows:
-            chosen["seen"] = st.toggle(
-                "Include items that they already have", help="For repeat purchases.", **kept("seen")
-            )
-        chosen["block"] = pickers.items(data, "filter-block", "Never show") or None
-        chosen["allow"] = pickers.items(data, "filter-allow", "Show only") or None
-    active = {
-        text.literal(", ".join(chosen.get("genres", []))): chosen.get("genres"),
-        f"at least {chosen['min_ratings']:,}": chosen["min_ratings"] > 1,
-        f"{len(chosen['block'] or [])} blocked": chosen["block"],
-        f"{len(chosen['allow'] or [])} allowed": chosen["allow"],
-        f"since {chosen.get('since')}": chosen.get("since"),
-        "repeats": chosen.get("seen"),
-        "varied": chosen.get("variety"),
-    }
-    for label, is_on in active.items():
-        if is_on:
-            st.badge(label)
-    return chosen
+    name: str = ""
+    ids: pd.Index | None = None
 
 
-def picks(model: Model, key: str, label: str, suggest: bool = False) -> dict[str, float]:
+def items(
+    data: Dataset, key: str, label: str, stored: list[str], save: Callable[[list[str]], Any], suggest: bool = False
+) -> list[str]:
+    """A picker of several items, at those that are stored."""
+    key = f"{key}-{saved.run_id()}"
+    positions = saved.synced(
+        pickers.state_key(data, key),
+        data.items.get_indexer(stored).tolist(),
+        lambda: data.items.get_indexer(pickers.items(data, key, label, suggest)).tolist(),
+        lambda chosen: save(data.items[chosen].to_list()),
+    )
+    return data.items[positions].to_list()
+
+
+def drafted_items(
+    data: Dataset, name: str, label: str, default: list[str] | None = None, suggest: bool = False
+) -> list[str]:
+    def save(ids: list[str]) -> None:
+        saved.keep_draft(name, ids)
+        st.session_state[f"{pickers.state_key(data, f'{name}-{saved.run_id()}')}-as-stored"] = data.items.get_indexer(
+            ids
+        ).tolist()
+
+    return items(data, name, label, saved.draft(name, default or []), save, suggest)
+
+
+def picks(model: Model, name: str, label: str, suggest: bool = False) -> dict[str, float]:
     """Items that the visitor chooses, each with a rating or a count."""
-    data, (low, high, step) = model.data, scale(model)
+    data, (low, high, step) = model.data, browsing.value_scale(model)
     values: dict[str, float] = {}
-    for item in pickers.items(data, key, label, suggest):
-        title, own = text.literal(data.labels[data.items.get_loc(item)]), f"{key}-{data.digest}-{item}"
+    for item in drafted_items(data, name, label, suggest=suggest):
+        title, own = text.literal(browsing.title(data, item)), f"{name}-value-{item}"
         if data.kind == "events":
-            values[item] = st.number_input(f"{title}: how many", 1, value=1, key=own, persist_state="session")
-        elif low < high:
-            values[item] = st.slider(title, low, high, high, step, format="%g", key=own, persist_state="session")
+            values[item] = saved.drafted(st.number_input, f"{title}: how many", own, 1, 1)
         else:
-            values[item] = high
+            values[item] = (
+                saved.drafted(st.slider, title, own, high, low, high, step=step, format="%g") if low < high else high
+            )
     return values
 
 
-def attributes(data: Dataset, key: str, label: str) -> list[str]:
-    owners = np.bincount(data.user_tags.tag, minlength=len(data.user_tags))
-    common = np.argsort(-owners, kind="stable")[:MOST_TAGS]
-    offered = data.user_tags.names[np.sort(common[owners[common] >= (1 if state.shows_users() else ANONYMOUS_FROM)])]
-    if not len(offered):
-        return []
-    return st.multiselect(label, offered, key=f"{key}-{data.digest}", persist_state="session")
+def attributes(data: Dataset, name: str, label: str) -> list[str]:
+    offered = browsing.common_attributes(data, may_be_rare=state.shows_users())
+    return saved.drafted(st.multiselect, label, name, [], offered) if offered else []
 
 
-def scale(model: Model) -> tuple[float, float, float]:
-    """The lowest and highest values, and the step between levels."""
-    if not model.data.has_rows and model.rating is None:  # such a model takes every item alike
-        return 1.0, 1.0, 1.0
-    levels = pd.Series(model.data.value[:: 1 + len(model.data) // 20_000]).dropna().drop_duplicates().sort_values()
-    low, high = (levels.min(), levels.max()) if model.rating is None else (model.rating.lowest, model.rating.highest)
-    step = levels.diff().min() if 1 < len(levels) <= 101 else (high - low) / 100
-    return round(float(low), 4), round(float(high), 4), round(float(step), 4) or 1.0
+def segment_count() -> int | None:
+    """None leaves it to the data's size."""
+    return None if (count := saved.draft("segment-count", USUAL_SEGMENTS)) == USUAL_SEGMENTS else count
+
+
+def segments(recommender: Recommender) -> pd.DataFrame:
+    with st.spinner("Finding the segments"):
+        return state.memo(("segments", count := segment_count()), lambda: recommender.segments(count))
+
+
+def users(recommender: Recommender) -> tuple[pd.Index, tuple]:
+    """Whom lists and audiences are for: one choice for all of them. Also a key that tells such choices apart."""
+    data, wanted = (
+        recommender.model.data,
+        attributes(recommender.model.data, "attributes", "Only users with these attributes"),
+    )
+    if data.has_rows and saved.drafted(
+        st.toggle, "Only a segment", "by-segment", False, help="Groups of users by taste."
+    ):
+        names = segments(recommender)["name"].to_list()
+        if saved.draft("segment", names[0]) not in names:
+            saved.keep_draft("segment", names[0])
+        name = saved.drafted(st.selectbox, "Segment", "segment", names[0], names, label_visibility="collapsed")
+        wanted = [*wanted, f"segment: {name}"]
+    with text.errors():
+        if file := upload("Only the users in a file", "users", "CSV, text or Excel, with a column of ids."):
+            ids = pd.Index(id_files.read_users(file, data, FILE_LIMITS), dtype="str").unique()
+            saved.keep("recipients", Recipients(file.name, ids))
+            uploaded("users")
+    named = saved.record("recipients", Recipients) or Recipients()
+    key = (*wanted, segment_count(), None if named.ids is None else named)
+    chosen = state.memo(("users", key), lambda: recommender.segment(wanted, key[-2]))
+    if named.ids is None:
+        return chosen, key
+    with st.container(horizontal=True, vertical_alignment="center"):
+        unknown = id_files.strangers("user", named.ids.difference(data.users), len(named.ids))
+        st.caption(text.literal(f"In force: the {len(named.ids):,} users of {named.name}. {unknown}"))
+        if st.button("Remove", "remove-recipients", type="tertiary", icon=":material/close:"):
+            saved.keep("recipients", Recipients())
+            st.rerun()
+    return named.ids.intersection(chosen, sort=False) if wanted else named.ids, key
+
+
+def upload(label: str, name: str, hint: str) -> Upload | None:
+    edition = st.session_state.get(f"upload-{name}", 0)
+    file = st.file_uploader(label, key=f"upload-{name}-{edition}", help=hint, max_upload_size=FILE_MB)
+    return None if file is None else Upload(file.name, file.getvalue())
+
+
+def uploaded(name: str) -> None:
+    """Empty the uploader, now that what it held is kept."""
+    st.session_state[f"upload-{name}"] = st.session_state.get(f"upload-{name}", 0) + 1
+    state.discard()
+    st.rerun()

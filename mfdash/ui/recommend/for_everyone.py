@@ -1,95 +1,143 @@
 """Many users' lists at once, as a file for a mailing."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
+from mfdash.api.mailing import Cost, Mailing, cost
 from mfdash.api.recommender import Recommender
-from mfdash.data.dataset import Dataset
-from mfdash.data.export import EXCEL_ROWS
-from mfdash.data.read import read_ids
-from mfdash.data.source import Limits, Upload
-from mfdash.search.names import FOR_USER
-from mfdash.ui import charts, downloads, state
+from mfdash.api.search import FOR_USER
+from mfdash.api.tables import fits_excel
+from mfdash.ui import charts, downloads, jobs, state, text
 from mfdash.ui.inspect import plots
-from mfdash.ui.recommend import controls
+from mfdash.ui.recommend import controls, saved
+from mfdash.ui.recommend.rules import Toolbar
 from mfdash.ui.search import switch
 
+JOB = "mailing"
+AT_ONCE = 6000  # users; more than these are a job
 SAMPLE, PREVIEWED, MOST_LISTED = 300, 10, 8
-FILE_MB = 20
-SHAPES = {True: "A row for each user", False: "A row for each pick"}
+SHAPES = WIDE, _ = "A row for each user", "A row for each pick"
 
 
 def show(recommender: Recommender) -> None:
     data, answer = recommender.model.data, st.container()
-    tools, options = controls.toolbar(data, indexed=True)
+    bar = Toolbar(data, indexed=True)
     with st.container():
-        options["index"] = switch.serving(recommender.model, FOR_USER)
+        index = switch.serving(recommender.model, FOR_USER)
     left, right = st.columns(2)
-    with left, st.card("Who and what", icon=":material/group:", caption="Everyone and everything, unless you say"):
-        users = _audience(recommender)
-        if (campaign := _ids_in_file("Only the items in a file", "items", data.items.append(data.labels))) is not None:
-            options["allow"] = [*campaign, *(options["allow"] or ())]
-    sample = np.random.default_rng(0).choice(len(users), min(len(users), SAMPLE), replace=False)
-    lists = recommender.recommend(users[sample], **options)
-    if lists.empty:
-        answer.markdown("There is nothing to list. " + next(iter(lists.attrs["empty"].values()), "No user is chosen."))
+    with left:
+        with st.card("Who", icon=":material/group:", caption="Everyone, unless you say"):
+            users, who = controls.users(recommender)
+            control = _control() if data.has_rows else 0.0
+        with st.card("What", icon=":material/tune:", caption="These join the rules, and so apply in every tab"):
+            bar.places()
+            bar.files()
+    if users.empty:
+        answer.markdown("There is nothing to list. No user is chosen.")
         return
-    answer.markdown(f"**{len(users):,} users** get a list of up to **{options['n']}**. Filters set its length.")
+    make = partial(recommender.mailing, control=control, index=index, **bar.options)
+    key = ("mailing", bar.rules, who, control, index and (index.name, index.effort))
+    with answer:
+        whole = _whole(partial(make, users), len(users), key)
+        st.markdown(_answer(whole) if whole else f"Lists of up to **{bar.n}** for **{len(users):,} users**.")
+    some = whole or state.memo((*key, "sample"), lambda: make(users.to_series().sample(SAMPLE, random_state=0)))
     with right:
-        _most_listed(data, lists)
+        if whole and len(whole.short):
+            _short(whole)
+        if len(some.lists):
+            _most_listed(some.lists)
+        costs = st.container()
+    if some.lists.empty:
+        return
     with st.card("The file", icon=":material/table:", caption="Its first users"):
-        options |= _shape(data)
-        preview = recommender.recommend(users[:PREVIEWED], **options)
-        st.dataframe(preview, hide_index=True, placeholder="", alt="The first rows of the file")
-    with tools:
-        if len(users) * (1 if options["wide"] else options["n"]) <= EXCEL_ROWS:
-            downloads.table("For Excel", "lists.xlsx", lambda: recommender.recommend(users, **options), type="primary")
-        downloads.table("As CSV", "lists.csv", lambda: recommender.recommend(users, **options))
+        is_wide, reasons = _shape(data.has_rows)
+        details = {"reasons": reasons, "predictions": not is_wide and recommender.model.predictor is not None}
+
+        def file(people: pd.Index) -> pd.DataFrame:
+            made = whole if whole and people is users and not any(details.values()) else make(people, **details)
+            return made.wide if is_wide else made.lists
+
+        first = pd.Index(some.lists["user"][: PREVIEWED * bar.n].unique()[:PREVIEWED]) if whole else users[:PREVIEWED]
+        st.dataframe(file(first), hide_index=True, placeholder="", alt="The first rows of the file")
+    with bar.buttons:
+        if fits_excel(len(users) * (1 if is_wide else bar.n), 3 + 3 * bar.n):
+            downloads.table("For Excel", "lists.xlsx", lambda: file(users), type="primary")
+        downloads.table("As CSV", "lists.csv", lambda: file(users))
+    if data.has_rows and bar.rules.given.keys() - {"n"}:
+        with costs, st.spinner("Working out what the rules cost"):
+            if found := state.memo(("cost", bar.rules, who), lambda: cost(recommender.model, users, bar.n, bar.rules)):
+                _cost(found)
 
 
-def _audience(recommender: Recommender) -> pd.Index:
-    data = recommender.model.data
-    users = recommender.segment(controls.attributes(data, "segment", "Only users with these attributes"))
-    named = _ids_in_file("Only the users in a file", "users", data.users)
-    if named is None:
-        return users
-    return named if len(users) == data.active_users else named.intersection(users, sort=False)
+def _control() -> float:
+    hint = "A random share gets the simple rule's lists, so that the Worth tab can measure what the model's added."
+    return saved.drafted(st.slider, "Control group", "control", 0, 0, 50, step=5, format="%d%%", help=hint) / 100
 
 
-def _ids_in_file(label: str, noun: str, known: pd.Index) -> pd.Index | None:
-    hint = "CSV, text or Excel, with a column of ids."
-    if (file := st.file_uploader(label, key=f"mailing-{noun}", help=hint, max_upload_size=FILE_MB)) is None:
-        return None
-    upload, limits = Upload(file.name, file.getvalue()), Limits(bytes=FILE_MB << 20, cells=FILE_MB << 18)
-    ids = state.data_memo(file.file_id, lambda: pd.Index(read_ids(upload, known, limits)).unique())
-    if unknown := len(ids.difference(known)):
-        fate = "get popular items" if noun == "users" else "can't be listed"
-        st.caption(f"{unknown:,} of these {len(ids):,} {noun} are not in the data, and {fate}.")
-    return ids if noun == "users" else ids.intersection(known)
+def _whole(make: Callable[..., Mailing], users: int, key: tuple) -> Mailing | None:
+    """None until the lists of so many users have been asked for, and made."""
+    if users <= AT_ONCE or state.read_only():
+        with st.spinner("Making the lists"):
+            return state.memo(key, make)
+    job = jobs.latest(JOB)
+    if job and job.result and job.result[0] == key:
+        return job.result[1]
+    if job and (job.active or job.error):
+        jobs.progress(job)
+    if not (job and job.active) and st.button("Make every list, and count them", icon=":material/play_arrow:"):
+        jobs.start(JOB, "Making lists", lambda monitor: (key, make(monitor=monitor)), saved.run_id())
+        st.rerun()
+    return None
 
 
-def _most_listed(data: Dataset, lists: pd.DataFrame) -> None:
-    shares = lists["item"].value_counts()[:MOST_LISTED] / (users := lists["user"].nunique())
-    with st.card("The most listed", icon=":material/leaderboard:", caption=f"In the lists of {users:,} of them"):
-        chart = plots.bars(data.labels[data.items.get_indexer(shares.index)], shares, "Share of the lists", style=".0%")
+def _answer(mailing: Mailing) -> str:
+    empty = mailing.asked - mailing.listed
+    short = len(mailing.short) - empty
+    said = f"**{text.count(mailing.listed, 'user')}** {'gets' if mailing.listed == 1 else 'get'} a list of "
+    said += f"up to **{mailing.n}**, and for {short:,} it is shorter." if short else f"**{mailing.n}**."
+    if "group" in mailing.lists:
+        control = ((mailing.lists["group"] == "control") & (mailing.lists["rank"] == 1)).sum()
+        said += f" {control:,} of them are the control group."
+    return said + f" **{empty:,}** {'gets' if empty == 1 else 'get'} none, and the file leaves them out." * bool(empty)
+
+
+def _short(mailing: Mailing) -> None:
+    with st.card("Who gets a short list", icon=":material/playlist_remove:", caption="And why"):
+        for row in mailing.shortfalls.to_dict("records"):
+            length = "none" if row["empty"] == row["users"] else f"fewer than {mailing.n}"
+            st.markdown(f"**{text.count(row['users'], 'user')}** with {length}. {text.literal(row['why'])}")
+        downloads.table("Who they are", "short-lists.csv", lambda: mailing.short)
+
+
+def _most_listed(lists: pd.DataFrame) -> None:
+    counts = lists["item"].value_counts()[:MOST_LISTED]
+    titles, users = lists.drop_duplicates("item").set_index("item")["title"], (lists["rank"] == 1).sum()
+    with st.card(
+        "The most listed", icon=":material/leaderboard:", caption=f"In the lists of {text.count(users, 'user')}"
+    ):
+        chart = plots.bars(titles[counts.index], counts / users, "Share of the lists", style=".0%")
         charts.show(chart.update_xaxes(tickformat=".0%"), "most-listed", "The items that are in the most lists")
-        st.caption("Postage or fees among your items? Leave them out under Filters on the Data page, and train again.")
+        st.caption("Postage or fees among your items? Leave them out on the Data page, and train again.")
 
 
-def _shape(data: Dataset) -> dict[str, Any]:
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        wide = st.segmented_control(
-            "Shape",
-            SHAPES,
-            default=True,
-            format_func=SHAPES.__getitem__,
-            required=True,
-            key="mailing-wide",
-            label_visibility="collapsed",
-            persist_state="session",
+def _cost(found: Cost) -> None:
+    with st.card(
+        "What the rules cost", icon=":material/balance:", caption=f"Estimated on {text.count(found.users, 'user')}"
+    ):
+        st.markdown(found.verdict)
+        chart = plots.bars(
+            found.by_rule["words"], found.by_rule["change"], "Hits gained or lost, for 100 users", style="+.1f"
         )
-        reasons = data.has_rows and st.toggle("With reasons", key="mailing-reasons", persist_state="session")
-    return {"wide": wide, "reasons": reasons, "predictions": not wide}
+        charts.show(chart, "rules-cost", "What each rule does to the expected hits")
+        st.caption("These are picks that they would take anyway. A new item has no record, and counts for no hit.")
+
+
+def _shape(has_reasons: bool) -> tuple[bool, bool]:
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        shape = saved.drafted(
+            st.segmented_control, "Shape", "shape", WIDE, SHAPES, required=True, label_visibility="collapsed"
+        )
+        return shape == WIDE, has_reasons and saved.drafted(st.toggle, "With reasons", "reasons", False)

@@ -4,15 +4,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mfdash.api import given
-from mfdash.api.recommender import Recommender
-from mfdash.data.dataset import exact
-from mfdash.data.interactions import Interactions
-from mfdash.models.model import Model
-from mfdash.recommend.similar import directions
-from mfdash.search.names import FOR_USER
+from mfdash.api import browsing, neighbours
+from mfdash.api.recommender import Model, Recommender
+from mfdash.api.search import FOR_USER
 from mfdash.ui import downloads, pickers, text
-from mfdash.ui.recommend import controls, listing, rows
+from mfdash.ui.recommend import address, controls, listing, rows, saved
+from mfdash.ui.recommend.rules import Toolbar
 from mfdash.ui.search import switch
 
 LONGEST_HISTORY = 5000
@@ -21,27 +18,30 @@ DETAILS = {"predictions": True, "reasons": True}
 
 def show(recommender: Recommender) -> None:
     model = recommender.model
-    if (user := pickers.user(model.data)) is None:
+    if (user := pickers.user(model.data, chosen=address.asked("user"))) is None:
         return
+    address.show("user", user)
     if not model.data.has_rows:
         _without_history(recommender, user)
         return
     answer = st.container()
-    tools, options = controls.toolbar(model.data, indexed=True)
-    name = options.pop("index")
+    bar = Toolbar(model.data, indexed=True)
+    options = bar.options
     with st.container():
-        index = switch.built(model, name, FOR_USER, lambda index: recommender.recommend(user, index=index, **options))
+        index = switch.built(
+            model, bar.index, FOR_USER, lambda index: recommender.recommend(user, index=index, **options)
+        )
     left, right = st.columns([3, 2])
     person = trained = recommender.person(user)
     with right:
-        changes = _history_card(model, user, trained.pairs)
+        changes = _history_card(model, user)
     before = None
     if changes:
-        person, before = trained.edited(changes), recommender.list_for(user, trained, index=index, **options)
+        person, before = recommender.edited(user, changes), recommender.list_for(user, trained, index=index, **options)
     table = recommender.list_for(user, person, index=index, **DETAILS, **options)
 
     answer.markdown(_answer(user, table, before, len(changes)))
-    with tools:
+    with bar.buttons:
         downloads.table("This list", "list.csv", lambda: table)
         downloads.table(
             "Everyone's lists", "lists.csv", lambda: recommender.recommend(index=index, **DETAILS, **options)
@@ -53,10 +53,10 @@ def show(recommender: Recommender) -> None:
         left,
         st.card(f"Top {len(table) or options['n']}", icon=":material/recommend:", caption=f"In order of {order}"),
     ):
-        listing.show(model, person, table, before)
-    listing.why_not(model, person, table, options)
-    if directions(model, "users")[trained.users[0]].any():
-        _similar_users(recommender, user, trained.pairs)
+        listing.show(model, person, table, bar.rules, before)
+    listing.why_not(recommender, person, table, bar.rules)
+    if neighbours.has_neighbours(model, user):
+        _similar_users(recommender, user)
     if model.predictor is not None:
         model.predictor.fold_in(model.data)  # now that the page is drawn, so that the first click need not wait for it
 
@@ -67,13 +67,14 @@ def _without_history(recommender: Recommender, user: str) -> None:
         f"This list {seen} items that user {text.literal(user)} already has. It has no reasons, since the histories "
         "stayed on the Spark cluster. A newcomer's list has them."
     )
-    tools, options = controls.toolbar(recommender.model.data)
+    bar = Toolbar(recommender.model.data)
+    options = bar.options
     table = recommender.recommend(user, predictions=True, **options)
-    with tools:
+    with bar.buttons:
         downloads.table("This list", "list.csv", lambda: table)
         downloads.table("Everyone's lists", "lists.csv", lambda: recommender.recommend(predictions=True, **options))
     with st.card(f"Top {len(table) or options['n']}", icon=":material/recommend:"):
-        listing.show(recommender.model, None, table)
+        listing.show(recommender.model, None, table, bar.rules)
 
 
 def _answer(user: str, table: pd.DataFrame, before: pd.DataFrame | None, changes: int) -> str:
@@ -89,21 +90,24 @@ def _answer(user: str, table: pd.DataFrame, before: pd.DataFrame | None, changes
     return f"The best pick for user {text.literal(user)} is **{title}**. Press **Why?** to take any pick apart."
 
 
-def _history_card(model: Model, user: str, history: Interactions) -> dict[int, float | None]:
+def _history_card(model: Model, user: str) -> dict[str, float | None]:
     """Draws the history, and returns what the visitor has changed in it."""
-    data, edition = model.data, st.session_state.setdefault("what-if-edition", 0)
-    key, noun = f"what-if-{user}-{edition}", "Rating" if data.kind == "ratings" else "Count"
-    caption = f"{len(history):,} items. Try changing them."
+    data, history, name = model.data, browsing.history(model.data, user), f"what-if-{user}"
+    noun, caption = "Rating" if data.kind == "ratings" else "Count", f"{len(history):,} items. Try changing them."
     card = st.card("History, and what if", icon=":material/history:", caption=caption)
-    shown = np.arange(len(history))[::-1] if data.time is not None else np.argsort(-history.value, kind="stable")
-    items, values = history.item[shown[:LONGEST_HISTORY]], history.value[shown[:LONGEST_HISTORY]]
-    table = pd.DataFrame({"Item": data.labels[items], noun: exact(values), "Drop": False}, items)
-    low, high, _ = controls.scale(model)
+    table = history[:LONGEST_HISTORY].set_axis(["Item", noun], axis=1).assign(Drop=False)
+    key = f"{name}-{saved.run_id()}-{st.session_state.setdefault('what-if-edition', 0)}"
+    if key not in st.session_state:  # an editor holds only the edits that were made since it was last drawn afresh
+        st.session_state[f"{key}-start"] = saved.draft(name, {})
+    start = table.copy()
+    for item, value in st.session_state.get(f"{key}-start", {}).items():
+        start.loc[item, "Drop" if value is None else noun] = True if value is None else value
+    low, high, _ = browsing.value_scale(model)
     least, most = (low, high) if data.kind == "ratings" else (min(low, 1), None)
     with card:
         edited: pd.DataFrame = st.data_editor(
-            table,
-            key=f"{key}-{data.digest}",
+            start,
+            key=key,
             hide_index=True,
             disabled=["Item"],
             height=min(563, 38 + 35 * max(1, len(table))),
@@ -117,18 +121,26 @@ def _history_card(model: Model, user: str, history: Interactions) -> dict[int, f
         )
         if len(history) > LONGEST_HISTORY:
             st.caption(f"The last {LONGEST_HISTORY:,} are shown.")
-        added = controls.picks(model, f"{key}-add", "Add items")
+        added = controls.picks(model, f"{name}-add", "Add items")
     changed = edited[noun][edited[noun].ne(table[noun]) & edited[noun].notna()]
     dropped = edited.index[edited["Drop"] | (edited[noun].isna() & table[noun].notna())]
-    changes = changed.to_dict() | dict.fromkeys(dropped.to_list()) | given.changes(model, added)
-    if changes:
-        undo = {"what-if-edition": edition + 1}
-        card.header_extras.button("Undo", icon=":material/undo:", on_click=st.session_state.update, args=[undo])
-    return changes
+    edits = changed.to_dict() | dict.fromkeys(dropped.to_list())
+    if edits != saved.draft(name, {}):
+        saved.keep_draft(name, edits)
+    if edits or added:
+        card.header_extras.button("Undo", icon=":material/undo:", on_click=_undo, args=[name])
+    return edits | added
 
 
-def _similar_users(recommender: Recommender, user: str, history: Interactions) -> None:
+def _undo(name: str) -> None:
+    saved.keep_draft(name, {})
+    saved.keep_draft(f"{name}-add", [])
+    st.session_state["what-if-edition"] += 1
+
+
+def _similar_users(recommender: Recommender, user: str) -> None:
     data = recommender.model.data
+    history = data.pairs.row(data.users.get_loc(user))
     with st.card("Similar users", icon=":material/group:", caption="Those whose choices and tastes point the same way"):
         lines = []
         for entry in recommender.similar_users(user, 5).itertuples():

@@ -1,0 +1,110 @@
+"""What the Recommend page keeps with the run: its rules, and whatever was typed. A read-only visit keeps its own."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from mfdash.api.recommender import Recommender, Rules
+from mfdash.api.rules import Sent
+from mfdash.ui import state
+
+Record = TypeVar("Record")
+MOST_DRAFTS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class SavedRules:
+    is_public = True
+
+    rules: Rules  # without what was sent, which names users
+
+
+@dataclass(frozen=True, eq=False)
+class SavedSent:
+    sent: Sent | None
+
+
+@dataclass(frozen=True)
+class Drafts:
+    values: str = "{}"  # JSON
+
+
+def record(label: str, kind: type[Record], inherited: bool = False) -> Record | None:
+    """A read-only visit starts from the owner's record only if it is `inherited`."""
+    if not state.read_only():
+        return state.workspace().attached(run_id(), label, kind)
+    own = st.session_state.get(f"_{label}-{run_id()}")
+    return state.workspace().attached(run_id(), label, kind) if own is None and inherited else own
+
+
+def keep(label: str, kept: object) -> None:
+    if state.read_only():
+        st.session_state[f"_{label}-{run_id()}"] = kept
+    else:
+        state.workspace().attach(run_id(), label, kept)
+
+
+def run_id() -> str:
+    card = state.visit().run
+    assert card
+    return card.id
+
+
+def rules() -> Rules:
+    """Those in force: at first the model's own. It is one object for as long as they stay the same."""
+    own, sent = record("rules", SavedRules, True), record("sent", SavedSent, True)
+    first = state.require_model().rules
+    if own is None:
+        return first
+    return state.memo(("rules", own, sent), lambda: replace(own.rules, sent=first.sent if sent is None else sent.sent))
+
+
+def keep_rules(changed: Rules) -> None:
+    if changed.sent is not rules().sent:
+        keep("sent", SavedSent(changed.sent))
+    keep("rules", SavedRules(replace(changed, sent=None)))
+
+
+def with_rules() -> Recommender:
+    """The current model as it is handed over, with the rules in it."""
+    run = state.require_run()
+    return Recommender(run.model, run).obeying(rules())
+
+
+def draft(name: str, default: Any = None) -> Any:
+    return json.loads((record("drafts", Drafts) or Drafts()).values).get(name, default)
+
+
+def keep_draft(name: str, value: Any) -> None:
+    """The longest untouched make room."""
+    values = json.loads((record("drafts", Drafts) or Drafts()).values)
+    if name not in values or values.pop(name) != value:
+        keep("drafts", Drafts(json.dumps(dict([*values.items(), (name, value)][-MOST_DRAFTS:]))))
+
+
+def synced(key: str, stored: Any, draw: Callable[[], Any], save: Callable[[Any], Any]) -> Any:
+    """Draws the widget with this key at a stored value, and saves what it is changed to.
+
+    A change that is made elsewhere, as in another tab of the browser, reaches the widget and is not written over.
+    """
+    mark = f"{key}-as-stored"
+    if key not in st.session_state or st.session_state.get(mark, stored) != stored:
+        st.session_state[key] = stored
+    st.session_state[mark] = stored
+    if (value := draw()) != stored:
+        save(value)
+    return value
+
+
+def drafted(widget: Callable[..., Any], label: str, name: str, default: Any, *arguments: Any, **options: Any) -> Any:
+    """Any widget, whose value is kept under this name."""
+    key = f"{name}-{run_id()}"
+
+    def save(value: Any) -> None:
+        keep_draft(name, value)
+        st.session_state[f"{key}-as-stored"] = value
+
+    return synced(key, draft(name, default), lambda: widget(label, *arguments, key=key, **options), save)
