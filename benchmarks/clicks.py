@@ -95,7 +95,7 @@ def recommend(visitor: Visitor, user: str) -> Timings:
     visitor.page.keyboard.press("Escape")
     yield "what-if", *visitor.pick("Add items", "the")
     yield "why not", *visitor.type("Search", "of", place=1)
-    visitor.find("button", "Filters").click()
+    visitor.find("button", "Rules").click()
     yield "filter: length", *visitor.type("Length of the list", "20")
     yield "filter: variety", *visitor.slide("Variety", "ArrowRight")
     yield "filter: block", *visitor.pick("Never show", "of")

@@ -55,10 +55,8 @@ def read_sent(sources: Any, data: Dataset, limits: Limits = LIMITS) -> Sent:
             ("item", positions_of(data, as_text(table["item"])) >= 0),
         ):
             if len(table) and not fits.any():
-                raise InputError(
-                    f"Among what was sent before, there is no {noun} {listed(as_text(table[noun]).unique())}. No {noun} "
-                    "of it fits: it needs a column of users and a column of items."
-                )
+                unknown = listed(as_text(table[noun]).unique())
+                raise InputError(f"No {noun} of what was sent before is in the data: there is no {unknown}.")
     return Sent.of(pd.concat(tables) if tables else pd.DataFrame({"user": as_text([]), "item": as_text([])}))
 
 

@@ -189,7 +189,7 @@ def _require_agreement(data: Dataset, rules: Rules) -> None:
     kept = {"pinned": len(pinned), "for repeats": rules.repeats or 0, "for new items": rules.new_items or 0}
     if sum(kept.values()) > filters.n:
         places = ", ".join(f"{count:,} {purpose}" for purpose, count in kept.items() if count)
-        raise InputError(f"A list has {filters.n:,} places, and the rules keep {sum(kept.values()):,}: {places}.")
+        raise InputError(f"Lists are {filters.n:,} long, and the rules keep {sum(kept.values()):,} places: {places}.")
     for done, names, masks in (
         ("pinned", pinned, filters.demands),
         ("boosted", boosted, filters.demands | filters.records),

@@ -8,7 +8,9 @@ from mfdash.data.dataset import exact
 from mfdash.data.ids import UNKNOWN
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model
+from mfdash.models.new_items import new_item_scorer
 from mfdash.models.scorer import Part
+from mfdash.recommend.new_items import is_described
 
 HISTORY = "history"
 ONE = np.zeros(1, int)  # the owner of the only pair
@@ -30,7 +32,9 @@ def figures(model: Model, person: Histories, item: int, seen: bool = False) -> d
         unclipped = predictor.scores(person, ONE, items)
         clipping = np.clip(unclipped, predictor.weights.lowest, predictor.weights.highest) - unclipped
         found["rating"] = [*predictor.parts(person, ONE, items), Part("clipping", clipping)]
-    if model.scorer is not predictor or not model.ranker.answers(person)[0]:
+    if item != UNKNOWN and model.data.has_rows and not model.data.item_counts[item] and is_described(model.data, item):
+        found["interest"] = new_item_scorer(model.data).parts(person, ONE, items)
+    elif model.scorer is not predictor or not model.ranker.answers(person)[0]:
         scorer = model.ranker.with_repeats if seen or item in person.pairs.item else model.ranker
         found["interest"] = [Part("unknown item", np.zeros(1))] if item == UNKNOWN else scorer.parts(person, ONE, items)
     return found

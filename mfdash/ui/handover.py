@@ -9,6 +9,7 @@ from mfdash.handover.code import SAVED, code_for
 from mfdash.inspect.factors import spaces
 from mfdash.ui import downloads, state
 from mfdash.ui.inspect import names
+from mfdash.ui.recommend import saved
 from mfdash.workspace.cards import Card
 
 
@@ -46,10 +47,12 @@ def files(card: Card) -> None:
     if state.read_only():
         return
 
+    ruled = saved.with_rules()
+
     def bundle(file: IO[bytes]) -> None:
         from mfdash.handover.bundle import write_zip
 
-        write_zip(run.model, file)
+        write_zip(ruled.model, file)
 
     holds = "It holds users' ids" + " and histories" * run.model.data.has_rows
     with grid.card("Serving bundle"):
@@ -57,7 +60,7 @@ def files(card: Card) -> None:
         downloads.written("Download the bundle", f"{stem}.zip", bundle)
     with grid.card("Model"):
         st.caption(f"For `mfdash.load`, the command line or another dashboard. {holds}.")
-        downloads.record("Download the model", f"{stem}.mfdash", run.model, appendix=run)
+        downloads.record("Download the model", f"{stem}.mfdash", ruled.model, appendix=ruled.run)
 
 
 def code(card: Card) -> None:

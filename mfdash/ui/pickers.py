@@ -41,14 +41,15 @@ def item(
     return _Picker(data, key, data.items, data.labels, data.item_counts).one(label, optional, [], chosen)
 
 
-def items(data: Dataset, key: str, label: str, suggest: bool = False) -> list[str]:
-    """The ids of any number of items. With `suggest`, the most popular are offered until something is typed."""
-    return _Picker(data, key, data.items, data.labels, data.item_counts).many(label, suggest)
+def items(
+    data: Dataset, key: str, label: str, suggest: bool = False, chosen: list[str] | None = None, edition: int = 0
+) -> list[str]:
+    """The ids of any number of items. With `suggest`, the most popular are offered until something is typed.
 
-
-def state_key(data: Dataset, key: str) -> str:
-    """Where the session holds the positions that a picker has chosen."""
-    return f"{key}-{data.digest}"
+    Each `edition` starts afresh from those that are `chosen`.
+    """
+    picker = _Picker(data, key, data.items, data.labels, data.item_counts)
+    return picker.many(label, suggest, data.items.get_indexer(chosen or []).tolist(), edition)
 
 
 @dataclass
@@ -60,7 +61,7 @@ class _Picker:
     counts: np.ndarray
 
     def __post_init__(self) -> None:
-        self.key = state_key(self.data, self.key)
+        self.key = f"{self.key}-{self.data.digest}"
 
     def one(self, label: str, optional: bool, first: list[int], chosen: str | None) -> str | None:
         if f"{self.key}-answered" not in st.session_state and chosen in self.ids:
@@ -88,22 +89,23 @@ class _Picker:
             st.caption(f"Nothing matches “{text.literal(query)}”.")
         return None if at is None else self.ids[at]
 
-    def many(self, label: str, suggest: bool) -> list[str]:
+    def many(self, label: str, suggest: bool, start: list[int], edition: int) -> list[str]:
         """Matches are pills under the box, and stay there once they are chosen."""
+        key = f"{self.key}-{edition}" if edition else self.key
         with st.container(gap="xsmall"):
             query = self._query(st.container(), label, "Type a title, or paste ids")
             found = matches(query, self.ids, self.labels, self.counts) if query or suggest else []
-            chosen: list[int] = st.session_state.get(self.key, [])
+            chosen: list[int] = st.session_state.get(key, start)
             words = pd.Index(re.findall(r"[^\s,;]+", query), dtype="str")
             pasted = np.flatnonzero(self.ids.isin(words)).tolist() if len(words) > 1 else []
             if len(pasted) > 1:
-                added = {self.key: list(dict.fromkeys(chosen + pasted)), f"{self.key}-query": ""}
+                added = {key: list(dict.fromkeys(chosen + pasted)), f"{self.key}-query": ""}
                 st.button(
                     f"Add these {len(pasted):,} ids", f"{self.key}-add", on_click=st.session_state.update, args=[added]
                 )
             elif query and not found:
                 st.caption(f"Nothing matches “{text.literal(browsing.brief(query))}”.")
-            options = list(dict.fromkeys(chosen + found[:PILLS]))
+            options = list(dict.fromkeys(start + chosen + found[:PILLS]))
             if not options:
                 return []
             picked = st.container(height=170 if len(options) > 2 * PILLS else "content", border=False).pills(
@@ -111,7 +113,8 @@ class _Picker:
                 options,
                 selection_mode="multi",
                 format_func=lambda at: text.literal(self._title(at)),
-                key=self.key,
+                default=start or None,
+                key=key,
                 label_visibility="collapsed",
                 persist_state="session",
             )

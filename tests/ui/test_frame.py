@@ -162,15 +162,22 @@ def test_a_demo_reveals_users_only_where_the_host_asks(dashboard, run, asked, tm
     assert b"For a newcomer" in views and b"Upload your data" in views
 
 
-def test_matches_put_the_exact_id_first_then_beginnings_then_the_popular():
+def test_matches_put_exact_titles_first_then_the_exact_id_then_beginnings_then_the_popular():
     ids = pd.Index(["1", "2", "3", "4", "5", "matrix"])
     labels = pd.Index(["Matrix, The", "The Animatrix", "Matrix Reloaded, The", "Heat", "M*A*S*H (1970)", "Alien"])
     counts = np.array([50, 900, 20, 70, 5, 1])
-    assert pickers.matches("matrix", ids, labels, counts) == [5, 0, 2, 1]
+    assert pickers.matches("matrix", ids, labels, counts) == [0, 5, 2, 1]
     assert pickers.matches("The  reloaded", ids, labels, counts) == [2]
     assert pickers.matches("m*a*s*h (", ids, labels, counts) == [4]
     assert pickers.matches("nothing", ids, labels, counts) == []
     assert pickers.matches("", ids, labels, counts) == [1, 3, 0, 2, 4, 5]
+
+
+def test_matches_ignore_accents_and_punctuation():
+    labels = pd.Index(["Napoleon", "Walled In", "WALL·E (2008)", "Spider-Man", "Léon (1994)", "300 (2007)", "$"])
+    ids, counts = pd.Index(["300", *"abcdef"]), np.array([90, 80, 1, 1, 1, 1, 1])
+    for query, place in (("wall-e", 2), ("spiderman", 3), ("leon", 4), ("300", 5), ("$", 6)):
+        assert pickers.matches(query, ids, labels, counts)[0] == place
 
 
 def test_a_picker_sends_the_browser_a_few_of_200_000_users(dashboard, workspace, run):

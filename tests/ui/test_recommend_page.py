@@ -4,10 +4,13 @@ from html import escape
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 import mfdash
-from mfdash.data.sample import generate
+from mfdash.api.recommender import Recommender
+from mfdash.data.sample import generate, generate_shop
 from mfdash.workspace.host import host
+from tests import serving
 
 TITLES = ["M*A*S*H", "$5 or $6", "<b>x</b>", "![](x.png)", "=1+1"]
 
@@ -23,6 +26,11 @@ def entries(app):
 
 def said(app):
     return " ".join(block.value for block in app.markdown)
+
+
+def widget(kind, name):
+    """By the start of its key, whose end names the run."""
+    return next(one for one in kind if (one.key or "").startswith(name))
 
 
 def view(app, name):
@@ -50,19 +58,22 @@ def test_filters_what_if_and_why_not_change_the_page(workspace, dashboard, films
     workspace.add_model(films.model, "films")
     app, data = dashboard("recommend"), films.model.data
     app.text_input(f"user-{data.digest}-query").set_value("17").run()
-    app.multiselect(f"filter-genres-{data.digest}").set_value(["Horror"]).run()
+    widget(app.multiselect, "rule-genres").set_value(["Horror"]).run()
     horror = films.recommend("17", genres="Horror")
     assert [escape(title) in html for html, title in zip(entries(app), horror["title"], strict=True)] == [True] * len(
         horror
     )
 
-    app.text_input(f"what-if-17-0-add-{data.digest}-query").set_value(horror["title"][0]).run()
-    app.pills(f"what-if-17-0-add-{data.digest}").set_value([data.items.get_loc(horror["item"][0])]).run()
+    widget(app.text_input, "what-if-17-add").set_value(horror["title"][0]).run()
+    widget(app.pills, "what-if-17-add").set_value([data.items.get_loc(horror["item"][0])]).run()
     assert "With **1 change**" in said(app)
     assert f'mf-title">{escape(horror["title"][0])}' not in "".join(entries(app))
 
     app.text_input(f"why-not-{data.digest}-query").set_value(horror["title"][0]).run()
     assert "They already have it." in said(app)
+
+    assert app.query_params["user"] in ("17", ["17"])
+    assert entries(dashboard("recommend")) == entries(app)  # a new session has the user, the rule and the edit
 
 
 @pytest.mark.parametrize("kind", ["ratings", "events"])
@@ -88,10 +99,12 @@ def test_titles_are_shown_as_text(workspace, dashboard, films):
 
 def test_a_link_that_hides_users_shows_none(workspace, dashboard, films):
     data = replace(films.model.data, users="secret-" + films.model.data.users)
-    card = workspace.add_model(replace(films.model, data=data), "films")
+    secret = Recommender(replace(films.model, data=data))
+    card = workspace.add_model(secret.with_rules(sent=secret.recommend(n=1)).model, "films")
     app = dashboard("recommend", share=host().shares.make("local", card.id, False).token)
-    assert [tab.label for tab in app.tabs] == ["For a newcomer", "For an item"]
-    for name in ("For a newcomer", "For an item"):
+    assert [tab.label for tab in app.tabs] == ["For a newcomer", "For an item", "Launch"]
+    widget(view(app, "Launch").multiselect, "launch-genres").set_value(["Horror"])
+    for name in ("Launch", "For a newcomer", "For an item"):
         drawn = "".join(str(getattr(element, "proto", "")) for element in view(app, name).main)
         assert "mf-row" in drawn
         assert "secret-" not in drawn
@@ -99,12 +112,71 @@ def test_a_link_that_hides_users_shows_none(workspace, dashboard, films):
 
 def test_a_mailing_follows_its_segment_its_file_of_items_and_pasted_ids(workspace, dashboard, films):
     workspace.add_model(films.model, "films")
-    app, digest = view(dashboard("recommend"), "For everyone"), films.model.data.digest
-    app.multiselect(f"segment-{digest}").set_value(["region: east"])
-    app.file_uploader[1].set_value(("codes.txt", b"code\n" + b"\n".join(b"%d" % n for n in range(1, 41)), "text/plain"))
-    app.text_input(f"filter-block-{digest}-query").set_value("1, 2 3")
-    view(app, "For everyone").button(f"filter-block-{digest}-add").click()
+    app = view(dashboard("recommend"), "For everyone")
+    widget(app.multiselect, "attributes").set_value(["region: east"])
+    codes = b"code\n" + b"\n".join(b"%d" % n for n in range(1, 41))
+    widget(view(app, "For everyone").file_uploader, "upload-stock").set_value(("codes.txt", codes, "text/plain"))
+    widget(view(app, "For everyone").text_input, "rule-block").set_value("1, 2 3")
+    widget(view(app, "For everyone").button, "rule-block").click()
     users = films.segment({"region": "east"})
     assert f"**{len(users)} users**" in said(view(app, "For everyone"))
     expected = films.recommend(users[:10], wide=True, allow=range(4, 41))
     assert app.dataframe[0].value.fillna("").to_numpy().tolist() == expected.fillna("").to_numpy().tolist()
+
+    widget(view(app, "For a user").text_input, "user-").set_value("17")
+    titles = films.recommend("17", allow=range(4, 41))["title"]
+    assert all(escape(title) in html for html, title in zip(entries(view(app, "For a user")), titles, strict=True))
+
+
+@pytest.fixture(scope="module")
+def shop():
+    data = generate_shop(events=12_000, items=120).data
+    titles = pd.Index([f"{TITLES[at % 5]} {title}" for at, title in enumerate(data.titles)])
+    return mfdash.fit(replace(data, titles=titles), "trending")
+
+
+def test_every_job_is_drawn_for_a_baseline_and_its_titles_stay_text(workspace, dashboard, shop):
+    workspace.add_model(shop.model, "shop")
+    app = view(dashboard("recommend"), "Basket")
+    first = shop.complete([])["item"][0]
+    app.button(f"add-{first}").click()
+    assert escape(shop.complete([first])["title"][0]) in entries(view(app, "Basket"))[0]
+    widget(view(app, "Launch").text_input, "launch-title").set_value(shop.model.data.titles[2])
+    answers = {"Launch": "most like", "Audience": "should take it", "Segments": "Users fall into", "Worth": "are worth"}
+    for name, answer in {**answers, "For everyone": "get a list", "For a user": "best pick"}.items():
+        assert answer in said(view(app, name))
+        drawn = said(app) + " ".join(block.value for block in app.caption)
+        assert not any(title in drawn for title in TITLES)
+        assert "<b>x" not in "".join(block.proto.body for block in app.get("html"))
+
+
+def test_a_rule_that_contradicts_another_is_refused_with_both_named(workspace, dashboard, shop):
+    workspace.add_model(shop.with_rules(pin=["1", "2"]).model, "shop")
+    app = dashboard("recommend")
+    widget(app.number_input, "rule-n").set_value(1).run()
+    assert "are 1 long" in app.error[0].value and "2 pinned" in app.error[0].value
+    assert len(entries(app)) == 10
+
+
+def test_the_pages_counts_are_the_files_after_a_change_of_tab_and_a_reload(serve, browser, shop, tmp_path):
+    shop.save(model := tmp_path / "shop.mfdash")
+    (stock := tmp_path / "stock.txt").write_text(item := shop.recommend_new()["item"][0])
+    expected, server = shop.mailing(in_stock=[item]), serve("--demo", model, "--demo-users")
+    assert 0 < expected.listed < expected.asked
+    page = serving.visit(browser, f"{server.url}/recommend?tab=For+everyone")
+    serving.upload(page, stock, place=1)
+
+    def check():
+        expect(page.get_by_text(f"{expected.listed:,} users get a list")).to_be_visible()
+        expect(page.get_by_text(f"{expected.asked - expected.listed:,} get none")).to_be_visible()
+        serving.settle(page)
+        file = pd.read_csv(serving.download(page, "As CSV"), dtype=str)
+        assert file["user"].to_list() == expected.wide["user"].to_list() and set(file["item_1"]) == {item}
+
+    check()
+    page.get_by_role("tab", name="For a newcomer").click()
+    expect(page.locator(".mf-row")).to_have_count(1)
+    page.get_by_role("tab", name="For everyone").click()
+    check()
+    page.reload()
+    check()

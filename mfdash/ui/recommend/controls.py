@@ -30,26 +30,14 @@ def items(
     data: Dataset, key: str, label: str, stored: list[str], save: Callable[[list[str]], Any], suggest: bool = False
 ) -> list[str]:
     """A picker of several items, at those that are stored."""
-    key = f"{key}-{saved.run_id()}"
-    positions = saved.synced(
-        pickers.state_key(data, key),
-        data.items.get_indexer(stored).tolist(),
-        lambda: data.items.get_indexer(pickers.items(data, key, label, suggest)).tolist(),
-        lambda chosen: save(data.items[chosen].to_list()),
-    )
-    return data.items[positions].to_list()
+    own = f"{key}-{saved.run_id()}"
+    return saved.synced(key, stored, lambda edition: pickers.items(data, own, label, suggest, stored, edition), save)
 
 
 def drafted_items(
     data: Dataset, name: str, label: str, default: list[str] | None = None, suggest: bool = False
 ) -> list[str]:
-    def save(ids: list[str]) -> None:
-        saved.keep_draft(name, ids)
-        st.session_state[f"{pickers.state_key(data, f'{name}-{saved.run_id()}')}-as-stored"] = data.items.get_indexer(
-            ids
-        ).tolist()
-
-    return items(data, name, label, saved.draft(name, default or []), save, suggest)
+    return items(data, name, label, saved.draft(name, default or []), lambda ids: saved.keep_draft(name, ids), suggest)
 
 
 def picks(model: Model, name: str, label: str, suggest: bool = False) -> dict[str, float]:

@@ -18,9 +18,9 @@ def show(recommender: Recommender) -> None:
         st.card("The basket", icon=":material/shopping_basket:", caption="Pick an item, or add one from the list"),
     ):
         basket = controls.drafted_items(data, "basket", "Items", suggest=True)
-        if state.shows_users() and saved.drafted(st.toggle, "A known user's", "basket-is-known", False):
-            if user := pickers.user(data, "basket-user", chosen=saved.draft("basket-user")):
-                saved.keep_draft("basket-user", user)
+        is_known = state.shows_users() and saved.drafted(st.toggle, "A known user's", "basket-is-known", False)
+        if is_known and (user := pickers.user(data, "basket-user", chosen=saved.draft("basket-user"))):
+            saved.keep_draft("basket-user", user)
     with right, st.spinner("Learning from the orders. This takes a few seconds, once"):
         table = recommender.complete(basket, user=user, reasons=True, **bar.options)
     is_blind = table["note"].str.contains("nothing to go on").any()

@@ -44,7 +44,7 @@ def show(recommender: Recommender) -> None:
         whole = _whole(partial(make, users), len(users), key)
         st.markdown(_answer(whole) if whole else f"Lists of up to **{bar.n}** for **{len(users):,} users**.")
     some = whole or state.memo((*key, "sample"), lambda: make(users.to_series().sample(SAMPLE, random_state=0)))
-    with right:
+    with right, st.container():
         if whole and len(whole.short):
             _short(whole)
         if len(some.lists):
@@ -129,7 +129,10 @@ def _cost(found: Cost) -> None:
     ):
         st.markdown(found.verdict)
         chart = plots.bars(
-            found.by_rule["words"], found.by_rule["change"], "Hits gained or lost, for 100 users", style="+.1f"
+            found.by_rule["words"],
+            found.by_rule["change"].round(1) + 0,
+            "Hits gained or lost, for 100 users",
+            style="+.1f",
         )
         charts.show(chart, "rules-cost", "What each rule does to the expected hits")
         st.caption("These are picks that they would take anyway. A new item has no record, and counts for no hit.")

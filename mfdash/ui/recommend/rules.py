@@ -129,7 +129,7 @@ class Toolbar:
             )
             first, last = (one.date() for one in data.dates)
             since = None if rules.since is None else pd.Timestamp(rules.since, unit="s").date()
-            dates = {"min_value": min(first, since or first), "max_value": max(last, since or last), "value": None}
+            dates = {"min_value": min(first, since or first), "max_value": max(last, since or last)}
             self._rule("since", since, right.date_input, "In use since", _as_text, format="YYYY-MM-DD", **dates)
         if len(data.item_tags):
             chosen = [] if rules.genres is None else rules.genres.intersection(data.item_tags.names).to_list()
@@ -160,9 +160,8 @@ class Toolbar:
         as_rule: Callable[[Any], Any] = lambda value: value or None,
         **options: Any,
     ) -> None:
-        key = f"rule-{name}-{saved.run_id()}"
-        saved.synced(
-            key, shown, lambda: widget(label, key=key, **options), lambda said: self._apply(label, name, as_rule(said))
+        saved.bound(
+            widget, label, f"rule-{name}", shown, lambda said: self._apply(label, name, as_rule(said)), **options
         )
 
     def _count(self, name: str, label: str, hint: str) -> None:
@@ -179,15 +178,17 @@ class Toolbar:
             )
 
     def _boost(self, item: str, factor: float, boosts: dict[str, float]) -> None:
-        key, label = f"rule-boost-{saved.run_id()}-{item}", text.literal(browsing.title(self.data, item))
-        hint = "Its rank is divided by this: at 3, the thirtieth item comes tenth."
-        saved.synced(
-            key,
-            factor,
-            lambda: st.number_input(
-                f"{label}: times", 1 / MOST_BOOST, float(MOST_BOOST), step=1.0, format="%g", key=key, help=hint
-            ),
+        saved.bound(
+            st.number_input,
+            f"{text.literal(browsing.title(self.data, item))}: times",
+            f"rule-factor-{item}",
+            float(factor),
             lambda said: self._apply("Boost", "boost", boosts | {item: said}),
+            1 / MOST_BOOST,
+            float(MOST_BOOST),
+            step=1.0,
+            format="%g",
+            help="Its rank is divided by this: at 3, the thirtieth item comes tenth.",
         )
 
     def _removable(self, name: str, note: str = "") -> None:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -85,26 +86,40 @@ def keep_draft(name: str, value: Any) -> None:
         keep("drafts", Drafts(json.dumps(dict([*values.items(), (name, value)][-MOST_DRAFTS:]))))
 
 
-def synced(key: str, stored: Any, draw: Callable[[], Any], save: Callable[[Any], Any]) -> Any:
-    """Draws the widget with this key at a stored value, and saves what it is changed to.
+def synced(name: str, stored: Any, draw: Callable[[int], Any], save: Callable[[Any], Any]) -> Any:
+    """Draws a widget that starts at a stored value, and saves what it is changed to.
 
-    A change that is made elsewhere, as in another tab of the browser, reaches the widget and is not written over.
+    `draw` gets an edition for its key. A change from elsewhere, such as another tab of the browser, makes a new one.
     """
-    mark = f"{key}-as-stored"
-    if key not in st.session_state or st.session_state.get(mark, stored) != stored:
-        st.session_state[key] = stored
-    st.session_state[mark] = stored
-    if (value := draw()) != stored:
+    mark = f"_synced-{name}-{run_id()}"
+    edition, *known = st.session_state.get(mark, (0, stored))
+    edition += stored not in known
+    value = draw(edition)
+    st.session_state[mark] = edition, stored, value
+    if value != stored:
         save(value)
     return value
 
 
+def bound(
+    widget: Callable[..., Any],
+    label: str,
+    name: str,
+    stored: Any,
+    save: Callable[[Any], Any],
+    *arguments: Any,
+    **options: Any,
+) -> Any:
+    """Any widget, likewise. The value is its default: one that is put in the session never reaches a closed menu."""
+    if widget.__name__ == "selectbox":
+        options["index"] = arguments[0].index(stored)
+    else:
+        options["default" if widget.__name__ in ("multiselect", "segmented_control") else "value"] = stored
+    return synced(
+        name, stored, lambda edition: widget(label, *arguments, key=f"{name}-{run_id()}-{edition}", **options), save
+    )
+
+
 def drafted(widget: Callable[..., Any], label: str, name: str, default: Any, *arguments: Any, **options: Any) -> Any:
-    """Any widget, whose value is kept under this name."""
-    key = f"{name}-{run_id()}"
-
-    def save(value: Any) -> None:
-        keep_draft(name, value)
-        st.session_state[f"{key}-as-stored"] = value
-
-    return synced(key, draft(name, default), lambda: widget(label, *arguments, key=key, **options), save)
+    """Any widget, whose value is kept as a draft."""
+    return bound(widget, label, name, draft(name, default), partial(keep_draft, name), *arguments, **options)

@@ -79,14 +79,10 @@ def _backtest(recommender: Recommender, bar: Toolbar) -> Finding | None:
     def work(monitor: Monitor) -> None:
         workspace.attach(run, "backtest", Finding.of(about, recommender.worth(monitor=monitor, **options)))
 
-    if not (state.read_only() or (job and job.active)):
-        if st.button(
-            "Backtest again" if found else "Backtest",
-            icon=":material/play_arrow:",
-            type="secondary" if found else "primary",
-        ):
-            jobs.start(JOB, "Backtesting", work, run)
-            st.rerun()
+    label, is_free = "Backtest again" if found else "Backtest", not (state.read_only() or (job and job.active))
+    if is_free and st.button(label, icon=":material/play_arrow:", type="secondary" if found else "primary"):
+        jobs.start(JOB, "Backtesting", work, run)
+        st.rerun()
     return found
 
 
