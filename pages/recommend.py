@@ -12,6 +12,7 @@ from mfdash.ui.recommend import (
     for_newcomer,
     for_segments,
     for_user,
+    what_happened,
 )
 from mfdash.ui.recommend import worth as worth_view
 
@@ -26,6 +27,7 @@ offered = {
     "For everyone": (for_everyone, has_users),
     "For a newcomer": (for_newcomer, True),
     "For an item": (for_item, True),
+    "What happened next": (what_happened, has_users),
     "Basket": (for_basket, baskets.has_baskets(model) or (asked == "Basket" and has_histories)),
     "Launch": (for_launch, launch.can_launch(model) or asked == "Launch"),
     "Audience": (for_audience, has_histories),

@@ -5,9 +5,8 @@ import weakref
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import Dataset, exact
+from mfdash.data.dataset import ANONYMOUS_FROM, Dataset, exact
 from mfdash.data.ids import shortened
-from mfdash.inspect.attributes import ANONYMOUS_FROM
 from mfdash.memo import public
 from mfdash.models.model import Model
 

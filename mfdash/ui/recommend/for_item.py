@@ -28,7 +28,11 @@ def show(recommender: Recommender) -> None:
         index = switch.built(recommender.model, bar.index, SIMILAR_ITEMS, lambda index: listed(index=index))
     similar, is_new = listed(index=index), not data.item_counts[data.items.get_loc(item)]
     nearest = f"**{text.literal(similar['title'].iloc[0])}**" if len(similar) else "hidden by the rules"
-    answer.markdown(f"The item most like {text.literal(browsing.title(data, item))} is {nearest}.")
+    title = text.literal(browsing.title(data, item))
+    if "note" in similar:
+        answer.markdown(f"Nobody has {title} beside another item, so these are the best sellers.")
+    else:
+        answer.markdown(f"The item most like {title} is {nearest}.")
     has_users = state.shows_users() and data.has_rows
     with bar.buttons:
         downloads.table("Similar items", "similar.csv", lambda: similar)

@@ -70,7 +70,7 @@ def _map(corners: pd.DataFrame, users: pd.DataFrame, colours: list[str]) -> go.F
         hover = [f"User {text.hover(user)}<br>{name}" for user in own["user"]]
         marker = {"color": colour, "size": 6, "opacity": 0.7}
         chart.add_scatter(x=own["x"], y=own["y"], mode="markers", marker=marker, hovertext=hover, hoverinfo="text")
-        label = f"<b>{name.replace(' & ', ' &<br>')}</b>"
+        label = f"<b>{name.replace(' &amp; ', ' &amp;<br>')}</b>"
         chart.add_annotation(x=1.2 * corner.x, y=1.14 * corner.y, text=label, showarrow=False)
     hidden = {"visible": False, "fixedrange": True}
     return chart.update_xaxes(range=[-1.5, 1.5], **hidden).update_yaxes(range=[-1.28, 1.28], **hidden)

@@ -32,7 +32,7 @@ def show(
             line.html(rows.row(entry["rank"], entry["title"], details, entry.get("reason", ""), figure, badges))
             if person and line.button("Why?", key=f"why-{entry['rank']}", size="small"):
                 opened = fragments.dialog(text.literal(entry["title"]), width="large")(explanation.show)
-                opened(model, person, place, "entry")
+                opened(model, person, place, "entry", bool(rules.seen))
 
 
 @fragments.fragment
@@ -50,4 +50,4 @@ def why_not(recommender: Recommender, person: Histories, table: pd.DataFrame, ru
             st.markdown(f"**{title}** would rank **{found.rank:,}** of {found.among:,}. {' '.join(found.barred)}")
         else:
             st.markdown(f"**{title}** ranks **{found.rank:,}** of {found.among:,}.")
-        explanation.show(recommender.model, person, data.items.get_loc(item), "why-not")
+        explanation.show(recommender.model, person, data.items.get_loc(item), "why-not", bool(rules.seen))
