@@ -100,7 +100,7 @@ def best_sellers(data: Dataset) -> tuple[str, go.Figure] | None:
 
 
 def _bars(counts: np.ndarray, edges: list[int], x: str, y: str) -> go.Figure:
-    edges = [edge for edge in edges if edge <= counts.max()]
+    edges = [edge for edge in (edges if counts.max() > 8 else range(1, 9)) if edge <= counts.max()]
     names = [str(low) if high == low + 1 else f"{low}–{high - 1}" for low, high in pairwise(edges)]
     heights = np.bincount(np.searchsorted(edges, counts, side="right") - 1)
     names.append(f"{edges[-1]}" + "+" * bool(counts.max() > edges[-1]))

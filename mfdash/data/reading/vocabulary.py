@@ -23,7 +23,7 @@ def words(name: str) -> str:
 
 def _any(listed: str) -> str:
     """A pattern for any of these words. An underscore stands for a space that may be left out."""
-    return f"(?:{'|'.join(listed.split()).replace('_', ' ?')})"
+    return f"(?:{'|'.join(listed.split()).replace('_', ' ?').replace('(', '(?:')})"
 
 
 # Names of columns

@@ -105,7 +105,9 @@ def _roles(report: Report, key: str) -> dict[str, Any]:
     picked = {}
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         for name in sorted(cells, key=lambda name: [*ROLES, None].index(shown.get(name)) * (len(cells) > _FITTING)):
-            unused = f"Describes the {schema.facts[name]}" if name in schema.facts else "Left out"
+            unused = (
+                f"Describes the {schema.facts[name]}" if name in schema.facts else "Left out" if shown else "Choose"
+            )
             options = [_UNUSED, *ROLES]
             with st.container(width=_WIDTH, gap="xxsmall"):
                 picked[name] = st.selectbox(

@@ -58,12 +58,12 @@ def form(data: Dataset, draft: Draft) -> None:
             (cells[0], "min_user_rows", "Minimum items per user"),
             (cells[1], "min_item_rows", "Minimum users per item"),
         ):
-            least = cell.number_input(label, 1, value=said.get(name, 1))
+            least = cell.number_input(label, 1, value=said.get(name, 1), key=f"{key}-{name}", persist_state="session")
             picked[name] = least if least > 1 else None
         if data.has_dates:
             bounds: Any = {"min_value": "1800-01-01", "max_value": "2199-12-31", "format": "YYYY-MM-DD"}
             for cell, name, label in ((cells[2], "since", "From"), (cells[3], "until", "To")):
-                date = cell.date_input(label, said.get(name), **bounds)
+                date = cell.date_input(label, said.get(name), key=f"{key}-{name}", persist_state="session", **bounds)
                 picked[name] = date and str(date)
         st.caption(
             "Thin users and items are dropped in turn until none is left. Test figures then cover only the rest."

@@ -9,9 +9,9 @@ from typing import Any
 import streamlit as st
 
 from mfdash.api import reading
+from mfdash.api.progress import Monitor
 from mfdash.api.reading import Dataset, Limits, NamedFile, Question, Report, Source, Upload
 from mfdash.errors import InputError
-from mfdash.monitor import Monitor
 from mfdash.ui import jobs, state
 from mfdash.workspace.queue import Job, explain
 from mfdash.workspace.store import Workspace

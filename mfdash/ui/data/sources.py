@@ -134,7 +134,8 @@ def on_this_computer() -> None:
         help = "The rows are copied into the workspace. The password is used once, and never saved."
         example = "postgresql://user:password@host/shop"
         address = st.text_input("Address", type="password", placeholder=example, help=help, autocomplete="off").strip()
-        sql = st.text_area("Query", placeholder="select customer_id, sku, quantity, created_at from order_lines")
+        example = "select customer_id, sku, quantity, created_at from order_lines"
+        sql = st.text_area("Query", placeholder=example, key="query", persist_state="session")
         if st.form_submit_button("Run the query"):
             if is_address(address) and sql.strip():
                 reading.query(address, sql.strip())

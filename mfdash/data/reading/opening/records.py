@@ -44,7 +44,9 @@ def arrays_as_text(text: bytes) -> bytes | None:
     """JSON whose rows are arrays, as CSV: one a line, an array of them, or an object with one for each key."""
     if not re.match(rb'\s*(\[\s*\[?|\{\s*"[^"]*"\s*:\s*\[)\s*["\d]', text[:10_000]):
         return None
-    rows = _parsed(text) or [_parsed(line) for line in text.split(b"\n") if line.strip()]
+    rows = _parsed(text)
+    if rows is None and text.lstrip().startswith(b"["):
+        rows = [_parsed(line) for line in text.split(b"\n") if line.strip()]
     if isinstance(rows, dict) and all(isinstance(part, list) for part in rows.values()):
         are_columns = sum(map(fits, list(rows)[:30])) > 1
         rows = (
