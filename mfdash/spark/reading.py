@@ -85,7 +85,7 @@ def _largest(spark: SparkSession, path: str) -> str:
 def _csv(spark: SparkSession, path: str, table: Table, head: Source, needed: list[str]) -> DataFrame:
     """With the head's columns, in its order. Each file's are found by the names in its own first line."""
     assert isinstance(head, Upload)
-    separator = separator_of(head.content.decode())
+    separator = separator_of(head.content.decode()) or ","
 
     def files(columns: int) -> DataFrame:
         schema = ", ".join(f"c{place} string" for place in range(columns))

@@ -32,7 +32,7 @@ def any_lists(rng, numbered):
 def written(rng, lines, numbered, labelled):
     form = rng.choice(["ragged", "ragged", "padded", "headed", "xlsx", "frame", "cell", "json"])
     separator = rng.choice([",", ";", "\t", "|", *[" "] * (numbered and form == "ragged")])
-    table = pd.DataFrame(lines)
+    table = pd.DataFrame([dict(enumerate(line)) for line in lines])
     if form == "frame":
         return table
     if form == "xlsx":

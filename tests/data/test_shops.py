@@ -16,7 +16,7 @@ from mfdash.data.reading.vocabulary import event_word
 INPUTS = Path(__file__).parent / "inputs"
 
 
-@pytest.mark.parametrize("case", pd.read_csv(INPUTS / "expected.csv").itertuples(), ids=lambda case: case.file)
+@pytest.mark.parametrize("case", list(pd.read_csv(INPUTS / "expected.csv").itertuples()), ids=lambda case: case.file)
 def test_each_sample_file_gives_its_counts(case):
     if case.kind == "refused" or case.also == "or a clear refusal":
         with pytest.raises(InputError, match=r"Git LFS pointer|no column of users|several items in a cell"):
@@ -89,7 +89,7 @@ def woocommerce_by_order(lines, spread=False):
     ]
     table = pd.DataFrame(woocommerce(lines)).iloc[:, :6]
     lists = pd.Series(cells).groupby(lines["order"]).agg(list)
-    items = pd.DataFrame(lists.to_list()).rename(columns=lambda at: f"line_item_{at + 1}")
+    items = pd.DataFrame([dict(enumerate(one)) for one in lists]).rename(columns=lambda at: f"line_item_{at + 1}")
     return (
         table[lines["first"]]
         .reset_index(drop=True)

@@ -46,7 +46,7 @@ def fees(data: Dataset, draft: Draft) -> None:
 
 
 def form(data: Dataset, draft: Draft) -> None:
-    said, key = draft.options, f"filters-{draft.key}"
+    said, key = draft.options, f"filters-{draft.key}-{st.session_state.get('filters-applied', 0)}"
     dropped = pickers.items(data, key, "Items to leave out")
     with st.form(key, border=False):
         if before := said.get("drop_items"):
@@ -71,5 +71,7 @@ def form(data: Dataset, draft: Draft) -> None:
         if st.form_submit_button("Apply filters", icon=":material/filter_alt:", disabled=bool(reading.running())):
             if (changed := draft.changed(**picked)) != draft:
                 reading.read(changed, "filters")
+                # Or the original, once the filters are undone, would show them again.
+                st.session_state["filters-applied"] = st.session_state.get("filters-applied", 0) + 1
             st.rerun()
     outcome.show("filters")
