@@ -6,7 +6,6 @@ from typing import IO
 import streamlit as st
 
 from mfdash.handover.code import SAVED, code_for
-from mfdash.inspect.factors import spaces
 from mfdash.ui import downloads, state
 from mfdash.ui.inspect import names
 from mfdash.ui.recommend import saved
@@ -39,8 +38,7 @@ def files(card: Card) -> None:
         def report() -> str:
             from mfdash.handover.report import report_html
 
-            named = {space: names.in_space(run.model, space, renamed) for space in spaces(run.model)[:1]}
-            return report_html(run, card.name, users, named)
+            return report_html(run, card.name, users, names.of(run.model, renamed))
 
         with place:
             downloads.button("Download the report", f"{stem}.html", report)

@@ -29,8 +29,8 @@ def in_space(model: Model, space: str, given: dict[str, str] | None = None) -> t
     return tuple(given.get(f"{space} {place}") or name for place, name in enumerate(suggested))
 
 
-def of(model: Model) -> dict[str, tuple[str, ...]]:
-    return {space: in_space(model, space) for space in Inspection(model).spaces}
+def of(model: Model, given: dict[str, str] | None = None) -> dict[str, tuple[str, ...]]:
+    return {space: in_space(model, space, given) for space in Inspection(model).spaces}
 
 
 def rename(space: str, place: int, name: str) -> None:
