@@ -19,7 +19,8 @@ views = {
     "Trust": trust.show,
     "Export": export.show,
 }
-for tab, show in zip(st.tabs(list(views), key="inspect-view", on_change="rerun"), views.values(), strict=True):
+tabs = st.tabs(list(views), key="inspect-view", on_change="rerun", bind="query-params")
+for tab, show in zip(tabs, views.values(), strict=True):
     if tab.open:
         with tab, text.errors():
             show(Recommender(run.model, run))

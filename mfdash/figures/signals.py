@@ -19,7 +19,7 @@ def worth_chart(table: pd.DataFrame) -> go.Figure:
             orientation="h",
             name=LISTS[name][0],
             marker={"color": LISTS[name][1], "cornerradius": 3},
-            text=["" if pd.isna(share) else f"{share:.1%}".replace("-", "−") for share in table[name]],
+            text=["" if pd.isna(share) else f"{share:z.1%}".replace("-", "−") for share in table[name]],
             textposition="outside",
             constraintext="none",
             cliponaxis=False,

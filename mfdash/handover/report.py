@@ -116,7 +116,7 @@ def _signals(recommender: Recommender) -> dict[str, Any] | None:
     for column, (title, _) in LISTS.items():
         if len(shares := worth.table.set_index("signal")[column].dropna().sort_values(ascending=False)) > 1:
             bars[title] = [
-                {"label": name.capitalize(), "figure": f"{share:.1%}", "direction": "up", "left": "0"}
+                {"label": name.capitalize(), "figure": f"{share:z.1%}", "direction": "up", "left": "0"}
                 | {"width": f"{max(share, 0) / longest:.1%}"}
                 for name, share in shares.items()
             ]

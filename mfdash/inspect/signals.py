@@ -34,12 +34,13 @@ def worth_table(model: Model, judged: list[Worth]) -> pd.DataFrame:
 
 
 def sentences(table: pd.DataFrame) -> list[str]:
+    table = table.assign(signal="“" + table["signal"] + "”")  # most are everyday words
     used = table[table["status"] == "used"]
     said = [_on_lists(used, "new", "lists of new items"), _on_lists(used, "repeats", "lists with repeats")]
     if not any(said):
         said = [f"The lists are made from {_listed(used['signal'].to_list())}. What each is worth was not measured."]
     if idle := table["signal"][table["status"] == "no gain"].to_list():
-        said.append(f"{_listed(idle).capitalize()} added nothing, and {'was' if len(idle) == 1 else 'were'} left out.")
+        said.append(f"Left out for adding nothing: {_listed(idle)}.")
     return [sentence for sentence in said if sentence]
 
 

@@ -37,9 +37,9 @@ def saved(result, tmp_path_factory):
 def test_the_sentence_names_the_signal_that_is_worth_most(result, tmp_path):
     worth = signals.worth(result.model)
     best = max((one for one in result.run.log.worth if one.new is not None), key=lambda one: one.new)
-    assert f"{best.signal} matters most" in worth.sentences[0] and f"{best.new:.1%}" in worth.sentences[0]
+    assert f"“{best.signal}” matters most" in worth.sentences[0] and f"{best.new:.1%}" in worth.sentences[0]
     mfdash.write_report(result, tmp_path / "report.html")
-    assert f"{best.signal} matters most" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert f"“{best.signal}” matters most" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_a_model_without_its_run_tells_only_which_signals_it_uses(result):

@@ -10,12 +10,14 @@ from mfdash.ui.inspect import lacking, plots, tables
 
 LISTED = 12
 MOST_POINTS = 400
+CLEAREST = "The clearest pairs. Visits with more than 50 new items are not counted"
 SEQUENCES = """
 A user's events of one time are a moment, such as an order. A pair counts the users who took the first item for the
 first time at one moment, and the second for the first time at their very next. Chance would give each item its overall
 share of all that is taken next. A pair is clear if a Poisson test rejects that, allowing for the number of pairs that
 there could be. Moments of more than 50 new items are left out, and so are pairs of fewer than {fewest} users. Items
-that appeal to the same people follow each other too, so this shows what happens, and not why.
+that appeal to the same people, or sell in the same weeks, follow each other too, so this shows what happens, and not
+why.
 """
 REPEATS = """
 A user came back for an item if they took it on two different {visits}, less what they returned. Items are ordered by
@@ -42,7 +44,7 @@ def sequences(model: Recommender) -> None:
             f"{first['lift']:,.0f} times what chance would give. "
             f"In all, {text.count(len(clear), 'pair')} stand{'s' * (len(clear) == 1)} out."
         )
-        with st.card("What follows what", icon=":material/conversion_path:", caption="The clearest pairs"):
+        with st.card("What follows what", icon=":material/conversion_path:", caption=CLEAREST):
             _pairs(clear.head(LISTED))
     st.html(tables.STYLE)
     if len(table):
@@ -53,7 +55,7 @@ def sequences(model: Recommender) -> None:
 
 
 def _around_an_item(model: Recommender, table: pd.DataFrame, fewest: int) -> None:
-    with st.card("Before and after an item", icon=":material/search:", caption="Faint rows are within chance"):
+    with st.card("Before and after an item", icon=":material/search:", caption="Faint rows may be chance"):
         if (item := pickers.item(model.model.data)) is None:
             return
         rows = pd.concat(table[table[side] == item].head(LISTED // 2) for side in ("item", "next_item"))
@@ -124,5 +126,5 @@ def _rhythms(rows: pd.DataFrame, unit: str) -> None:
         hoverinfo="text",
     )
     chart.update_xaxes(rangemode="tozero").update_yaxes(tickformat=".0%", rangemode="tozero")
-    with st.card("How many, and how soon", caption="The items that most come back for, larger where more have them"):
+    with st.card("How many, and how soon", caption="The most repeated items, larger where more users have them"):
         charts.show(chart, "rhythms", "The share of each item's users who came back, against how soon")

@@ -26,13 +26,24 @@ def show(model: Recommender) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if not inside.spaces:
             st.caption("This model has no factors, so the map comes from an SVD of who chose what.")
-        elif st.segmented_control("Layout", LAYOUTS, default=LAYOUTS[0], required=True, key="map-layout") == LAYOUTS[0]:
+        elif (
+            st.segmented_control(
+                "Layout", LAYOUTS, default=LAYOUTS[0], required=True, key="map-layout", persist_state="session"
+            )
+            == LAYOUTS[0]
+        ):
             space = factors.choose_space(model)
         axes, titles = _choose_axes(model, space) if space else (None, ["", ""])
     canvas = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         query = st.text_input(
-            "Find items", type="search", live="400ms", max_chars=200, key="map-find", placeholder="Type a title"
+            "Find items",
+            type="search",
+            live="400ms",
+            max_chars=200,
+            key="map-find",
+            persist_state="session",
+            placeholder="Type a title",
         ).strip()
         size = _choose_size(data.active_items, key=f"map-size-{data.digest}")
     can_place = state.shows_users() and data.has_rows
@@ -77,6 +88,7 @@ def _choose_axes(model: Recommender, space: str) -> tuple[list[int], list[str]]:
             min(at, len(labels) - 1),
             labels.__getitem__,
             key=f"map-{side}-{space}-{len(labels)}",
+            persist_state="session",
         )
         for at, side in enumerate(("Across", "Up"))
     ]
@@ -91,7 +103,7 @@ def _axis_title(name: str) -> str:
 def _choose_size(items: int, key: str) -> int:
     if len(sizes := sorted({min(size, items) for size in SIZES})) == 1:
         return items
-    return st.select_slider("Items drawn", sizes, sizes[1], "{:,}".format, key=key)
+    return st.select_slider("Items drawn", sizes, sizes[1], "{:,}".format, key=key, persist_state="session")
 
 
 def _cloud(drawn: pd.DataFrame, titles: list[str], noun: str) -> go.Figure:

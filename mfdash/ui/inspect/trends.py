@@ -32,7 +32,7 @@ def show(model: Recommender) -> None:
     for verb, rows in (("Rising", table[table["z"] > 0]), ("Falling", table[table["z"] < 0][::-1])):
         if len(rows := rows.head(LISTED)):
             caption = f"Users in each {text.count(days, 'day')}"
-            caption += ". Faint rows are within chance" * bool((rows["trend"] == "").any())
+            caption += ". Faint rows may be chance" * bool((rows["trend"] == "").any())
             with grid.card(verb, icon=f":material/trending_{'up' if verb == 'Rising' else 'down'}:", caption=caption):
                 _ranking(inside, rows, "high" if verb == "Rising" else "low")
     _genres(inside, days)

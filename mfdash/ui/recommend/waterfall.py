@@ -19,7 +19,7 @@ DECIMALS = 3
 
 def of_signals(rows: pd.DataFrame, shows_ratings: bool) -> None:
     """A step for each signal, which opens into the history's items. It is HTML, so that opening one needs no rerun."""
-    steps = Steps.of_signals(rows)
+    steps, sums = Steps.of_signals(rows), signal_sums(rows)
     low, width = steps.scale
 
     def step(label: str, start: float, end: float, figure: str, tag: str = "div", kind: str = "") -> str:
@@ -39,7 +39,7 @@ def of_signals(rows: pd.DataFrame, shows_ratings: bool) -> None:
         return f'<div class="mf-shares" tabindex="0">{"".join(lines)}{note}</div>'
 
     lines, amounts = [], steps.rounded(DECIMALS)
-    for name, start, end, amount in zip(signal_sums(rows).index, steps.starts, steps.ends, amounts, strict=True):
+    for name, start, end, amount in zip(sums.index, steps.starts, steps.ends, amounts, strict=True):
         own, figure = rows[(rows["source"] == name) & rows["item"].notna()], steps.spelled(amount, "+", DECIMALS)
         about = MEANINGS.get(name, "").capitalize() + f" · {text.count(len(own), 'item')}" * (len(own) > 0)
         label = f"<span>{escape(name.capitalize())}<small>{about}</small></span>"
@@ -50,6 +50,10 @@ def of_signals(rows: pd.DataFrame, shows_ratings: bool) -> None:
     total = step("<span>Score</span>", 0, steps.ends[-1], steps.spelled(amounts.sum(), "", DECIMALS), kind="mf-total")
     st.html(Path(__file__).with_suffix(".css"))
     st.html(f'<div class="mf-fall">{"".join(lines)}{total}</div>')
+    notes = ["Click a signal to see the items behind it."] * bool(rows["item"].notna().any())
+    if sums.get("popular", 0) * sums.get("trend", 0) < 0:
+        notes.append("Trend and popular overlap, so one takes back part of the other.")
+    st.caption(" ".join(notes))
 
 
 def waterfall(steps: Steps, total: str, axis: str) -> go.Figure:

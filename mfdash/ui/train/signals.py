@@ -38,7 +38,7 @@ def show(run: Run) -> None:
         return
     worth = signals.worth(model)
     with st.card("What each signal is worth", icon=":material/tune:"):
-        st.markdown(text.literal(" ".join(worth.sentences)))
+        st.markdown("\n\n".join(map(text.literal, worth.sentences)))
         if len(worth.measured) > 1:
             charts.show(worth_chart(worth.measured), "signal-worth", "What the lists lose without each signal")
             st.caption(signals.METHOD)
