@@ -41,7 +41,7 @@ def story(recommender: Recommender) -> Story:
     elif split.holdout in ("random", GIVEN):
         lists_from, then = "A model that never saw the test rows", "In those rows"
     else:
-        lists_from, then = "A model that never saw anyone's latest rows", "In theirs"
+        lists_from, then = "A model that never saw anyone's latest rows", "Then"
     words = Vocabulary.of(data)
     return Story(lists_from, then, data.kind == "ratings", words.who, words.took, words.taken)
 
