@@ -9,7 +9,7 @@ import pandas as pd
 
 from mfdash.evaluation.method import METRIC_NAMES, label_of
 from mfdash.evaluation.run import Entry
-from mfdash.evaluation.verdict import TOPICS, goodness, ladder_metric
+from mfdash.evaluation.verdict import TOPICS, Names, goodness, ladder_metric
 
 LOWER_IS_BETTER = ("rmse", "mae")
 LIBRARIES = ("mfdash", "numpy", "scipy", "numba")
@@ -52,19 +52,18 @@ def summary(entries: list[Entry]) -> pd.DataFrame:
 
 def on_spread(entries: list[Entry]) -> list[str]:
     """The best against the next and against the best baseline, repetition by repetition."""
-    sentences, rules = [], {entry.name for entry in entries if entry.is_baseline}
-    makers = {entry.name: f"{entry.lists} with {entry.name}'s ratings" for entry in entries if entry.lists}
+    sentences, by_name = [], {entry.name: entry for entry in entries}
     for metric, topic in TOPICS.items():
         table = _goodness(entries, metric)
-        if len(order := list(table.mean().sort_values(ascending=False, kind="stable").index)) < 2:
+        if len(order := [by_name[name] for name in table.mean().sort_values(ascending=False, kind="stable").index]) < 2:
             continue
-        across = next((name for name in order if (name in rules) != (order[0] in rules)), order[1])
-        words, names = [], {} if metric == "rmse" else makers
+        best, across = order[0], next((one for one in order if one.is_baseline != order[0].is_baseline), order[1])
+        words, names = [], Names([best, order[1], across], metric)
         for other in dict.fromkeys([order[1], across]):
-            leads = (table[order[0]] - table[other]).dropna()
+            leads = (table[best.name] - table[other.name]).dropna()
             words.append(
-                f"{names.get(order[0], order[0])} is ahead of {names.get(other, other)} in {(leads > 0).sum()} of "
-                f"{len(leads)}, by {_range(leads, metric.removeprefix('repeat_'), entries)}."
+                f"{names.of(best)} is ahead of {names.of(other)} in {(leads > 0).sum()} of {len(leads)}, "
+                f"by {_range(leads, metric.removeprefix('repeat_'), entries)}."
             )
         sentences.append(f"{topic}: {' '.join(words)}")
     notes = {

@@ -160,23 +160,32 @@ def on_comparison(entries: list[Entry], data: Dataset | None = None, split: Spli
         pairs += [(ours, rival) for rival in order if rival.is_rival and (ours := model or rule)]
         pairs = list({frozenset(pair): pair for pair in pairs}.values())
         leads = {pair: Lead.of(pair[0].scores, pair[1].scores, metric) for pair in pairs}
-        words = [
-            lead.sentence(_maker(one, metric), _maker(other, metric), metric) for (one, other), lead in leads.items()
-        ]
-        if model and rule and order.index(rule) < order.index(model):
-            words.append("A baseline wins here." if leads[model, rule].clear else "A baseline does as well here.")
+        names, words = Names([entry for pair in pairs for entry in pair], metric), []
         if data and split and rule and metric in PRECISIONS:
             best = next((entry for entry in order if not entry.is_baseline), rule)
             against = f", against {hits(rule.scores, metric):.2f} from the best baseline, {rule.name}"
-            picks = _on_picks(data, split, metric, best.scores, f" from {_maker(best, metric)}")
-            words.insert(0, f"{picks}{against * (best is not rule)}.")
+            picks = _on_picks(data, split, metric, best.scores, f" from {names.of(best)}")
+            words.append(f"{picks}{against * (best is not rule)}.")
+        words += [lead.sentence(names.of(one), names.of(other), metric) for (one, other), lead in leads.items()]
+        if model and rule and order.index(rule) < order.index(model):
+            words.append("A baseline wins here." if leads[model, rule].clear else "A baseline does as well here.")
         sentences.append(f"{topic}: " + " ".join(words))
     return sentences + [f"{entry.name}: {' '.join(entry.notes)}" for entry in entries if entry.notes]
 
 
-def _maker(entry: Entry, metric: str) -> str:
-    name = entry.name + " (stopped)" * entry.is_stopped
-    return f"{entry.lists} with {name}'s ratings" if entry.lists and metric != "rmse" else name
+class Names:
+    """What one paragraph calls some entries. Once one is named in full, its model will do, if no other has that."""
+
+    def __init__(self, entries: list[Entry], metric: str) -> None:
+        self._models = [entry.model or entry.name for entry in dict.fromkeys(entries)]
+        self._metric, self._named = metric, set[Entry]()
+
+    def of(self, entry: Entry) -> str:
+        name = entry.name + " (stopped)" * entry.is_stopped
+        if entry in self._named and name.startswith(f"{entry.model} (") and self._models.count(str(entry.model)) == 1:
+            name = str(entry.model)
+        self._named.add(entry)
+        return f"{entry.lists} with the ratings of {name}" if entry.lists and self._metric != "rmse" else name
 
 
 def ladder_metric(rungs: list[Entry]) -> str:

@@ -46,26 +46,20 @@ def ranking(entries: list[Entry], metric: str) -> go.Figure:
     for place, own in enumerate(rows):
         entry, figures = own[0], [one.scores.figures[metric] for one in own]
         mean, colour = float(np.mean(figures)), _colour(entry)
-        said = (
-            f"<b>{mean:.3f}</b>" + (f" ± {np.std(figures, ddof=1):.3f}" if len(own) > 1 else "") + f"  {_label(entry)}"
-        )
+        said = f"<b>{mean:.3f}</b>" + (f" ± {np.std(figures, ddof=1):.3f}" if len(own) > 1 else "")
         dots = {"y": [place] * len(own), "mode": "markers"}
         if len(own) > 1:
             names = [f"{one.repetition}: {figure:.4f}" for one, figure in zip(own, figures, strict=True)]
             marker = {"size": 7, "color": style.faint(colour, 0.55)}
             chart.add_scatter(x=figures, marker=marker, hovertext=names, hoverinfo="text", **dots)
-        if entry.lists and metric != "rmse":
-            said += f" · {entry.lists}'s lists"
-            if metric == "ndcg" and "own_ndcg" in entry.scores.figures:
-                alone = float(np.mean([one.scores.figures["own_ndcg"] for one in own]))
-                said += f"; its own ○ {alone:.3f}"
-                marker = {"size": 11, "color": colour, "symbol": "circle-open", "line": {"width": 2}}
-                chart.add_scatter(
-                    x=[alone], marker=marker, hovertemplate="its own lists: %{x:.4f}<extra></extra>", **dots
-                )
+        if entry.lists and metric == "ndcg" and "own_ndcg" in entry.scores.figures:
+            alone = float(np.mean([one.scores.figures["own_ndcg"] for one in own]))
+            said += f" (own {alone:.3f})"
+            marker = {"size": 11, "color": colour, "symbol": "circle-open", "line": {"width": 2}}
+            chart.add_scatter(x=[alone], marker=marker, hovertemplate="its own: %{x:.4f}<extra></extra>", **dots)
         marker = {"size": 12, "color": colour, "symbol": "diamond" if entry.is_rival else "circle"}
         chart.add_scatter(x=[mean], marker=marker, name=hover(entry.name), hovertemplate="%{x:.4f}", **dots)
-        _label_row(chart, place, said)
+        _label_row(chart, place, f"{said}  {_label(entry)}")
     chart.update_xaxes(rangemode="normal" if metric == "rmse" else "tozero")
     return _as_rows(chart, len(rows))
 

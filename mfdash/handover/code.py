@@ -9,9 +9,10 @@ import numpy as np
 from mfdash.api.flags import READ_FLAGS, setting_flag, spelled
 from mfdash.data.report import Report
 from mfdash.evaluation.run import Run
-from mfdash.evaluation.splits import split_for
+from mfdash.evaluation.splits import GIVEN, split_for
 
 SAVED, OUT = "saved.mfdash", "model.mfdash"
+TEST = "test.csv"
 WIDTH = 88
 
 
@@ -34,12 +35,15 @@ def code_for(run: Run, report: Report | None = None) -> Code:
     data = (
         f"data = mfdash.load({SAVED!r}).model.data" if source is None else _call("data = mfdash.read", source, **read)
     )
-    lines = ["import mfdash", "", data, _call("result = mfdash.train", _Name("data"), **settings)]
+    own_test = run.split.holdout == GIVEN
+    test = {"test": _Name(f"mfdash.read({TEST!r}, like=data)")} if own_test else {}
+    lines = ["import mfdash", "", data, _call("result = mfdash.train", _Name("data"), **settings, **test)]
     lines += ["print(*result.verdict, sep='\\n')", f"result.model.save({OUT!r})"]
 
     file = SAVED if source is None else f"./{source}" if source.startswith("-") else source
     words = [shlex.join(["mfdash", "train", file])]
     words += [spelled(READ_FLAGS[name][0], value) for name, value in read.items()]
+    words += [spelled("--test", TEST)] * own_test
     words += [spelled(setting_flag(name), value) for name, value in (settings | {"out": OUT}).items()]
     command = (" " if len(" ".join(words)) <= WIDTH else " \\\n    ").join(words)
     return Code("\n".join(lines), command, source is None, _caveat(run))
@@ -66,7 +70,7 @@ def _settings(run: Run) -> dict[str, Any]:
 def _caveat(run: Run) -> str:
     if run.stopped:
         return "This run was stopped early. The code lets it finish, so its model will differ."
-    return ""
+    return f"With your test file there as {TEST}, it gives this same model." * (run.split.holdout == GIVEN)
 
 
 class _Name(str):

@@ -70,7 +70,7 @@ def _verdict(run: Run) -> dict[str, Any]:
             [f"{figures[metric]:.3f}" if metric in figures else "" for figures in columns.values()],
         )
         for metric in METRIC_NAMES
-        if metric in ours
+        if metric in ours and (metric != "own_ndcg" or run.model.settings.second_model)
     ]
     return {
         "sentences": verdict.on_run(run),

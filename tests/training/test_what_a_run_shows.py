@@ -134,7 +134,7 @@ def test_many_runs_each_get_a_row_with_their_figure_and_no_legend():
     assert not chart.layout.showlegend
     assert chart.layout.height > 12 * 35
     figures = entry.scores.figures
-    said = f"<b>{figures['ndcg']:.3f}</b>  &lt;b&gt;run 11 · ridge-svd's lists; its own ○ {figures['own_ndcg']:.3f}"
+    said = f"<b>{figures['ndcg']:.3f}</b> (own {figures['own_ndcg']:.3f})  &lt;b&gt;run 11"
     assert chart.layout.annotations[11].text == said
 
 

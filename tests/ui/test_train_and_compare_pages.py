@@ -1,7 +1,9 @@
 import re
+import shutil
 import time
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -220,6 +222,36 @@ def test_compare_fits_the_baselines_and_draws_every_view(workspace, dashboard, k
         assert len(in_view(app, view).get("plotly_chart")) > shown
     assert "Each dot is a setting" in words(in_view(app, "Tuning"))
     assert "A random split makes" in words(in_view(app, "Does a random split flatter?", "Measure it"))
+
+
+def test_a_test_file_of_ones_own_serves_train_compare_and_the_code(workspace, dashboard):
+    past, future = (part.frame.rename(columns={"value": "rating"}) for part in mfdash.split(FILMS, "random"))
+    workspace.add_data(mfdash.read(past))
+    app = dashboard("train")
+    app.pills[0].set_value("als").run()
+    assert "Add your test file" in holdout(app).set_value("own").run().error[0].value
+    app.file_uploader[0].set_value(("later.csv", future.to_csv(index=False).encode(), "text/csv")).run()
+    click(app, "Train")
+    assert last_run(workspace).rows["test"] == len(future)
+    assert "test=mfdash.read('test.csv', like=data)" in app.code[0].value
+    table = settled(dashboard("compare")).dataframe[0].value.set_index("model")
+    assert table.rmse["the mean"] == pytest.approx(np.sqrt(((future.rating - past.rating.mean()) ** 2).mean()), 1e-4)
+
+
+def test_the_runs_and_baselines_of_a_released_workspace_are_shown_beside_new_ones(workspace, dashboard):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures/format-1/home/shop", workspace.folder, dirs_exist_ok=True)
+    for card in [card for card in workspace.cards() if card.is_run]:
+        workspace.choose(card.id)
+        figure = workspace.run(card.id).scores.figures["ndcg"]
+        assert f"scores {figure:.3f}" in words(dashboard("train"))
+        app = dashboard("compare")
+        is_kept = any(workspace.folder.glob(f"{card.data_id}.baselines-a2b07002.*"))
+        assert not (is_kept and host().open(LOCAL, "test").active_jobs())
+        settled(app).pills[0].set_value(["ridge-svd"]).run()
+        table = click(app, "Train these").dataframe[0].value.set_index("model")
+        assert table.ndcg[card.name] == figure
+        assert table.baseline["EASE"]
+        assert (~table.baseline).sum() == 2
 
 
 def test_folds_are_drawn_with_their_spread(workspace, dashboard):

@@ -20,6 +20,11 @@ def rankings(entries: list[Entry], key: str) -> None:
         with column:
             st.markdown(f"**{standings.TITLES[metric]}**")
             charts.show(standings.ranking(entries, metric), f"{key}-{metric}", standings.TITLES[metric])
+            if metric == "ndcg" and (second := next((entry.lists for entry in entries if entry.lists), None)):
+                st.caption(
+                    f"A model that predicts ratings shows **{second}**'s lists, weighed by its ratings. "
+                    "A ring marks its own lists, in the order of those ratings alone."
+                )
 
 
 def table(comparison: Comparison, experiment: Experiment, key: str) -> None:
