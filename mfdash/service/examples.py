@@ -11,6 +11,7 @@ from mfdash.models.model import Model
 from mfdash.service.meaning import Meaning
 
 URL = "http://127.0.0.1:8087"
+VISITOR = "test-visitor"  # trying the calls must not give a real user an event
 
 
 class Examples(NamedTuple):
@@ -26,7 +27,11 @@ def examples(model: Model, file: str) -> Examples:
     user = data.users[int(np.argmax(data.user_counts))] if len(data.users) else "visitor"
     item = data.items[int(np.argmax(data.item_counts))]
     counting = [word for word in meaning.words if word.effect != "none"] if meaning.has_own_words else []
-    event: dict[str, object] = {"FeedbackType": "purchase" if data.is_shop else "like", "UserId": user, "ItemId": item}
+    event: dict[str, object] = {
+        "FeedbackType": "purchase" if data.is_shop else "like",
+        "UserId": VISITOR,
+        "ItemId": item,
+    }
     if counting:
         event["FeedbackType"] = max(counting, key=lambda word: word.weight).name
     elif data.kind == "ratings":
@@ -49,7 +54,10 @@ def _curl(user: str, item: str, event: dict[str, object]) -> str:
     return "\n\n".join(
         [
             "# A user's list\n" + call(f"recommend/{quote(user, safe='')}?n=10"),
-            "# An event, which changes their next list\n" + call("feedback", event),
+            "# An event, and that visitor's next list\n"
+            + call("feedback", event)
+            + "\n"
+            + call(f"recommend/{VISITOR}"),
             "# What goes with a basket\n" + call("session/recommend?n=5", {"ItemId": item}),
         ]
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mfdash import storage
@@ -18,6 +19,7 @@ from mfdash.evaluation import verdict
 from mfdash.evaluation.judging import TestSet
 from mfdash.evaluation.run import Run
 from mfdash.evaluation.splits import RETURNING_USERS, Split, split_for
+from mfdash.inspect.trust.verdict import distrusting
 from mfdash.models.model import Model, load
 from mfdash.models.rules import Rules, Sent
 from mfdash.models.settings import SPECS, Settings
@@ -99,6 +101,8 @@ def _gathered(
                 "users would come back. Name it with --store."
             )
         check_feed(before, fresh, store_has_news=now.last_change > before.last_change)
+    if old.distrusted is not None:
+        data = distrusting(data, np.flatnonzero(among(data.users, old.distrusted)))
     return replace(data, feed=replace(now, grows=before.grows or has_grown(before, now)))
 
 

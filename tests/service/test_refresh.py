@@ -10,6 +10,8 @@ import pytest
 
 import mfdash
 from mfdash.cli import main
+from mfdash.data.sample import generate
+from mfdash.inspect.trust.verdict import distrusting
 from mfdash.models.model import load
 from mfdash.service.live import Live
 from mfdash.service.store import Store, StoredEvent, StoredItem, Write
@@ -128,3 +130,22 @@ def test_the_feed_may_be_a_query(shop, saved, quick, tmp_path, capsys):
     source = f"sqlite:///{tmp_path / 'shop.db'}"
     assert main(["refresh", str(saved), source, "--query", "select * from lines", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["replaced"] and len(load(saved).data.log) == len(shop.lines)
+
+
+@pytest.mark.parametrize("shape", ["ratings", "no times", "words"])
+def test_other_kinds_of_data_are_refreshed_too(shape, saved, refresh):
+    rows = generate(users=120, items=90, ratings=3000).frames()[0].sort_values("time")
+    if shape == "words":
+        rows = rows.assign(event=rows["rating"].map(lambda value: "buy" if value > 4 else "view")).drop(
+            columns="rating"
+        )
+    rows = rows.drop(columns=["time"] * (shape == "no times"))
+    data = distrusting(mfdash.read(rows.head(2700)), [0])
+    mfdash.fit(data).save(saved)
+    events = [StoredEvent(kind, "visitor", item, LATER, 4) for kind, item in (("buy", "1"), ("zorp", "2"))]
+    stored(f"{saved}.sqlite", Write(events))
+    assert refresh(rows, "--force")[0] == 0
+    fresh = load(saved).data
+    assert len(fresh.log) == 3001 and fresh.distrusted.to_list() == [data.users[0]]
+    assert fresh.events.query("user == 'visitor'")["value"].to_list() == [20 if shape == "words" else 4]
+    assert refresh(rows)[0] == 3

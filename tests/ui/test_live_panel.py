@@ -13,8 +13,8 @@ ODD = "O'Neil $(x)/`7`"
 
 @pytest.fixture
 def card(workspace):
-    rows = generate(1, users=120, items=90, ratings=3000).frames()[0].astype({"user": str})
-    rows["user"] = rows["user"].replace(rows["user"].value_counts().index[:5].to_list(), ODD)
+    rows = generate(1, users=120, items=90, ratings=3000).frames()[0].astype({"item": str})
+    rows["item"] = rows["item"].replace(rows["item"].value_counts().index[:5].to_list(), ODD)
     return workspace.add_run(mfdash.train(mfdash.read(rows), "popular").run)
 
 
@@ -23,7 +23,7 @@ def test_the_commands_parse_and_the_calls_keep_ids_as_text(card, dashboard):
     serve, curl, python, _, refresh = blocks[-5:]
     assert parse(shlex.split(serve)[1:]).model == parse(shlex.split(refresh)[1:]).model
     words = shlex.split(curl, comments=True)
-    assert json.loads(words[words.index("-d") + 1])[0]["UserId"] == ODD
+    assert json.loads(words[words.index("-d") + 1])[0]["ItemId"] == ODD
     assert repr(ODD) in python and compile(python, "example", "exec")
 
 
