@@ -19,6 +19,8 @@ SETS = ("movielens", "movielens-latest", "tweetings")
 MARGINS = {
     "filled-svd": ("item means", 0),
     "lfm": ("item means", 0),
+    "nmf": ("Surprise NMF", 0.01),
+    "neighbours": ("Surprise SVD", 0),
     "als": ("Surprise SVD", 0.01),
     "svd": ("Surprise SVD", 0.01),
     "svd++": ("Surprise SVD++", 0.005),
@@ -33,6 +35,7 @@ def item_means(case: Case) -> float:
 
 RIVALS: dict[str, Callable[[Case], float]] = {
     "item means": item_means,
+    "Surprise NMF": cache(lambda case: rivals.surprise_fit(case, "NMF")[0]),
     "Surprise SVD": cache(lambda case: rivals.surprise_fit(case, "SVD")[0]),
     "Surprise SVD++": cache(lambda case: rivals.surprise_fit(case, "SVDpp", cache_ratings=True)[0]),
 }

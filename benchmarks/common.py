@@ -5,6 +5,7 @@ ml-latest-small/, movietweetings-100k/, lastfm-2k/ and online-retail/online-reta
 """
 
 import argparse
+import os
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from mfdash.data.dataset import Dataset, Kind
 Result = TypeVar("Result")
 TEST_SHARE = 0.2
 TOP = 10
+# On a busy machine, BENCHMARK_CLOCK=process_time counts CPU seconds, over all threads.
+clock = getattr(time, os.environ.get("BENCHMARK_CLOCK", "perf_counter"))
 
 TASTES = 200
 TASTE_DECAY = 0.45  # the f-th taste is f^-0.45 times as strong as the first
@@ -123,7 +126,7 @@ def generate(users: int, items: int, rows: int, kind: Kind = "ratings", seed: in
     _, occasion = np.unique(user * 10_000 + sitting, return_inverse=True)
     mood = rng.standard_normal(occasion.max() + 1)[occasion]
     biases = 0.4 * rng.standard_normal(users)[user] + (0.15 * fame + 0.35 * rng.standard_normal(items))[item]
-    liking = biases + 0.45 * match + 0.2 * mood + 0.7 * rng.standard_normal(len(user))
+    liking = biases + 0.7 * match + 0.2 * mood + 0.55 * rng.standard_normal(len(user))
     liking -= liking.mean()
     value = np.clip(np.rint(3.6 + liking), 1, 5) if kind == "ratings" else np.ceil(np.exp(liking))
     time = 1_400_000_000 + (86_400 * day + rng.integers(3600, size=len(user))).astype(np.int64)
@@ -171,7 +174,7 @@ def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[Result, float]:
     """The result, and the seconds of the quickest run."""
     seconds = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         result = work()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return result, min(seconds)

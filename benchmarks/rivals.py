@@ -1,5 +1,12 @@
-"""Surprise, cmfrec and implicit, each given a case in the form that it is quickest on. Only their fits are timed."""
+"""The peers, each given a case in the form that it is quickest on. Only their fits are timed."""
 
+import os
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +16,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from mfdash import parallel
+from mfdash.data.dataset import Dataset
 from mfdash.models.model import Model
 
 
@@ -44,24 +52,46 @@ def cmfrec_fit(case: Case, factors: int, epochs: int, repeats: int) -> tuple[flo
 
 
 class Implicit:
-    """implicit's ALS, with BLAS on one thread as it asks, and the settings, weights and average ridge of our model."""
+    """One of implicit's models, with BLAS on one thread as it asks."""
 
-    def __init__(self, ours: Model) -> None:
+    def __init__(self, data: Dataset, make: Callable[[], Any], confidence: np.ndarray | None = None) -> None:
+        self.data, self.make = data, make
+        self.touches = sparse.csr_matrix(data.matrix(confidence)).sorted_indices()
+
+    @classmethod
+    def als(cls, ours: Model) -> "Implicit":
+        """With the settings, weights and average ridge of our model."""
         from implicit.cpu.als import AlternatingLeastSquares
 
-        self.data = data = ours.data
-        settings, interest = ours.settings, ours.interest
+        data, settings = ours.data, ours.settings
         # Our loss over `background` is implicit's, but for a ridge that differs from row to row.
-        self.touches = sparse.csr_matrix(interest.emphasis.histories(data, np.arange(len(data.users)))).sorted_indices()
-        self.touches.data = 1 + self.touches.data / np.float32(settings.background)
+        confidence = 1 + ours.scorer.weighting.weights(data.pairs) / np.float32(settings.background)
         users, items = len(data.users), len(data.items)
         ridges = np.array([items, users]) + len(data) / np.array([users, items]) / settings.background
         ridge = settings.regularization * np.sqrt(ridges.prod())
         options = {"iterations": settings.epochs, "num_threads": parallel.threads(), "random_state": 0}
-        self.make = lambda: AlternatingLeastSquares(settings.factors, ridge, **options)
+        return cls(data, lambda: AlternatingLeastSquares(settings.factors, ridge, **options), confidence)
+
+    @classmethod
+    def bpr(cls, ours: Model) -> "Implicit":
+        """With our factors, epochs, penalty and step size. It adds a column for the items' biases."""
+        from implicit.cpu.bpr import BayesianPersonalizedRanking
+
+        settings = ours.settings
+        numbers = settings.factors - 1, settings.learning_rate, settings.regularization
+        options = {"iterations": settings.epochs, "num_threads": parallel.threads(), "random_state": 0}
+        return cls(ours.data, lambda: BayesianPersonalizedRanking(*numbers, **options))
+
+    @classmethod
+    def cosine(cls, ours: Model) -> "Implicit":
+        """It counts an item among its own neighbours."""
+        from implicit.nearest_neighbours import CosineRecommender
+
+        kept = ours.settings.neighbours + 1
+        return cls(ours.data, lambda: CosineRecommender(kept, num_threads=parallel.threads()))
 
     def fit(self) -> None:
-        with threadpool_limits(1, "blas"):
+        with threadpool_limits(1, "blas"), warnings.catch_warnings(action="ignore"):
             self.model = self.make()
             self.model.fit(self.touches, show_progress=False)
 
@@ -70,6 +100,19 @@ class Implicit:
 
     def as_lists(self, items: np.ndarray) -> pd.DataFrame:
         ranks = np.tile(np.arange(1, TOP + 1), len(items))
-        return pd.DataFrame(
-            {"user": self.data.users.repeat(TOP), "item": self.data.items[items.ravel()], "rank": ranks}
-        )
+        columns = {"user": self.data.users.repeat(TOP), "item": self.data.items[items.ravel()], "rank": ranks}
+        return pd.DataFrame(columns)[items.ravel() >= 0]
+
+
+def elsewhere(
+    case: Case, job: str, *arguments: Any, python: str = sys.executable, checkout: Path | None = None
+) -> tuple[pd.DataFrame, float]:
+    """The table and the seconds of a job of `elsewhere.py`, under another Python or another checkout of mfdash."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        case.train.to_csv(folder / "train.csv", index=False)
+        case.test.drop(columns="value").to_csv(folder / "test.csv", index=False)
+        command = [python, Path(__file__).with_name("elsewhere.py").resolve(), job, *map(str, arguments)]
+        environment = os.environ | {"PYTHONPATH": str(checkout.resolve() if checkout else "")}
+        seconds = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE, check=True).stdout
+        return pd.read_csv(folder / "result.csv", dtype={"user": str, "item": str}), float(seconds)

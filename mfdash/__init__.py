@@ -5,9 +5,12 @@ from typing import Any
 
 from mfdash.errors import InputError
 
+__version__ = "0.1.0"
+
 # Imported on first use, so that `mfdash --help` does not wait for pandas and numba.
 _HOMES = {
     "Dataset": "mfdash.data.dataset",
+    "Estimator": "mfdash.api.estimator",
     "Recommender": "mfdash.api.recommender",
     "as_code": "mfdash.handover.api",
     "compare": "mfdash.api.comparing",
@@ -25,6 +28,10 @@ _HOMES = {
 }
 
 __all__ = ["InputError", *_HOMES]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

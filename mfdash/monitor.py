@@ -58,6 +58,10 @@ class Log:
     chosen: int | None = None  # the `trial` of the points whose settings tuning chose
     kept: str | None = None  # the stage that fitted the model in hand: TUNING, TESTING or a fit on all rows
 
+    @property
+    def next_trial(self) -> int:
+        return 1 + max((line[-1].trial for line in (self.points, self.next_points) if line), default=-1)
+
     def fits(self) -> list[list[Point]]:
         """The points of each fit in turn."""
         return [list(points) for _, points in groupby(self.points[:], lambda point: point.trial)]

@@ -15,6 +15,7 @@ from mfdash.api.planning import checked, split_at, usual_models
 from mfdash.api.training import Result
 from mfdash.data.dataset import Dataset
 from mfdash.data.export import as_file
+from mfdash.displayed import Displayed
 from mfdash.errors import InputError
 from mfdash.evaluation import method, tables, verdict
 from mfdash.evaluation.judging import TestSet
@@ -32,7 +33,7 @@ WRITTEN = {".md": tables.as_markdown, ".tex": tables.as_latex}
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Displayed):
     """What `compare` returns."""
 
     entries: list[Entry]

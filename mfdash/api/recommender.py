@@ -14,6 +14,7 @@ from mfdash.api.mailing import Mailing, mailing
 from mfdash.api.rules import changed, filters_for
 from mfdash.data.dataset import Dataset
 from mfdash.data.ids import UNKNOWN, as_text, encode, listed, located
+from mfdash.displayed import Displayed
 from mfdash.errors import InputError
 from mfdash.evaluation.run import Run
 from mfdash.inspect.by_factor import explain_by_factor
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 NEWCOMER = "newcomer"
 
 
-class Recommender:
+class Recommender(Displayed):
     """A fitted model that speaks in ids and DataFrames.
 
     Every list obeys the saved `rules`, and takes more of them as keywords: see docs/lists.md. `rules=False` sets the

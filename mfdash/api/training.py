@@ -8,6 +8,7 @@ from mfdash.api.evaluation import prepared_test
 from mfdash.api.planning import checked, split_at
 from mfdash.api.recommender import Recommender
 from mfdash.data.dataset import Dataset
+from mfdash.displayed import Displayed
 from mfdash.evaluation import method, verdict
 from mfdash.evaluation.periods import Periods, on_periods, periods
 from mfdash.evaluation.run import Run
@@ -30,11 +31,15 @@ class Headline(NamedTuple):
     is_error: bool = False
 
 
-@dataclass(frozen=True)
-class Result:
+@dataclass(frozen=True, repr=False)
+class Result(Displayed):
     """What `train` returns."""
 
     run: Run
+
+    def __repr__(self) -> str:
+        figures = "".join(f", {name} {self.metrics[name]:.3f}" for name in ("rmse", "ndcg") if name in self.metrics)
+        return f"<Result: {self.run.model.settings.model} on {self.run.model.data.name!r}{figures}>"
 
     @cached_property
     def model(self) -> Recommender:

@@ -7,6 +7,7 @@ import sys
 import warnings
 from importlib import import_module
 
+from mfdash import __version__
 from mfdash.cli import dashboard
 from mfdash.cli.common import check_outputs, plain
 from mfdash.errors import InputError
@@ -40,6 +41,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     dashboard.add_arguments(parser)
     parser.set_defaults(run=dashboard.run)
+    parser.add_argument("--version", action="version", version=f"mfdash {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name in COMMANDS:
         module = import_module(f"mfdash.cli.{name}")

@@ -13,6 +13,7 @@ from scipy import sparse
 from mfdash import checks
 from mfdash.data.events import ANONYMOUS, DATES_FROM, Events, EventWord, last_time
 from mfdash.data.schema import Kind, Schema
+from mfdash.displayed import Displayed
 from mfdash.errors import NoHistoriesError
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ class Feed:
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class Dataset(Displayed):
     """The log is what is stored. Solvers learn from `pairs`, whose columns are `user`, `item`, `value` and so on.
 
     The vocabularies may hold ids without events: those known only from a side file, or whose events are held out.

@@ -199,11 +199,12 @@ def _pace(data: Dataset) -> tuple[int, int]:
     """The horizon that suits the log, and the fewest users who come back in one of its last windows."""
     events, time = data.evidence, _times(data.evidence)
     days = ((data.now or 0) - first_time(_times(data.log))) / DAY
-    found = []
+    found, recent = [], np.flatnonzero(time >= window_start(data, max(HORIZONS), WINDOWS - 1))
+    late = time[recent]
     for horizon in (one for one in HORIZONS if 2 * WINDOWS * one <= days):
         fewest = len(data.users)
         for start in (window_start(data, horizon, back) for back in range(WINDOWS)):
-            inside = np.flatnonzero((time >= start) & (time < start + horizon * DAY))
+            inside = recent[(late >= start) & (late < start + horizon * DAY)]
             users = np.unique(np.searchsorted(events.indptr, inside, "right") - 1)
             fewest = min(fewest, int(np.count_nonzero(time[events.indptr[users]] < start)))
         if fewest >= RETURNING_USERS:

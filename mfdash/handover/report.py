@@ -29,14 +29,14 @@ from mfdash.models.presets import PRESETS
 ON_CLUSTER = "The rows stayed on the Spark cluster, so this report has no chart of their values."
 MOST_FACTORS = 6
 
-_templates = jinja2.Environment(
+templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters["svg"] = svg.drawn
+templates.filters["svg"] = svg.drawn
 
 
 def report_html(
@@ -44,7 +44,7 @@ def report_html(
 ) -> str:
     """With `users`, the examples are real users, with their ids and parts of their histories."""
     model, users = run.model, users and run.model.data.has_rows
-    return _templates.get_template("report.html").render(
+    return templates.get_template("report.html").render(
         title=f"{name or model.settings.model} on {model.data.name}",
         today=f"{date.today():%d %B %Y}",
         advice=PRESETS[str(model.settings.model)].advice,

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import linalg, sparse
 
 from mfdash import checks, parallel
+from mfdash.compiled import kernel
 from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
 from mfdash.models.histories import Histories
@@ -20,6 +23,8 @@ from mfdash.models.weighting import Weighting
 from mfdash.monitor import Monitor
 
 MOST_SIDE = 12_000  # users or items, whichever are fewer: the matrix to invert is this square
+BLOCK = 256
+LEAST_PENALTY = 1e-4  # of the longest row or column of touches: a smaller one is lost in rounding
 NOISE = 0.003
 MOST_CELLS = 150_000_000
 TUNING_ITEMS = 4500  # the most popular: each trial takes time in the cube of their number
@@ -89,7 +94,9 @@ class EaseLearner(Learner[Ease]):
         return Space((Stage((penalty, *Weighting.dimensions(self.data, settings)), repeats=False),), margin=NOISE)
 
     def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[Ease]]:
-        penalty, weighting = max(settings["regularization"], 1e-3), Weighting.of(self.data, settings)
+        longest = max(self.data.item_counts.max(), self.data.user_counts.max())
+        penalty = max(settings["regularization"], min(10.0, LEAST_PENALTY * longest), 1e-3)
+        weighting = Weighting.of(self.data, settings)
         if not fits(self.data):
             raise InputError(
                 f"ease can't hold over {MOST_SIDE:,} items in memory. ridge-svd is the same idea, and can."
@@ -124,10 +131,49 @@ def fits(data: Dataset) -> bool:
 
 
 def _inverse(rows: sparse.csr_array, penalty: float) -> np.ndarray:
-    """Of rows rows' + penalty I."""
-    columns, gram = rows.T.tocsr(), np.empty((rows.shape[0], rows.shape[0]), np.float32)
-    parallel.over(
-        parallel.blocks(len(gram), 512), lambda start, stop: (rows[start:stop] @ columns).toarray(out=gram[start:stop])
-    )
-    gram[np.diag_indices_from(gram)] += penalty
-    return linalg.inv(gram.T, overwrite_a=True, check_finite=False, assume_a="pos").T
+    """Of rows rows' + penalty I, for rows of ones. It sweeps the lower triangle by blocks, each on every core."""
+    size, columns = rows.shape[0], rows.T.tocsr()
+    square, bounds = np.zeros((size, size), np.float32), parallel.blocks(size, BLOCK)
+    links = [part.astype(np.uint32) for side in (rows, columns) for part in (side.indptr, side.indices)]
+    parallel.over(parallel.blocks(size, 32), _count_shared, *links, square)
+    square[np.diag_indices(size)] += penalty
+
+    def eliminate(strip: tuple[int, int], panel: np.ndarray) -> None:
+        square[strip[0] : strip[1], : strip[1]] -= panel[strip[0] : strip[1]] @ panel[: strip[1]].T
+
+    def mirror(start: int, stop: int) -> None:
+        square[start:stop, :stop] *= -1
+        square[:start, start:stop] = square[start:stop, :start].T
+
+    for low, high in pairwise(bounds):
+        with parallel.serial_blas():
+            root = linalg.cholesky(square[low:high, low:high], lower=True, check_finite=False)
+            whitener = linalg.lapack.strtri(root, lower=True)[0].T
+        panel = parallel.product(np.vstack([square[low:high, :high].T, square[high:, low:high]]), whitener, BLOCK)
+        strips = [strip for strip in pairwise(bounds) if strip[0] != low]
+        parallel.each(partial(eliminate, panel=panel), strips[::-1])
+        swept = parallel.product(panel, whitener.T, BLOCK)
+        square[low:high, :low], square[high:, low:high] = swept[:low].T, swept[high:]
+        square[low:high, low:high] = -parallel.product(whitener, whitener.T)
+    parallel.over(bounds, mirror)
+    return square
+
+
+@kernel
+def _count_shared(
+    start: int,
+    stop: int,
+    row_starts: np.ndarray,
+    columns: np.ndarray,
+    column_starts: np.ndarray,
+    rows: np.ndarray,
+    square: np.ndarray,
+) -> None:
+    """How many columns each row shares with those up to itself. Each column lists its rows in rising order."""
+    for row in range(start, stop):
+        counts = square[row]
+        for column in columns[row_starts[row] : row_starts[row + 1]]:
+            for at in range(column_starts[column], column_starts[column + 1]):
+                if rows[at] > row:
+                    break
+                counts[rows[at]] += np.float32(1)

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from mfdash import parallel
 from mfdash.compiled import admit, dot, kernel, put_best_first
+from mfdash.lanes import LANES, above, first_lane, load, splat
 from mfdash.models.linear import lengths
 
 USERS_A_TILE = 64
@@ -245,7 +246,7 @@ def _search(
     indptr, skipped = skip
     users, offset, steepness, period, items, bias, power = odds
     tile = np.empty((USERS_A_TILE, queries.shape[1]), np.float32)
-    buffer = np.empty(USERS_A_TILE * ITEMS_A_TILE, np.float32)
+    buffer = np.zeros((1, USERS_A_TILE * ITEMS_A_TILE + LANES), np.float32)
     live = np.empty(USERS_A_TILE, np.int64)
     length = np.empty(USERS_A_TILE, np.float32)
     barred = np.zeros(len(order) + 1, np.uint64)  # a bit for each query of the tile; the last is for ids left out
@@ -272,7 +273,7 @@ def _search(
             if alive == 0:
                 break
             width = min(ITEMS_A_TILE, len(order) - low)
-            products = buffer[: alive * width].reshape(alive, width)
+            products = buffer[0, : alive * width].reshape(alive, width)
             if alive > 1:
                 np.dot(tile[:alive], vectors[low : low + width].T, products)
             else:  # a product of matrices would first copy all the vectors
@@ -280,12 +281,15 @@ def _search(
             for row in range(alive):
                 query = live[row]
                 floor = scores[query, 0]
-                if not _any_above(products[row], floor):
-                    continue
                 bit = np.uint64(1) << np.uint64(query - first)
-                for column in range(width):
-                    score = products[row, column]
-                    if score > floor and not barred[low + column] & bit:
+                for lane in range(0, width, LANES):
+                    better = above(load(buffer, 0, row * width + lane), splat(floor))
+                    better &= (1 << min(width - lane, LANES)) - 1
+                    while better:
+                        column, better = lane + first_lane(better), better & (better - 1)
+                        score = products[row, column]
+                        if score <= floor or barred[low + column] & bit:
+                            continue
                         item = order[low + column]
                         if power > 0 and score > 0:
                             rating = dot(users[query], items[item]) + bias[period[query], item]
@@ -298,11 +302,3 @@ def _search(
             barred[places[skipped[at]]] = 0
     for query in range(start, stop):
         put_best_first(scores[query], ids[query])
-
-
-@kernel
-def _any_above(values: np.ndarray, floor: float) -> bool:
-    count = np.int32(0)
-    for at in range(len(values)):
-        count += np.int32(values[at] > floor)
-    return bool(count > 0)

@@ -84,4 +84,4 @@ def liking_cut(data: Dataset, liked: float | None) -> float:
     good = values > values.mean(dtype=np.float64) if liked is None else values >= np.float32(liked)
     if good.all() or not good.any():
         return float(values.min()) - 1 if liked is None or good.all() else liked
-    return (float(values[good].min()) + float(values[~good].max())) / 2
+    return (float(np.where(good, values, np.inf).min()) + float(np.where(good, -np.inf, values).max())) / 2

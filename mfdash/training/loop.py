@@ -41,7 +41,7 @@ def drain(
     Stopping keeps the best epoch that was judged, or else the last. Divergence raises, unless `patience` kept one.
     """
     best: Outcome[Weights] | None = None
-    trial = 1 + max((line[-1].trial for line in (monitor.log.points, monitor.log.next_points) if line), default=-1)
+    trial = monitor.log.next_trial
     ceiling, errors = math.inf, []
     with parallel.serial_blas():
         for number, epoch in enumerate(epochs, 1):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Generic
 
 from mfdash.models.learner import Dimension, Space, Weights
@@ -10,6 +11,7 @@ from mfdash.monitor import Monitor
 from mfdash.training.loop import DivergedError, Outcome
 
 RESCUES = 4
+HOPELESS = 1e30
 USUAL_TRIALS = 12  # in a stage that seldom spends all that it may: only the progress bar goes by this
 
 
@@ -17,17 +19,26 @@ class Search(Generic[Weights]):
     """Finds the settings with the lowest loss in a space, less what the user `asked` for. One that diverges loses."""
 
     def __init__(
-        self, attempt: Callable[[Settings], Outcome[Weights]], space: Space, asked: Settings, monitor: Monitor
+        self,
+        attempt: Callable[[Settings], Outcome[Weights]],
+        space: Space,
+        asked: Settings,
+        monitor: Monitor,
+        expect: Callable[[list[Settings]], None] | None = None,
     ) -> None:
+        """Before each attempt, `expect` hears of it and of those that will follow unless one of them wins."""
         self._attempt, self._space, self._asked, self._monitor = attempt, space, asked, monitor
+        self._expect, self._start = expect, asked
         self._losses: dict[Settings, float] = {}
+        self._raw: dict[Settings, float] = {}  # without their price
         self._lowest: tuple[Settings, Outcome[Weights]] | None = None  # only one trial's weights are kept
         self._failure = DivergedError()
         self._trials, self._spent = 1 + RESCUES, 0
 
     def run(self, start: Settings) -> tuple[Settings, Outcome[Weights]]:
         """Until no step helps, the trials are spent, or the job is stopped."""
-        best, stages = start, self._space.stages
+        best = self._start = start
+        stages = self._space.stages
         for number, stage in enumerate(stages):
             with self._monitor.part(number / len(stages), (number + 1) / len(stages)):
                 self._trials, self._spent = stage.trials if self._free(stage.dimensions) else 1, 0
@@ -87,18 +98,36 @@ class Search(Generic[Weights]):
         if self._spent >= self._trials or (self._monitor.stopped and self._lowest):
             return math.inf
         self._spent += 1
+        if self._expect:
+            self._expect(self._coming())
         try:
             with self._monitor.part(self._done(self._spent - 1), self._done(self._spent)):
                 outcome = self._attempt(candidate)
         except DivergedError as failure:
-            self._failure, loss = failure, math.inf
+            self._failure, loss, self._raw[candidate] = failure, math.inf, math.inf
         else:
             assert outcome.loss is not None
+            self._raw[candidate] = outcome.loss
             loss = outcome.loss + abs(outcome.loss) * self._space.price(candidate)
             if self._lowest is None or loss < self._losses[self._lowest[0]]:
                 self._lowest = candidate, outcome
         self._losses[candidate] = loss
         return loss
+
+    def _coming(self) -> list[Settings]:
+        """A rehearsal of the search, in which each trial that has not been made yet scores worse than all before it."""
+        coming: list[Settings] = []
+
+        def pretend(candidate: Settings) -> Outcome:
+            if (loss := self._raw.get(candidate)) == math.inf:
+                raise DivergedError
+            if loss is None and candidate not in coming:
+                coming.append(candidate)
+            return Outcome(None, 1, HOPELESS * len(coming) if loss is None else loss)
+
+        with suppress(DivergedError):
+            Search(pretend, self._space, self._asked, Monitor()).run(self._start)
+        return coming
 
     def _done(self, trials: int) -> float:
         return max(trials / self._trials, trials / (trials + USUAL_TRIALS))

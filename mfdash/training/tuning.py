@@ -22,6 +22,7 @@ from mfdash.training.blending import Fold, folds_from, learn_blend
 from mfdash.training.loop import Outcome, drain
 from mfdash.training.plan import is_spelled_out, list_preset, preset_of, with_defaults
 from mfdash.training.search import Search
+from mfdash.training.side_by_side import SideBySide
 
 MANY_ROWS = 500
 PAIRS_A_TRIAL = 40_000_000  # users x items; more users are sampled
@@ -93,13 +94,15 @@ def tune_ratings(
         is_cut_short = (stops_early and candidate.patience) or (monitor.stopped and candidate.epochs)
         return candidate.but(epochs=outcome.epochs) if is_cut_short else candidate
 
-    def attempt(candidate: Settings) -> Outcome[RatingWeights]:
+    def attempt(candidate: Settings, monitor: Monitor) -> Outcome[RatingWeights]:
         epochs, patience = learner.solve(candidate, monitor), candidate.patience if stops_early else None
         outcome = drain(epochs, learner.epochs(candidate), monitor, error, patience)
         monitor.log.trials.append(Trial("rmse", outcome.loss or 0, as_run(candidate, outcome).numbers()))
         return outcome
 
-    best, outcome = Search(attempt, learner.space(plan), asked, monitor).run(_start(learner, asked, usual))
+    with SideBySide(attempt, monitor, learner.trials_at_once(plan)) as trials:
+        search = Search(trials.attempt, learner.space(plan), asked, monitor, trials.expect)
+        best, outcome = search.run(_start(learner, asked, usual))
     monitor.log.chosen = outcome.trial
     if plan.model == "blend" and plan.recipe is None and _does_better(baseline, outcome.weights, held, plan):
         best, outcome = best.but(biases_alone=1), replace(outcome, weights=baseline)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from mfdash import parallel
 from mfdash.data.dataset import Dataset
 from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage, price_of_doubling
 from mfdash.models.ratings import als, biases, filled_svd, gibbs, sgd
@@ -16,6 +17,7 @@ PRICE_OF_DOUBLING = 5e-4  # the share of the RMSE that twice the factors must sa
 TRIALS = (14, 24)  # on large data, and on small
 WORK = 8_000_000  # trials times rows, between those
 SHORT_CHAIN = 50
+MOST_AT_ONCE = 4  # a guess at the fifth trial from now is seldom right
 
 
 class RatingLearner(Learner[RatingWeights]):
@@ -30,6 +32,10 @@ class RatingLearner(Learner[RatingWeights]):
 
     def first_trial(self, settings: Settings) -> dict[str, Any]:
         return {"epochs": self.most_epochs}
+
+    def trials_at_once(self, settings: Settings) -> int:
+        """More than one, where a fit can't use every core by itself."""
+        return 1
 
     def space(self, settings: Settings) -> Space:
         trials = min(max(WORK // len(self.data), TRIALS[0]), TRIALS[1])
@@ -62,6 +68,9 @@ class SgdLearner(RatingLearner):
 
         [stage], leap = space.stages, Dimension("factors", ratio=8, bounds=(20, 200), along=lightened)
         return replace(space, stages=(replace(stage, dimensions=(leap, *stage.dimensions)),))
+
+    def trials_at_once(self, settings: Settings) -> int:
+        return min(parallel.threads(), MOST_AT_ONCE) if settings.implicit or settings.attributes else 1
 
     def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[RatingWeights]]:
         return sgd.solve(self.data, settings, self.validation)

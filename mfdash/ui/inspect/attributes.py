@@ -8,8 +8,9 @@ import streamlit as st
 
 from mfdash.api.recommender import Recommender
 from mfdash.api.tables import shortened
+from mfdash.figures import plots
 from mfdash.ui import charts, text
-from mfdash.ui.inspect import lacking, names, plots, tables
+from mfdash.ui.inspect import lacking, names, tables
 
 MOST_TAGS = 40
 

@@ -6,8 +6,9 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from mfdash.api.recommender import Recommender
+from mfdash.figures import plots
 from mfdash.ui import charts, state, text
-from mfdash.ui.inspect import lacking, plots, tables
+from mfdash.ui.inspect import lacking, tables
 
 LISTED = 10
 MOST_POINTS = 800
@@ -28,9 +29,7 @@ def show(model: Recommender) -> None:
     )
     left, right = st.columns([3, 2])
     with left, st.card("What accounts for the ratings", caption="On the training rows, which flatter the tastes"):
-        chart = plots.bars(shares.index.str.capitalize(), shares.to_numpy(), "Share of the variance", style=".0%")
-        chart.update_traces(marker_color=np.where(shares.index == "left unexplained", charts.GREY, charts.BLUE))
-        charts.show(chart.update_xaxes(tickformat=".0%"), "shares", "The variance that each term accounts for")
+        charts.show(plots.variance_bars(variance), "shares", "The variance that each term accounts for")
     with right, st.card("In figures"):
         grid = st.grid(2, min_column_width=110)
         grid.metric("Global mean", f"{mean:.2f}")

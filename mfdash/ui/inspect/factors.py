@@ -6,8 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from mfdash.api.recommender import Recommender
+from mfdash.figures import plots
 from mfdash.ui import charts, state, text
-from mfdash.ui.inspect import lacking, names, plots, tables
+from mfdash.ui.inspect import lacking, names, tables
 
 MEANINGS = {"rating": "What people like", "interest": "What people choose"}
 MATHS = r"""
@@ -45,9 +46,7 @@ def show(model: Recommender) -> None:
         f"The {text.count(len(labels), 'factor')} below explain{'s' * (len(labels) == 1)} "
         f"**{variance.sum():.0%}** of the differences that the model sees."
     )
-    numbered = [f"{place + 1}. {label}" for place, label in enumerate(labels)]
-    chart = plots.bars(numbered, variance, "Variance explained", style=".1%")
-    charts.show(chart.update_xaxes(tickformat=".0%"), "variance", "The variance that each factor explains")
+    charts.show(plots.factor_bars(labels, variance), "variance", "The variance that each factor explains")
     st.html(tables.STYLE)
     grid = st.grid(2, min_column_width=380)
     for place, label in enumerate(labels):

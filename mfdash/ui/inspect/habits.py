@@ -5,8 +5,9 @@ import streamlit as st
 
 from mfdash.api.inspection import ANONYMOUS_FROM, FEWEST_USERS
 from mfdash.api.recommender import Recommender
+from mfdash.figures import plots
 from mfdash.ui import charts, downloads, pickers, state, text
-from mfdash.ui.inspect import lacking, plots, tables
+from mfdash.ui.inspect import lacking, tables
 
 LISTED = 12
 MOST_POINTS = 400

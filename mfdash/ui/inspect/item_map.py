@@ -9,8 +9,9 @@ import streamlit as st
 
 from mfdash.api.recommender import Recommender
 from mfdash.api.tables import shortened
+from mfdash.figures import plots
 from mfdash.ui import charts, pickers, state, text
-from mfdash.ui.inspect import factors, names, plots, tables
+from mfdash.ui.inspect import factors, names, tables
 
 SIZES = (500, 2000, 5000, 20_000, 100_000)
 MARK = "#FFC400"  # no genre has this colour

@@ -6,8 +6,9 @@ import streamlit as st
 
 from mfdash.api.recommender import Recommender
 from mfdash.api.tables import shortened
+from mfdash.figures import plots
 from mfdash.ui import charts, pickers, state, text
-from mfdash.ui.inspect import lacking, names, plots
+from mfdash.ui.inspect import lacking, names
 
 LISTED = 8
 MOST_POINTS = 1000

@@ -9,8 +9,9 @@ import streamlit as st
 from mfdash.api import planning, trust
 from mfdash.api.progress import Monitor
 from mfdash.api.recommender import Recommender
+from mfdash.figures import plots
 from mfdash.ui import charts, jobs, state, text
-from mfdash.ui.inspect import lacking, plots
+from mfdash.ui.inspect import lacking
 from mfdash.workspace.cards import Card
 
 JOB = LABEL = "distrust"

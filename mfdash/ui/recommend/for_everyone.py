@@ -10,8 +10,8 @@ from mfdash.api.mailing import Cost, Mailing, cost
 from mfdash.api.recommender import Recommender
 from mfdash.api.search import FOR_USER
 from mfdash.api.tables import fits_excel
+from mfdash.figures import plots
 from mfdash.ui import charts, downloads, jobs, state, text
-from mfdash.ui.inspect import plots
 from mfdash.ui.recommend import controls, saved
 from mfdash.ui.recommend.rules import Toolbar
 from mfdash.ui.search import switch

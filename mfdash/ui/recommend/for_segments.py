@@ -8,8 +8,8 @@ import streamlit as st
 
 from mfdash.api import segments
 from mfdash.api.recommender import Recommender
+from mfdash.figures import plots
 from mfdash.ui import charts, downloads, text
-from mfdash.ui.inspect import plots
 from mfdash.ui.recommend import controls, saved
 
 
