@@ -13,13 +13,16 @@ from mfdash.models.blend import next_factors
 from mfdash.models.blend.follows import LINKS_IN_ALL, MOST_LINKS
 from mfdash.models.blend.learner import BlendLearner, usable_signals
 from mfdash.models.blend.profiles import EvidenceRules
+from mfdash.models.ease import TUNING_ITEMS
 from mfdash.models.learner import affordable_rank, tuning_rows
 from mfdash.models.ratings.gibbs import COLLAPSED_CHAINS, window_of, worth_collapsing
 from mfdash.models.ratings.gibbs_mean import RANK_MULTIPLE
+from mfdash.models.ratings.neighbourhood import LINKS
 from mfdash.models.ridge_svd import USUAL_RANK
 from mfdash.models.settings import Settings
 from mfdash.training.blending import CHEAP_ROWS, MOST_FOLDS, MOST_WINNERS, TRIAL_EPOCHS, USERS
 from mfdash.training.plan import base_model, is_spelled_out, list_preset, preset_of, with_defaults
+from mfdash.training.tuning import PAIRS_A_TRIAL
 
 
 @dataclass(frozen=True)
@@ -37,16 +40,17 @@ RATES = {
     "als": Rates(70, 5, 15, 0.8, 150),
     "ials": Rates(70, 5, 20, 1.5, 100),
     "filled-svd": Rates(60, 8, 150, 12, 6),
-    "nmf": Rates(90, 6, 12, 0.25, 500),
-    "bpr": Rates(40, 4, 12, 0.15, 900),
+    "nmf": Rates(90, 6, 18, 0.25, 700),
+    "bpr": Rates(18, 3, 25, 0.5, 1000),
     "ridge-svd": Rates(50, 4, 50, 1.2, 2),
     "counting": Rates(20, 1, 20, 0, 1),
-    "neighbours": Rates(40, 400, 500, 0, 3),
-    "ease": Rates(40, 0, 2000, 0, 3),
+    "neighbours": Rates(70, 0, 80, 0, 15),
+    "ease": Rates(50, 0, 80, 0, 10),
 }
 COLLAPSED_WORK = 4
 FOLD_SECONDS, AXES_SECONDS = 7e-10, 3e-10  # for each cubed column: folding a chain's window in; an epoch of ALS
 LIST_TUNING_SECONDS = 25  # of one core, on the most users and items that a trial scores
+DENSE_SECONDS, CELL_SECONDS, MEETING_SECONDS = 1.5e-11, 1e-8, 7e-10  # of `ease` and `neighbours`
 # A blend's.
 CANDIDATES = 160  # for each user
 EVENT_SECONDS, ITEM_SECONDS, CANDIDATE_SECONDS = 1.5e-6, 4e-5, 7e-6
@@ -66,7 +70,7 @@ def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
     users, items, rows = len(data.users), len(data.items), len(data)
     tuned_rows = 0 if is_spelled_out(settings) else tuning_rows(rows, data.active_items)
     work = {solver: (filled.factors or 1, filled.epochs or 1)}
-    if solver in ("gibbs", "ials") and not settings.factors:  # tuning often doubles them
+    if solver in ("gibbs", "ials", "bpr") and not settings.factors:  # tuning often doubles them
         work[solver] = (2 * work[solver][0], work[solver][1])
     is_blend = list_preset(settings) == "blend"
     searches_rank = not is_blend or settings.holdout == "random"
@@ -83,15 +87,40 @@ def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
         seconds += _decompositions(data, name, factors, epochs, fits, bool(tuned_rows))
         vectors = items if name == "ridge-svd" else users + items
         peak = max(peak, rows * rates.row_bytes + 4 * vectors * factors * rates.copies + 40 * factors**2)
-    if solver == "ease":
-        side = min(data.active_users, data.active_items)
-        seconds, peak = seconds + (fits + 3 * bool(tuned_rows)) * side**3 / 3e10, peak + 8 * side * data.active_items
+    if solver in ("ease", "neighbours"):
+        own = _ease(data, tuned_rows, fits) if solver == "ease" else _neighbours(data, settings, tuned_rows, fits)
+        seconds, peak = seconds + own.seconds, peak + own.bytes
     if tuned_rows and searches_rank and work.keys() & {"ridge-svd", "ials"}:
         seconds += LIST_TUNING_SECONDS * min(1, users * items / 1e8) ** 0.5 / (1 + is_blend)
     if is_blend:
         signals = _signals(data, settings, tuned_rows, fits)
         seconds, peak = seconds + signals.seconds, max(peak, signals.bytes)
     return Cost(seconds / parallel.threads() ** 0.8, peak)
+
+
+def _ease(data: Dataset, tuned_rows: int, fits: int) -> Cost:
+    """An inverse for each fit and each penalty that is tried, and a dense table of scores for each trial."""
+    side, items = min(data.active_users, data.active_items), data.active_items
+    seconds = fits * (side**3 * DENSE_SECONDS + side * items * CELL_SECONDS + _meetings(data) * MEETING_SECONDS / 2)
+    if tuned_rows:
+        side, items = (TUNING_ITEMS, TUNING_ITEMS) if side > TUNING_ITEMS else (side, items)
+        inner = side if side < items else min(side, 10 * len(data) / data.active_users)
+        seconds += (4 * side**3 + 8 * min(data.active_users * items, PAIRS_A_TRIAL) * inner) * DENSE_SECONDS
+    side = min(data.active_users, data.active_items)
+    return Cost(seconds, 8 * side * data.active_items + 4 * side**2 * (side < data.active_items))
+
+
+def _neighbours(data: Dataset, plan: Settings, tuned_rows: int, fits: int) -> Cost:
+    """A table meets every two items of each history. On ratings there is a second table."""
+    meetings, items, is_ratings = _meetings(data), data.active_items, data.kind == "ratings"
+    table = (meetings + 3 * min(4 * meetings, items**2)) * MEETING_SECONDS
+    kept = (plan.neighbours or (300 if tuned_rows else 100)) + LINKS * is_ratings
+    seconds = table * (1 + is_ratings) * (fits + 4 * tuned_rows / len(data))
+    return Cost(seconds + 10 * tuned_rows * 100 * MEETING_SECONDS, 24 * min(meetings, items * min(kept, items)))
+
+
+def _meetings(data: Dataset) -> float:
+    return float(np.square(data.user_counts, dtype=np.float64).sum())
 
 
 def _signals(data: Dataset, plan: Settings, tuned_rows: int, fits: int) -> Cost:

@@ -25,6 +25,7 @@ from mfdash.training.search import Search
 from mfdash.training.side_by_side import SideBySide
 
 MANY_ROWS = 500
+ENOUGH_HITS = 25_000  # items to find, for the lists of a rating model: where each user has many, few users will do
 PAIRS_A_TRIAL = 40_000_000  # users x items; more users are sampled
 
 
@@ -145,6 +146,8 @@ def tune_lists(
     train = split.train
     truth = GroundTruth.of(train, split.held, plan.liked)
     truth = truth.sample(int(np.clip(PAIRS_A_TRIAL / train.active_items, 1000, 10_000)), plan.seed)
+    if plan.second_model and len(truth.keys) > ENOUGH_HITS:
+        truth = truth.sample(max(1000, len(truth.users) * ENOUGH_HITS // len(truth.keys)), plan.seed)
     space = learner.space(plan)
     if len(truth.users) < FEWEST_TO_JUDGE or not space.stages:
         return chosen, None

@@ -30,7 +30,10 @@ def test_a_real_kernel_shows_summaries_and_charts(tmp_path):
     assert f"{len(FILMS.frame):,}" in data["text/html"]
     assert all(f"{rmse:.3f}" in shown["text/html"] for shown in (result, model))
     assert all(len(shown["text/plain"]) < 200 for shown in (data, result, model))
-    assert {line["name"].split(",")[0] for line in chart["application/vnd.plotly.v1+json"]["data"]} == {"training", "validation"}
+    assert {line["name"].split(",")[0] for line in chart["application/vnd.plotly.v1+json"]["data"]} == {
+        "training",
+        "validation",
+    }
 
 
 @pytest.mark.parametrize("preset", PRESETS)
