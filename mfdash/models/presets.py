@@ -115,7 +115,7 @@ PRESETS = {
         "nmf:NmfLearner",
         "Factors that are never negative, so that a rating is a sum of parts.",
         ("confidence",),
-        {"factors": 14, **_SGD, "epochs": 30, "regularization": 0.04, "learning_rate": 0.04},
+        {"factors": 14, **_SGD, "epochs": 30, "regularization": 0.06, "learning_rate": 0.03},
     ),
     "bpr": Preset(
         "bpr",
