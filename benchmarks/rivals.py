@@ -74,13 +74,12 @@ class Implicit:
 
     @classmethod
     def bpr(cls, ours: Model) -> "Implicit":
-        """With our factors, epochs, penalty and step size. It adds a column for the items' biases."""
+        """With our factors and epochs, and its own step size and penalty. It adds a column for the items' biases."""
         from implicit.cpu.bpr import BayesianPersonalizedRanking
 
         settings = ours.settings
-        numbers = settings.factors - 1, settings.learning_rate, settings.regularization
         options = {"iterations": settings.epochs, "num_threads": parallel.threads(), "random_state": 0}
-        return cls(ours.data, lambda: BayesianPersonalizedRanking(*numbers, **options))
+        return cls(ours.data, lambda: BayesianPersonalizedRanking(settings.factors - 1, **options))
 
     @classmethod
     def cosine(cls, ours: Model) -> "Implicit":

@@ -26,16 +26,18 @@ class Estimator(RegressorMixin, BaseEstimator):
 
     def __init__(self, model: str | None = None, **settings: Any) -> None:
         Settings.of(**dict.fromkeys(settings))  # refuses an unknown name now; scikit-learn wants values checked in fit
-        vars(self).update(dict.fromkeys(PARAMETERS) | settings, model=model)
+        for name in PARAMETERS:
+            setattr(self, name, model if name == "model" else settings.get(name))
 
-    def __repr__(self) -> str:  # type: ignore[override, unused-ignore]
+    def __repr__(self) -> str:
         return f"Estimator({', '.join(f'{name}={value!r}' for name, value in self._given().items())})"
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in PARAMETERS}
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        rows, settings = _pairs(X), {"ranking": "rating"} | self._given()
+        rows, settings = _pairs(X), self._given()
+        settings.setdefault("ranking", "rating")
         if (model := Settings.of(**settings).model) and not preset_on(model, "ratings").predicts_ratings:
             usable = ", ".join(name for name in PRESETS if preset_on(name, "ratings").predicts_ratings)
             raise InputError(f"{model} makes lists, and predicts no ratings. An Estimator takes {usable}.")

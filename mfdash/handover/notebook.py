@@ -51,7 +51,12 @@ def charts(what: Any) -> dict[str, go.Figure]:
 
 
 @singledispatch
-def _card(data: Dataset) -> Card:
+def _card(what: Any) -> Card:
+    raise TypeError(type(what))
+
+
+@_card.register
+def _(data: Dataset) -> Card:
     counts = {
         data.kind.capitalize(): len(data.log) or len(data),
         "Users": data.active_users,
@@ -101,7 +106,12 @@ def _(comparison: Comparison) -> Card:
 
 
 @singledispatch
-def _charts(data: Dataset) -> Iterator[Chart]:
+def _charts(what: Any) -> Iterator[Chart]:
+    raise TypeError(type(what))
+
+
+@_charts.register
+def _(data: Dataset) -> Iterator[Chart]:
     views: dict[str, Any] = {"long tail": data_figures.long_tail} if len(data) else {}
     if data.has_rows and len(data.rated()):
         views = {"values": data_figures.values} | views
@@ -109,7 +119,7 @@ def _charts(data: Dataset) -> Iterator[Chart]:
     if data.has_rows and len(data) and data.kind == "events":
         views |= {"repeats": data_figures.repeats, "baskets": data_figures.baskets}
         views |= {"best sellers": data_figures.best_sellers}
-    return ((name, *found) for name, view in views.items() if (found := view(data)))
+    return ((name, found[0], found[1]) for name, view in views.items() if (found := view(data)))
 
 
 @_charts.register

@@ -36,7 +36,7 @@ def rank_epoch(
     offsets = np.cumsum(data.user_counts[visitors])
     groups = np.split(visitors, np.searchsorted(offsets, np.arange(1, blocks) * len(data) / blocks))
     pools = [shuffled[block::blocks].astype(np.uint32) for block in range(blocks)]
-    touches = data.indptr.view(np.uint64), np.require(data.item, np.int32, "CW").view(np.uint32), weights
+    touches = data.indptr.view(np.uint64), np.require(data.item, np.int32, ["C", "W"]).view(np.uint32), weights
     seed = int(rng.integers(2**62))
 
     def cell(pair: tuple[int, int]) -> tuple[float, float]:
@@ -73,7 +73,8 @@ def _rank(
         for entry in range(indptr[user], indptr[user + 1]):
             entries[count] = entry
             count += np.uint64(block_of[touched[entry]] == block)
-        for entry in entries[:count]:
+        own = entries[:count]
+        for entry in own:
             holder[touched[entry]] = user
         for at in range(count):  # shuffle them, and draw each one's rival
             entry, place = entries[at], np.uint64(at)
@@ -86,20 +87,20 @@ def _rank(
                     break
                 bits = scramble(seed + DRAWS * np.int64(entry) + draw)
             prefetch(items, rivals[place], 0)
-        for first in range(0, np.int64(count), BATCH):
-            size, odds = min(BATCH, np.int64(count) - first), 1.0
+        for first in range(0, len(own), BATCH):
+            size, odds = min(BATCH, len(own) - first), 1.0
             for at in range(size):
-                item, rival, products = touched[entries[first + at]], rivals[first + at], splat(0)
+                item, rival, products = touched[own[first + at]], rivals[first + at], splat(0)
                 for column in range(0, width, LANES):
                     products += load(users, user, column) * (load(items, item, column) - load(items, rival, column))
                 margins[at] = total(products)
             for at in range(size):
-                item, rival = touched[entries[first + at]], rivals[first + at]
+                item, rival = touched[own[first + at]], rivals[first + at]
                 if holder[rival] == user:
                     continue
                 against = np.exp(min(-margins[at], np.float32(60)))
                 odds, triples = odds * (1 + against), triples + 1
-                step = min(rate * weights[entries[first + at]], longest)
+                step = min(rate * weights[own[first + at]], longest)
                 push = splat(step * against / (np.float32(1) + against))
                 keep = splat(max(np.float32(1) - step * penalty, np.float32(0)))
                 for column in range(0, width, LANES):

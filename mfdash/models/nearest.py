@@ -76,13 +76,13 @@ def _cut(values: np.ndarray, most: int) -> tuple[np.float32, int]:
     """
     if len(values) <= most:
         return np.float32(0), 0
-    bits, low, high, room = values.view(np.int32), 0, np.int64(np.float32(2).view(np.int32)), most
+    bits, low, high, room = values.view(np.int32), 0, int(np.float32(2).view(np.int32)), most
     while room and high - low > 1:
         middle, over = np.int32((low + high) // 2), np.int32(0)
         for at in range(len(bits)):
             over = np.int32(over + np.int32(bits[at] > middle))
         if over > most:
-            low = middle
+            low = int(middle)
         else:
-            high, room = middle, most - over
+            high, room = int(middle), most - int(over)
     return np.int32(high).view(np.float32), room
