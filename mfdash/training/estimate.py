@@ -53,8 +53,8 @@ LIST_TUNING_SECONDS = 25  # of one core, on the most users and items that a tria
 DENSE_SECONDS, CELL_SECONDS, MEETING_SECONDS = 1.5e-11, 1e-8, 7e-10  # of `ease` and `neighbours`
 # A blend's.
 CANDIDATES = 160  # for each user
-EVENT_SECONDS, ITEM_SECONDS, CANDIDATE_SECONDS = 1.5e-6, 4e-5, 7e-6
-STEP_SECONDS, NEXT_EVENT_SECONDS = 3e-6, 4e-7  # in each epoch
+EVENT_SECONDS, ITEM_SECONDS, CANDIDATE_SECONDS = 1.5e-6, 1e-4, 7e-6
+STEP_SECONDS, NEXT_EVENT_SECONDS = 3e-6, 7e-7  # in each epoch
 EVENT_BYTES, ITEM_BYTES, LINK_BYTES, CANDIDATE_BYTES = 100, 5000, 60, 600
 
 
@@ -136,7 +136,7 @@ def _signals(data: Dataset, plan: Settings, tuned_rows: int, fits: int) -> Cost:
     seconds = (fits + folds * share) * (events * EVENT_SECONDS + items * ITEM_SECONDS) + candidates * CANDIDATE_SECONDS
     if "next" in usable:
         steps = next_factors.steps(data, EvidenceRules.of(data, plan))
-        visited = next_factors.steps_an_epoch(steps) / steps * BlendLearner(data).next_epochs(plan)
+        visited = next_factors.share_an_epoch(events) * BlendLearner(data).next_epochs(plan)
         seconds += (
             (fits + folds * share * TRIAL_EPOCHS) * visited * (steps * STEP_SECONDS + events * NEXT_EVENT_SECONDS)
         )

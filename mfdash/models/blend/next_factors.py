@@ -22,7 +22,7 @@ from mfdash.models.vectors import Catalogues, pair_products
 
 STEPS_IN_ALL = 3_200_000  # over all epochs, on data of middling size
 EPOCHS = (10, 24)
-STEPS_AN_EPOCH = 400_000  # or an eighth of them all, if that is more
+EVENTS_AN_EPOCH = (700_000, 2_500_000)  # the bounds on a quarter of them all
 TAKERS_FOR_HALF = 10
 HIGH = 3.0  # a value that counts as such
 
@@ -41,7 +41,7 @@ class NextSignal(Signal):
     def solve(cls, data: Dataset, rules: EvidenceRules, epochs: int, seed: int) -> Iterator[Epoch["NextSignal"]]:
         rows = trusted(data, rules)
         lean = _lean(data, rules)
-        most = steps_an_epoch(steps(data, rules))
+        most = round(share_an_epoch(len(rows)) * steps(data, rules))
         for epoch in next_solver.solve(rows, item_terms(data).matrix, epochs, most, seed):
             yield Epoch(lambda: cls(*epoch.weights(), lean, rules=rules), epoch.error)  # noqa: B023
 
@@ -109,8 +109,8 @@ def steps(data: Dataset, rules: EvidenceRules) -> int:
     return int(np.count_nonzero((rows.time[1:] != rows.time[:-1]) & (rows.owner[1:] == rows.owner[:-1])))
 
 
-def steps_an_epoch(steps: int) -> int:
-    return min(steps, max(STEPS_AN_EPOCH, steps // 8))
+def share_an_epoch(events: int) -> float:
+    return min(1, float(np.clip(events / 4, *EVENTS_AN_EPOCH)) / max(events, 1))
 
 
 def usual_epochs(steps: int) -> int:
