@@ -295,7 +295,8 @@ class Weighing:
             for name in left:
                 gain, chance = optimum.gain(self._group(name))
                 merits[name] = np.inf if self.plan[name] else gain / max(chance, WORTH_KEEPING * contest.weight)
-            merits["popular"] = np.inf if len(left) == 2 or "popular" not in left else merits["popular"]
+            if len(left) == 2 or "trend" in left:  # popularity is the simpler account, which those must improve on
+                merits["popular"] = np.inf
             if len(left) < 2 or merits[weakest := min(merits, key=merits.__getitem__)] >= 1:
                 break
             optimum = optimum.without(self._group(weakest))

@@ -58,10 +58,13 @@ class CrowdSignal(Signal):
 
 @dataclass(frozen=True, eq=False)
 class PopularSignal(CrowdSignal):
-    """How many users have the item, and how many had it in their last baskets."""
+    """How many users have the item, and had it in their last baskets; and its events, plain and weighted by basket.
+
+    Those last two are the trend's counts without their fading, so that it gets no credit for what is timeless.
+    """
 
     tag = "popular-signal"
-    name, columns = "popular", ("users", "last_basket", "last_baskets")
+    name, columns = "popular", ("users", "last_basket", "last_baskets", "events", "by_basket")
 
     @classmethod
     def of(cls, data: Dataset, rules: EvidenceRules) -> Self:
@@ -70,7 +73,7 @@ class PopularSignal(CrowdSignal):
 
     @property
     def mix(self) -> np.ndarray:
-        return np.array([1, 0, 0], np.float32)
+        return np.array([1, 0, 0, 0, 0], np.float32)
 
     def reason(self, histories: Histories, values: np.ndarray, slopes: np.ndarray) -> np.ndarray:
         return wording((values[:, 0] >= 1, WIDELY_CHOSEN))
@@ -115,13 +118,15 @@ def _over_mean(counts: np.ndarray) -> np.ndarray:
 
 @kernel
 def _count_users(indptr: np.ndarray, item: np.ndarray, time: np.ndarray, items: int) -> np.ndarray:
-    counts, taker = np.zeros((items, 1 + len(LAST_BASKET_DECAYS))), np.full(items, -1)
+    counts, taker = np.zeros((items, 3 + len(LAST_BASKET_DECAYS))), np.full(items, -1)
     for user in range(len(indptr) - 1):
         end, back = indptr[user + 1], 0
         while end > indptr[user]:
             begin = indptr[user] + np.searchsorted(time[indptr[user] : end], time[end - 1])
             for one in item[begin:end]:
                 counts[one, 0] += taker[one] != user
+                counts[one, -2] += 1
+                counts[one, -1] += 1 / np.sqrt(end - begin)
                 taker[one] = user
                 for column, decay in enumerate(LAST_BASKET_DECAYS):
                     counts[one, 1 + column] += decay**back / np.sqrt(end - begin) if back < 50 else 0
