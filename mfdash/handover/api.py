@@ -19,7 +19,7 @@ def write_report(trained: Result | Recommender, path: storage.Place, *, users: b
 
 
 def write_bundle(trained: Result | Recommender, path: storage.Place, n: int = 10) -> None:
-    """A zip of arrays, id maps, everyone's top n, and a script that gives the same lists with NumPy alone."""
+    """A zip of everyone's top n, the id maps, and a script that looks the lists up with NumPy alone."""
     with storage.replacing(path) as file:
         write_zip(_run(trained).model, file, n)
 
