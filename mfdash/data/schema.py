@@ -19,7 +19,6 @@ LAYOUTS = {
     "wide-transposed": "It is a matrix with items down and users across, and each value counts as a row.",
 }
 LINE, POSITION = "(line)", "(position)"  # the columns that a line of items gains when each item gets a row
-_MOST_NAMED = 100
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,9 @@ class Schema:
     columns: list[str] = field(default_factory=list)  # none for a matrix, whose columns are ids
     roles: dict[str, str] = field(default_factory=dict)  # such as {"user": "CustomerID"}
     guessed: list[str] = field(default_factory=list)  # the roles that no name gave away
-    facts: dict[str, str] = field(default_factory=dict)  # the columns that describe the "item" or the "user"
+    facts: dict[str, str] = field(
+        default_factory=dict
+    )  # columns on the "item", the "user", or how many were "returned"
     item_separator: str | None = None  # between the items of one cell
     decimal: str | None = None
     day_first: bool | None = None
@@ -62,6 +63,8 @@ class Schema:
             said.append(f"Columns: {', '.join(roles)}.")
         if "order" in self.roles and self.roles["order"] == self.roles["user"]:
             said.append("There is no column of users, so each order stands in for one.")
+        if returned := [name for name, about in self.facts.items() if about == "returned"]:
+            said.append(f"Taken off each line's quantity: {named(returned)}.")
         if unused := self.unused:
             said.append(f"Columns left out: {named(unused)}.")
         if self.words:
@@ -78,6 +81,6 @@ class Schema:
         return "\n".join([f"{form}, read as {self.kind}.", *self.sentences()])
 
 
-def named(columns: list[str]) -> str:
-    more = f" and {len(columns) - _MOST_NAMED:,} more" if len(columns) > _MOST_NAMED else ""
-    return ", ".join(name[:60] for name in columns[:_MOST_NAMED]) + more
+def named(names: list[str], most: int = 100) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(name[:60] for name in names[:most]) + more

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mfdash.data.read import read
+from mfdash.data.read import read, read_with_report
 from mfdash.data.source import Upload
 
 GOODS = [
@@ -131,3 +131,17 @@ def test_baskets_as_arrays_of_json_or_as_columns_of_ticks(upload):
         }
     for table in (ticks, ticks.astype(int)):
         assert read(upload(table.to_csv(index=False))).frame["item"].value_counts().to_dict() == ticks.sum().to_dict()
+
+
+def test_names_that_look_alike_are_one_item(upload):
+    lines = [",".join(items).replace("tea", "thé") for items in any_lists(np.random.default_rng(1), numbered=False)]
+    mixed = [line.replace(" ", "\xa0").replace("é", "e\u0301") if at % 4 else line for at, line in enumerate(lines)]
+    data, report = read_with_report(upload("\n".join(mixed)))
+    assert data.digest == read(upload("\n".join(lines))).digest and "several ways" in str(report)
+
+
+@pytest.mark.parametrize("heading", ["Sales in March", "Baskets, page 2"])
+def test_a_heading_among_baskets_is_pointed_out(heading, upload):
+    lines = [",".join(items) for items in any_lists(np.random.default_rng(1), numbered=False)]
+    assert not read_with_report(upload("\n".join(lines)))[1].warnings
+    assert "line 31 (" in read_with_report(upload("\n".join([*lines[:30], heading, *lines[30:]])))[1].warnings[0]

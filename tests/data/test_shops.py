@@ -281,3 +281,91 @@ def test_what_the_log_reveals_agrees_with_pandas():
         np.mean([len(one & other) for one, other in zip(tops, tops[lag:], strict=False)]) for lag in range(1, 13)
     ]
     assert habits.turnover(data).staying.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Belegnr.;Belegdatum;Kd.-Nr.;Art.-Nr.;Bezeichnung;Stück;VK-Preis;Status;Storniert",
+        "N° de commande;Date;E-mail du client;Référence produit;Désignation;Qté;Prix unitaire HT;État;Annulée",
+        "Número de pedido;Fecha;ID del cliente;Código de producto;Descripción;Unidades;Precio;Estado;Cancelado",
+        "Numero ordine;Data;Codice cliente;Codice articolo;Descrizione;Quantità;Prezzo;Stato ordine;Annullato",
+        "Número do pedido;Data;Código do cliente;Código do produto;Descrição;Qtd;Valor unitário;Situação;Cancelado",
+        "Bestelnummer;Besteldatum;Klantnummer;Artikelnummer;Omschrijving;Aantal;Prijs;Status;Geannuleerd",
+        "Numer zamówienia;Data zamówienia;ID klienta;Kod produktu;Nazwa produktu;Ilość;Cena;Status;Anulowane",
+        "Ordernummer;Orderdatum;Kundnummer;Artikelnummer;Benämning;Antal;Pris;Status;Makulerad",
+        "Sipariş No;Sipariş Tarihi;Müşteri No;Ürün Kodu;Ürün Adı;Adet;Birim Fiyat;Sipariş Durumu;İptal Edildi",
+        "Номер заказа;Дата заказа;ID клиента;Артикул;Наименование;Количество;Цена;Статус;Отменён",
+        "注文番号;注文日時;顧客ID;商品コード;商品名;数量;単価;ステータス;キャンセル",
+    ],
+)
+def test_order_lines_in_other_languages(header, lines, upload):
+    *names, cancelled = header.split(";")
+    table = lines[["order", "time", "email", "sku", "name", "quantity", "price"]]
+    table = table.assign(status=np.where(lines["void"], cancelled, "OK"))
+    data = read(upload(table.to_csv(header=names, index=False, sep=";", decimal=",")))
+    roles = ["order", "time", "user", "item", "title", "value", "price", "status"]
+    assert data.schema.roles == dict(zip(roles, names, strict=True))
+    assert data.events["value"].sum() == lines["quantity"][~lines["void"]].sum()
+
+
+@pytest.mark.parametrize(
+    "refunds",
+    [
+        lambda rows: rows.assign(quantity_returned=rows["quantity"] * rows["void"]),
+        lambda rows: rows.assign(is_return=rows["void"]),
+        lambda rows: rows.assign(payment_status="paid", delivery_status=np.where(rows["void"], "returned", "sent")),
+        lambda rows: pd.concat([rows, rows[rows["void"]].assign(price=-rows["price"])]),
+        lambda rows: pd.concat([rows, rows[rows["void"]].assign(price=-1.5)]).rename(columns={"price": "amount"}),
+    ],
+)
+def test_a_refund_is_no_purchase_however_it_is_written(refunds, lines):
+    table = refunds(lines[["order", "buyer", "sku", "quantity", "price", "void"]]).drop(columns="void")
+    data = read(table)
+    assert data.events["value"].sum() == lines["quantity"][~lines["void"]].sum()
+    assert read(table, like=data).digest == data.digest
+
+
+def test_cancellations_in_a_column_that_is_left_out_are_pointed_out(lines):
+    table = lines[["order", "buyer", "sku"]].assign(status="paid", outcome=np.where(lines["void"], "Cancelled", "Fine"))
+    assert "'outcome'" in read_with_report(table)[1].warnings[0]
+    assert len(read(table, status="outcome").events) == (~lines["void"]).sum()
+
+
+@pytest.mark.parametrize("guest", ["Guest", "Gast", "Walk-in Customer", "(not set)"])
+def test_a_guest_is_nobody_however_rare(guest, lines):
+    table = lines[["order", "buyer", "sku"]].astype(str)
+    table.loc[0, "buyer"] = guest
+    assert read(table).events["user"].isna().sum() == 1
+
+
+@pytest.mark.parametrize(("make", "code"), [(shopify, "5.01235E+12"), (woocommerce, "unknown_product")])
+def test_products_that_have_lost_their_codes_stay_apart(make, code, lines):
+    table = pd.DataFrame(make(lines.assign(sku=lines["sku"].where(lines["product"] > 4, code))))
+    assert len(read_with_report(table)[0].items) == lines["product"][~lines["void"]].nunique()
+
+
+def test_an_email_is_one_customer_in_any_capitals(lines):
+    shouted = lines.assign(email=lines["email"].where(lines["order"] % 3 > 0, lines["email"].str.upper()))
+    data, report = read_with_report(pd.DataFrame(shopify(shouted)))
+    assert sorted(data.users.str.lower()) == sorted(read(pd.DataFrame(shopify(lines))).users)
+    assert "several ways" in str(report)
+
+
+def test_google_analytics_events(lines, upload):
+    event = pd.Series(np.resize(["session_start", "view_item_list", "view_item", "purchase", "scroll"], len(lines)))
+    has_item = ~event.isin(["session_start", "scroll"])
+    table = pd.DataFrame(
+        {
+            "event_timestamp": lines["time"].astype("datetime64[us]").astype(int),
+            "event_name": event,
+            "user_id": lines["email"].where(lines["buyer"] > 17, ""),
+            "user_pseudo_id": lines["buyer"].astype(str) + "1.1709280000",
+            "item_id": lines["sku"].where(has_item, "(not set)"),
+            "item_name": lines["name"].where(has_item, "(not set)"),
+            "value": lines["price"],
+        }
+    )
+    data = read(upload(table.to_csv(index=False)))
+    assert (set(data.users), set(data.items)) == (set(table["user_pseudo_id"][has_item]), set(lines["sku"][has_item]))
+    assert data.events["value"].sum() == (event == "view_item").sum() + 5 * (event == "purchase").sum()

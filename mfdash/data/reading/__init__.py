@@ -1,9 +1,23 @@
-"""The reader behind `mfdash.read`. `pipeline.py` runs its three steps:
+"""The reader behind `mfdash.read`. Start at `pipeline.read_all`, which runs these steps:
 
-    opening/     a source becomes a Table of cells, which mean nothing yet
-    inferring/   the Table's layout and columns are judged, and the verdict is a Schema. All guesses and questions
-                 are here, and `like=` leaves none to make
-    applying/    the Schema turns the cells into events, and accounts for every row
+    source --opening/--> Table --inferring/--> Schema --applying/--> Rows --side.py, filters.py--> Dataset
 
-`vocabulary.py` holds all the words that the reader knows, and `known.py` the layouts.
+    opening/     Bytes become a Table of cells, which mean nothing yet. Start at files.py.
+    inferring/   The layout, each column's role and the sense of its cells are judged, and the verdict is a Schema.
+                 `like=` leaves nothing to judge. Start at infer.py.
+    applying/    The Schema turns cells into events, and every other row is reported. Start at long.py. Baskets and
+                 matrices first get a row for each event, in shapes.py, as soon as their layout is known.
+
+All steps share table.py (the cells), numbers.py and cells.py (cells as numbers and times) and options.py (what the
+caller said). They write what they did in a Report, and raise a Question where the evidence is thin.
+
+    To change                                          go to
+    a column's name, an event word, a status, a guest  vocabulary.py, which holds all the words
+    a maker's export                                   known.py, where each is one entry
+    the separator, or where the header is              opening/separators.py, opening/header.py
+    whether lines or cells are lists of items          opening/lists.py, inferring/item_lists.py
+    which column gets which role                       inferring/roles.py, with the evidence in contents.py
+    ratings or counts, and "not rated"                 inferring/scales.py
+    which rows are skipped, and what is a return       applying/long.py
+    how dates are spelled                              ../times.py
 """

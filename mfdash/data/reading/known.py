@@ -28,7 +28,7 @@ class KnownLayout:
     roles: Mapping[str, str] = field(default_factory=dict)  # names, the best first, between bars; "" for none
     kind: Kind | None = None
     event_weights: Mapping[str, float] = field(default_factory=dict)
-    less: tuple[str, ...] = ()  # quantities that are taken off the line's own
+    placeholders: Mapping[str, str] = field(default_factory=dict)  # by role, a pattern for the ids that stand for none
     child: str = ""  # a column that is filled where a line only repeats a part of another
     packed: PackedItems | None = None
     refusal: str = ""  # for an export that has no items, what to export instead
@@ -46,7 +46,10 @@ _WOO_ROLES = {
     "status": "order status|status",
     "event": "",
 }
-_WOO_FIELDS = {f"item {name}": rf"(?:^|\|)\s*{name}[:=]([^|]*)" for name in ("name", "sku", "quantity", "total")}
+_WOO_FIELDS = {
+    f"item {name}": rf"(?:^|\|)\s*{name}[:=]([^|]*)" for name in ("name", "sku", "quantity", "total", "refunded_qty")
+}
+_WOO_PLACEHOLDERS = {"user": "0", "item": "0|unknown_product"}  # a guest, and a product that has been deleted
 _WOO = "a WooCommerce order export"
 _IN_ORDER = {"user": "user", "item": "item"}
 
@@ -63,7 +66,7 @@ LAYOUTS = (
             "order": "name",
             "price": "lineitem price",
             "status": "financial status",
-            "cancelled": "cancelled at",
+            "cancelled": "cancelled at|canceled at",
             "event": "",
         },
         kind="events",
@@ -73,6 +76,7 @@ LAYOUTS = (
         ("order id|order number", r"line items|line item 1"),
         roles=_WOO_ROLES,
         kind="events",
+        placeholders=_WOO_PLACEHOLDERS,
         packed=PackedItems(r"line items|line item \d+", r";\s*((?:id|name)[:=])", _WOO_FIELDS),
     ),
     KnownLayout(
@@ -92,7 +96,7 @@ LAYOUTS = (
         ),
         roles=_WOO_ROLES,
         kind="events",
-        less=("item refunded qty",),
+        placeholders=_WOO_PLACEHOLDERS,
     ),
     KnownLayout(
         "an export of Magento's order items",
@@ -110,7 +114,6 @@ LAYOUTS = (
             "weight": "",
         },
         kind="events",
-        less=("qty refunded", "qty canceled"),
         child="parent item id",
     ),
     KnownLayout(
@@ -140,6 +143,22 @@ LAYOUTS = (
         "Square's export of transactions",
         ("transaction id", "total collected", "gross sales", "description"),
         refusal="Export the Items Detail CSV instead.",
+    ),
+    KnownLayout(
+        "a Google Analytics 4 export",
+        ("event name", "user pseudo id", "(items )?item (id|name)"),
+        roles={
+            "user": "user id|user pseudo id",
+            "time": "event timestamp|event date",
+            "event": "event name",
+            "order": "transaction id|ecommerce transaction id",
+        },
+        kind="events",
+    ),
+    KnownLayout(
+        "a Google Analytics 4 export with its items nested",
+        ("event name", "user pseudo id", "items"),
+        refusal="Export it with UNNEST(items), so that each item has a row.",
     ),
     KnownLayout("an Amazon Personalize data set", ("USER_ID", "ITEM_ID", "TIMESTAMP"), as_written=True),
     KnownLayout("a RecBole atomic file", (r".+:token", r".+:(token|float)(_seq)?"), as_written=True),

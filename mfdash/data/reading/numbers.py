@@ -34,6 +34,8 @@ def as_numbers(text: pd.Series, decimal: str | None = None, counts: bool = False
 
 def _bare(text: pd.Series) -> pd.Series:
     """Without units, currencies and spaces between thousands, and with any minus in front."""
+    if text.str.fullmatch(r"-?[\d.,]*").all():
+        return text
     if not text.str.isascii().all():
         text = text.str.normalize("NFKC").str.replace("−", "-")
     text = text.str.replace(r"^(-?)(?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3} ) ?|^'", r"\1", regex=True)

@@ -21,13 +21,13 @@ from mfdash.data.reading.opening.files import open_main, open_table
 from mfdash.data.reading.opening.members import Member, named_for
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.side import SideFacts, inline_side, read_side, tags_of, titles_of
-from mfdash.data.reading.table import Table
+from mfdash.data.reading.table import HEAD_ROWS, Table
 from mfdash.data.report import Report
 from mfdash.data.schema import Schema
 from mfdash.data.source import Source
 from mfdash.errors import InputError
 
-_TRIED_ROWS, _EXAMPLES = 200, 3
+_EXAMPLES = 3
 
 
 @contextmanager
@@ -124,7 +124,7 @@ def _examples(table: Table, options: Options, question: Question) -> dict[str, p
         for _ in range(5):  # any later question gets its first answer
             with suppress(InputError):
                 try:
-                    rows = _rows(table.head(_TRIED_ROWS), tried, report := Report())
+                    rows = _rows(table.head(HEAD_ROWS), tried, report := Report())
                 except Question as later:
                     tried = replace(tried, **{later.argument: next(iter(later.choices.values()))})
                     continue

@@ -84,10 +84,10 @@ def _refuse_other_side(table: Table, key: str, role: str, main_name: str) -> Non
 
 def _find_key(table: Table, role: str, known: pd.Index, main_name: str) -> tuple[str, pd.Index]:
     """The column that holds most of the main file's ids. Names can mislead: a file may have several kinds of id."""
-    named = [name for name in table.names if words(name) == words(main_name) and table.written(name)]
+    namesakes = [name for name in table.names if words(name) == words(main_name) and table.written(name)]
     rest = [name for name in table.names[:_ID_CANDIDATES] if _may_be_key(table, name)]
     rest.sort(key=lambda name: bool(table.header) and not table.written(name))  # pandas's index matches by chance
-    names = list(dict.fromkeys(named + ranked(table.names, role) + rest)) or table.names[:1]
+    names = list(dict.fromkeys(namesakes + ranked(table.names, role) + rest)) or table.names[:1]
     best, best_merit = None, 0.0
     for place, name in enumerate(names):
         ids = _spelled_as(known, as_text(stripped(table[name])))

@@ -11,19 +11,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mfdash.data.ids import as_text
+from mfdash.data.ids import among, as_text
 from mfdash.data.report import QUOTED_ROWS, Finding
 from mfdash.errors import InputError
 
 Judgement = TypeVar("Judgement")
 
 ABOVE = "above the table"
+HEAD_ROWS = 200  # a file's separator, header and shape are judged by this many
 SPACES = " \t\r\n\xa0\u3000\ufeff\u200b"
 _SAMPLE_RUNS, _RUN_ROWS = 10, 1000
 _QUOTED_COLUMNS, _QUOTED_LENGTH = 12, 60
 
 
-def matching(text: pd.Series, pattern: str) -> np.ndarray:
+def matching(text: pd.Series | pd.Index, pattern: str) -> np.ndarray:
     """A mask of the cells that hold a match. Unlike Python's patterns, Arrow's have \\pL for a letter of any script."""
     return np.asarray(pc.match_substring_regex(pa.array(text, pa.large_string()), pattern).fill_null(False))
 
@@ -57,6 +58,7 @@ class Table:
     known: str | None = None  # the known layout that the file's first bytes gave away
     folded: bool = False  # each line was a list of items, which the last column now holds
     parts: list[tuple[str, int]] = field(default_factory=list)  # the files that it joins, and each one's first row
+    respelled: dict[str, list[str]] = field(default_factory=dict, init=False)  # by column, the ids that `ids` joined
     judged: dict[Hashable, Any] = field(default_factory=dict, init=False)  # see `once`
 
     def __len__(self) -> int:
@@ -99,7 +101,7 @@ class Table:
         if len(self) > _SAMPLE_RUNS * _RUN_ROWS:
             starts = np.linspace(0, len(self) - _RUN_ROWS, _SAMPLE_RUNS).astype(int)
             column = pa.chunked_array([part for at in starts for part in column.slice(at, _RUN_ROWS).chunks])
-        return stripped(column)
+        return stripped(as_strings(column).combine_chunks())  # Arrow compiles a pattern again for each chunk
 
     @once
     def spellings(self, name: str) -> tuple[np.ndarray, pd.Series]:
@@ -107,9 +109,18 @@ class Table:
 
     @once
     def ids(self, name: str) -> tuple[np.ndarray, pd.Index]:
-        """Each row's position among the column's distinct ids, or -1 where it is empty."""
+        """Each row's position among the column's distinct ids, or -1 where it is empty.
+
+        Spellings that a reader could not tell apart become one. An id with a single spelling keeps it.
+        """
         places, spellings = distinct(self[name])
         ids = as_text(spellings)
+        if matching(ids, "[^ -~]|  |@").any():
+            plain = ids.str.normalize("NFC").str.replace(f"[{SPACES}]+", " ", regex=True)
+            plain = plain.where(~matching(plain, r"^\S+@\S+\.\w+$"), plain.str.lower())
+            once_each = plain[~ids.duplicated()]
+            self.respelled[name] = once_each[once_each.duplicated()].unique().to_list()
+            ids = ids.where(~among(plain, self.respelled[name]), plain)
         merged, ids = pd.factorize(ids.where(ids != ""))
         return merged.astype(np.int32)[places], ids
 
@@ -147,9 +158,14 @@ class Table:
         wanted = np.zeros(len(self), bool)
         wanted[rows[:QUOTED_ROWS]] = True
         shown = self.cells.select(range(min(self.cells.num_columns, _QUOTED_COLUMNS))).filter(wanted)
-        parts = [pc.utf8_slice_codeunits(as_strings(column), 0, _QUOTED_LENGTH) for column in shown.columns]
-        text = pc.binary_join_element_wise(*parts, pa.scalar(", ", pa.large_string()))
+        text = pc.binary_join_element_wise(*map(_clipped, shown.columns), pa.scalar(", ", pa.large_string()))
         return pd.Index(pd.array(text, dtype="str"))
+
+
+def _clipped(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    text = as_strings(column)
+    is_long = (pc.max(pc.binary_length(text)).as_py() or 0) > _QUOTED_LENGTH  # measuring is far quicker than cutting
+    return pc.utf8_slice_codeunits(text, 0, _QUOTED_LENGTH) if is_long else text
 
 
 def numbered(columns: list[Any]) -> pa.Table:

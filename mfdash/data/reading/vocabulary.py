@@ -28,24 +28,31 @@ def _any(listed: str) -> str:
 
 # Names of columns
 
-_ID = _any("id ids n no nr num number nummer numero code key idx index uuid guid hash md5 sha1? ref 编号 编码 号")
-_NAME = _any("name title titel titre titulo nom nome nombre naam nazwa description desc название 名 名称 名字 标题")
+_OF = "(?:(?:of|de|de la|del|do|da|du|di) )?"
+_ID = _any(
+    "id ids n no nr num number nummer numero numer code codigo codice kodu? key idx index uuid guid hash md5 sha1? ref "
+    "reference referencia номер код 编号 编码 号 番号 コード"
+)
+_NAME = _any(
+    "name title titel titre titulo nom nome nombre naam namn nazwa adı description desc descripcion descrizione "
+    "descricao omschrijving benamning bezeichnung designation libelle название наименование 名 名称 名字 标题"
+)
 _USER = _any(
     "users? customers? cust reviewer visitor member client buyer shopper rater person account profile viewer listener "
     "reader player student learner consumer subscriber household critic respondent participant guest patron usr "
-    "kunden? nutzer benutzer utilisateur usuario cliente utente gebruiker klant klient uzytkownik musteri kullanıcı "
-    "пользователь клиент покупатель 用户 顾客 客户 会员 买家 ユーザー 顧客"
+    "kund(en?)? nutzer benutzer utilisateur usuario cliente utente gebruiker klant klienta? uzytkownik musteri "
+    "kullanıcı пользователь клиента? покупатель 用户 顾客 客户 会员 买家 ユーザー 顧客"
 )
 _ITEM = _any(
     "items? products? prod movies? films? books? stock article anime game app song track business place restaurant "
     "hotel recipe joke beer wine video course goods content news story podcast show venue poi offer listing gmap "
-    "artikel produkt produit livre producto articulo produto pelicula libro prodotto articolo filme towar urun "
-    "товар фильм 电影 商品 物品 图书 书 歌曲 产品 影片"
+    "artikel produktu? produit livre producto articulo produto pelicula libro prodotto articolo filme towar urun "
+    "товара? фильм 电影 商品 物品 图书 书 歌曲 产品 影片"
 )
 _COARSE_ITEM = _any("album artist page subject object target repo")
 _ORDER = _any(
-    "order invoice basket cart transaction trans txn receipt bill ticket purchase checkout sale bestell(ung)?s? "
-    "auftrags? rechnungs? bon commande facture pedido factura ordine zamowienie siparis заказ 订单 注文"
+    "order invoice basket cart transaction trans txn receipt bill ticket purchase checkout sale bestell?(ung)?s? "
+    "auftrags? rechnungs? beleg bon commande facture pedido factura ordine zamowieni[ae] siparis заказа? 订单 注文"
 )
 _SESSION = _any("session visit playlist")
 _RATING = _any(
@@ -55,28 +62,29 @@ _RATING = _any(
 _COUNT = _any(
     "counts? cnt quantity qty units plays playcount listens clicks views purchases visits frequency freq times "
     "playtime hours minutes watchtime menge anzahl quantite qte cantidad quantidade quantita aantal ilosc adet "
-    "количество 数量 次数 播放次数 购买数量"
+    "stuck antal unidades qtde? qta количество 数量 次数 播放次数 购买数量"
 )
-_PRICE = _any("price preis prix precio preco prezzo prijs cena fiyat цена 价格 单价 価格 単価")
+_PRICE = _any("price preis prix precio preco prezzo prijs pris cena fiyat цена 价格 单价 価格 単価")
 _TIME = _any(
-    "timestamp datetime date time ts tstamp datum zeit zeitstempel fecha data tarih дата 时间戳 时间 日期 日付"
+    "timestamp datetime date time ts tstamp datum zeit zeitstempel fecha data tarihi? дата 时间戳 时间 日期 日付 日時"
 )
+_STATUS = _any("status state statut etat estado stato situacao durumu? статус 状态 ステータス")
 _GENRES = _any("genres? category categories cat kategorie categorie categoria 类型 类别 分类")
 
 # For each role, patterns from the most telling to the least. They match a whole name, as `words` spells it.
 _COLUMNS = {
     "user": [
-        f"{_USER} ?(unique )?{_ID}|{_ID} ?(de |do |du )?{_USER}|u ?id|steam ?id",
+        f"{_USER} ?(unique )?{_ID}|{_ID} ?{_OF}{_USER}|u ?id|steam ?id|kd ?nr",
         _USER,
         f".+ ({_USER} ?{_ID}|steam ?id)|{_USER} .+ id",
-        f"(.+ )?{_USER} ?e ?mail( address)?|(billing |contact )?e ?mail( address| billing)?",
+        f"(.+ )?{_USER} ?e ?mail( address)?|(billing |contact )?e ?mail( address| billing| {_OF}{_USER})?",
         f"(.+ )?{_USER} ?({_NAME}|nick ?name|url)|u|who|author( ?id)?",
     ],
     "item": [
-        f"{_ITEM} ?{_ID}|{_ID} ?(de |do |du )?{_ITEM}|i ?id|asin|isbn ?(10|13)?|sku( ?id)?|ean|upc|gtin|barcode",
+        f"{_ITEM} ?{_ID}|{_ID} ?{_OF}{_ITEM}|i ?id|asin|isbn ?(10|13)?|sku( ?id)?|ean|upc|gtin|barcode|art ?nr|артикул",
         _ITEM,
         f"(?!(order|line|parent|quote) item)(.+ ({_ITEM} ?{_ID}|asin|isbn)|{_ITEM} .+ id)|.+ sku|[mp] ?id|imdb ?id",
-        f"(.+ )?{_ITEM} ?{_NAME}|{_NAME} (de |do |du |del )?{_ITEM}",
+        f"(.+ )?{_ITEM} ?{_NAME}|{_NAME} {_OF}{_ITEM}",
         f"({_COARSE_ITEM}|merchant|brand|location) ?({_ID}|{_NAME})?|i|what",
     ],
     "items": [f"(.+ )?{_any('items products skus articles movies books songs tracks')}|basket|history|sequence|cart"],
@@ -91,22 +99,24 @@ _COLUMNS = {
     "count": [
         _COUNT,
         f"(play|listen|view|click|purchase|order|visit|(line ?)?item|product|total|n|num|number of) ?{_COUNT}",
-        f"{_COUNT} (played|sold|ordered|purchased|bought|watched|forever)|order(ed)? quantity",
-        "weight|clicked|click|purchased|bought|viewed|watched|played|amount",
+        f"{_COUNT} (played|sold|ordered|purchased|bought|watched|forever|commandee|vendue)|order(ed)? quantity",
+        "weight|amount|(is )?(clicked|click|purchased|bought|viewed|watched|played)",
     ],
+    "returned": [f"(item )?({_COUNT} (returned|refunded|cancell?ed)|(returned?|refunded|cancell?ed) {_COUNT})"],
     "value": ["values?|val|r|y|label|wert|valeur|valor"],
     "event": [
         "(event|action|behaviou?r|interaction|activity|feedback) ?(type|name)?|行为(类型)?",
         "(transaction )?type|verb|status",
     ],
-    "status": [f"({_ORDER}|financial|payment) ?(status|state)", "status|state|statut|estado|stato|статус|状态"],
+    "status": [f"({_ORDER}|financial|payment) ?{_STATUS}|{_STATUS} {_OF}{_ORDER}", f"(.+ )?{_STATUS}"],
     "cancelled": [
         f"(is |{_ORDER} )?(cancell?ed|refunded|returned|void(ed)?)( at| on| date| flag)?|cancel(lation)? date"
+        "|is (return|refund)"
     ],
     "time": [
         "time ?stamp|unix.*|epoch.*|uts|时间戳",
         _TIME,
-        f"{_ORDER} ?{_TIME}|{_TIME} (de |of )?{_ORDER}|{_ORDER} (purchase|created) .*|(created|ordered|placed) (at|on)"
+        f"{_ORDER} ?{_TIME}|{_TIME} {_OF}{_ORDER}|{_ORDER} (purchase|created) .*|(created|ordered|placed) (at|on)"
         "|event time ?stamp",
         f"(?!.*(release|birth|publi|regist|sign|join|ship|deliver|play|watch time|run|cancel|refund|zone))"
         f"(.* {_TIME}|{_TIME} .*|.{{4,}}(date|time|timestamp|datum)|.*(时间|日期)|.+ed (at|on))",
@@ -117,17 +127,19 @@ _COLUMNS = {
     "title": [
         f"(.+ )?({_ITEM}|{_COARSE_ITEM}) ?(name|title|titel|名|名称)|title|titel|titre|titulo|tytuł|标题|片名",
         f"(primary|original|english) title|name|{_ITEM}|{_COARSE_ITEM}",
-        f"({_ITEM} ?)?{_NAME}|{_NAME} (de |do |du |del )?{_ITEM}|(artikel)?bezeichnung|designation|libelle|label",
+        f"({_ITEM} ?)?{_NAME}|{_NAME} {_OF}{_ITEM}|label",
     ],
     "order": [
-        f"{_ORDER} ?{_ID}|{_ID} ?(de |do |du )?{_ORDER}|tid",
+        f"{_ORDER} ?{_ID}|{_ID} ?{_OF}{_ORDER}|tid",
         f"{_ORDER}|{_ORDER} name|(?!parent).+ order id",
         f"(user )?{_SESSION} ?{_ID}?",
     ],
     "price": [
-        f"(unit|item|product|line ?item|einzel|stuck) ?{_PRICE}|{_PRICE} (per unit|each|unitaire|unitario)",
+        f"(unit|item|product|line ?item|einzel|stuck|vk|birim) ?{_PRICE}"
+        f"|({_PRICE}|valor) (per unit|each|unitaire|unitario)( ht| ttc)?",
         f"((sale|selling|net|gross) )?{_PRICE}( (usd|eur|gbp|inr))?",
     ],
+    "total": ["line (total|amount)|amount"],
     "genres": [f"(.* )?(sub ?)?{_GENRES}( (name|names|code|list|\\d))?|tags?|class|{_ITEM} (type|group|class)"],
     "attribute": [f"({_USER} )?(age|gender|sex|occupation|country)|年龄|性别|职业"],
     "age": ["(.* )?age|alter|年龄"],
@@ -165,14 +177,20 @@ _PARTS = {
 _COMPILED = {role: [re.compile(pattern) for pattern in patterns] for role, patterns in (_COLUMNS | _PARTS).items()}
 
 
+@lru_cache(4096)
+def _rank(spelled: str, role: str) -> int | None:
+    return next((at for at, pattern in enumerate(_COMPILED[role]) if pattern.fullmatch(spelled)), None)
+
+
 def rank(name: str, role: str) -> int | None:
     """How well a name fits a role, 0 being best; None where it does not."""
-    return next((at for at, pattern in enumerate(_COMPILED[role]) if pattern.fullmatch(words(name))), None)
+    return _rank(words(name), role)
 
 
 def fits(name: str, *roles: str) -> bool:
     """Without roles: whether the name says anything at all."""
-    return any(rank(name, role) is not None for role in roles or _TELLING)
+    spelled = words(name)
+    return any(_rank(spelled, role) is not None for role in roles or _TELLING)
 
 
 def ranked(names: list[str], role: str) -> list[str]:
@@ -190,7 +208,8 @@ PURCHASE_WEIGHT = 5.0
 EFFECTS = {"purchase": PURCHASE_WEIGHT, "interest": 1.0, "return": -PURCHASE_WEIGHT, "rejection": 0.0, "none": 0.0}
 _LIKING = _any("like[ds]? love[ds]? interest(ed|ing)? recommend relevant for_me want")
 _CART = _any(
-    "cart basket bag add_2?_?cart add_?to_(cart|basket|bag) atc warenkorb panier carrito 加购 购物车 加入购物车"
+    "cart basket bag add_2?_?cart add_?to_(cart|basket|bag) atc product_added$ warenkorb panier carrito "
+    "加购 购物车 加入购物车"
 )
 _NOT = "(?:not|no|non|never|dont|don t|do not)"
 
@@ -206,7 +225,8 @@ _EVENTS: list[tuple[str, Effect, float]] = [
         _any(
             "fail(ed|ure)? declined? denied error rejected expired abandon(ed|ment)? incomplete unsuccessful timeout "
             "remove[ds]? removal remove_from_(cart|basket|wishlist) delete[ds]? clear(ed)? skip(ped|s)? ignored? "
-            "impressions? shown displayed exposure exposed? served 曝光 "
+            "impressions? shown displayed exposure exposed? served 曝光 view_(item_list|promotion) list_viewed "
+            "scroll session_start first_(visit|open) user_engagement "
             "un_(paid|liked?|favou?rited?|fav|subscribed?|follow(ed)?|saved?|read|watched|seen|install(ed)?|star)"
         )
         + f"|{_NOT}|(cancel|cancell?ed) (checkout|subscription)|(checkout|subscription) (cancel|cancell?ed)",
@@ -280,7 +300,8 @@ _VOID = re.compile(
     + _any(
         "cancell?ed cancel cancellation refund(ed)? returned void(ed)? failed declined rejected expired fraud draft "
         "trash(ed)? abandoned unavailable charge_back storniert erstattet annulee? remboursee? cancelad[oa] "
-        "reembolsad[oa] annullato отмен\\w+ 已取消 已退款"
+        "reembolsad[oa] devuelto devolvido annullato rimborsato geannuleerd terugbetaald anulowan[eoy] makulerad "
+        "aterbetald iptal iade отмен\\w+ возврат 已取消 已退款 キャンセル(済み)? 返品"
     )
     + "( .*)?"
 )
@@ -303,10 +324,20 @@ def are_statuses(sample: pd.Series) -> bool:
     return shares[[is_void(word) or bool(_STANDING.fullmatch(words(word))) for word in shares.index]].sum() > 0.6
 
 
+def void_share(sample: pd.Series) -> float:
+    """The share of rows that did not stand. Among many different words, "returned" is part of a name or a remark."""
+    counts = sample.value_counts()
+    return counts[[is_void(word) for word in counts.index]].sum() / len(sample) if 0 < len(counts) <= 30 else 0.0
+
+
 # Cells
 
-BLANKS = ["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "\\n", "-", "--", "?", "."]
-NOBODY = [*BLANKS[1:], "guest", "anonymous", "anon", "unknown", "undefined", "(not set)", "walk-in", "walk in", "cash"]
+BLANKS = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "\\n", "-", "--", "?", "."}
+UNSET = ["(not set)", "undefined", "#n/a"]  # no id, however rare
+GUESTS = ["guest", "anonymous", "gast", "invité", "invitado", "ospite", "laufkunde", "cash customer", "guest customer"]
+GUESTS += [f"walk{mark}in{noun}" for mark in "- " for noun in ("", " customer")]
+NOBODY = [*BLANKS - {""}, *UNSET, *GUESTS, "anon", "unknown", "cash"]  # no id, if it has far more rows than any other
+ROUNDED_ID = r"\d(?:[.,]\d+)?E\+\d+"  # what a spreadsheet makes of a barcode
 NOBODY_NUMBERS = r"0+|-1|-?9{4,}|0{8}-[0-]+"
 FLAGS = dict.fromkeys(["0", "0.0", "false", "no", "n", "f"], False) | dict.fromkeys(
     ["1", "1.0", "true", "yes", "y", "t"], True

@@ -74,6 +74,7 @@ _EFFECT_NAMES = {
 }
 _WIDTH, _FITTING = 164, 5
 _CELL = "overflow:hidden;text-overflow:ellipsis;white-space:nowrap;font-size:0.85rem;padding:0.2rem 0.5rem"
+_FACTS = {"item": "Describes the item", "user": "Describes the user", "returned": "Taken off the quantity"}
 
 
 def preview(report: Report) -> None:
@@ -105,9 +106,7 @@ def _roles(report: Report, key: str) -> dict[str, Any]:
     picked = {}
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         for name in sorted(cells, key=lambda name: [*ROLES, None].index(shown.get(name)) * (len(cells) > _FITTING)):
-            unused = (
-                f"Describes the {schema.facts[name]}" if name in schema.facts else "Left out" if shown else "Choose"
-            )
+            unused = _FACTS[schema.facts[name]] if name in schema.facts else "Left out" if shown else "Choose"
             options = [_UNUSED, *ROLES]
             with st.container(width=_WIDTH, gap="xxsmall"):
                 picked[name] = st.selectbox(

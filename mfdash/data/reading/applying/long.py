@@ -13,7 +13,7 @@ from mfdash.data.reading.applying.rows import Rows
 from mfdash.data.reading.known import BY_NAME, KnownLayout, columns_called
 from mfdash.data.reading.numbers import is_blank
 from mfdash.data.reading.table import Table, stripped
-from mfdash.data.reading.vocabulary import FLAGS, is_session, is_summary, is_void
+from mfdash.data.reading.vocabulary import FLAGS, ROUNDED_ID, UNSET, is_session, is_summary, is_void
 from mfdash.data.report import Report
 from mfdash.data.schema import Schema
 
@@ -28,7 +28,8 @@ def apply(table: Table, schema: Schema, report: Report) -> Rows:
         user = _from_order(user, table.ids(roles["user"])[0] < 0, order)
     value, blank = cells.values(table, schema, "value")
     weight = cells.values(table, schema, "weight")[0] if "weight" in roles else None
-    log = Events(user, item, value, _times(table, schema, order), weight, order, _prices(table, schema, value))
+    value, price = _priced(table, schema, value)
+    log = Events(user, item, value, _times(table, schema, order), weight, order, price)
     rows = Rows(log, users, items, orders, (), np.arange(len(table), dtype=np.int32), (table,))
     rows = _usable(rows, schema, report)
     read = _ratings if schema.kind == "ratings" else _events
@@ -38,7 +39,7 @@ def apply(table: Table, schema: Schema, report: Report) -> Rows:
         weight = np.nan_to_num(rows.log.weight, nan=1)
         rows = rows.with_log(weight=weight).without(report, {"a weight of 0 or less": weight <= 0})
     for ids in (users, items):
-        for spoiled in ids[ids.str.fullmatch(r"\d[.,]\d+E\+\d+")][:1]:
+        for spoiled in ids[ids.str.fullmatch(ROUNDED_ID)][:1]:
             report.warnings.append(f"A spreadsheet has rounded ids such as {spoiled}. Export them as text.")
     return rows.without(report, {"an earlier file has the same line": _overlap(rows)})
 
@@ -57,6 +58,7 @@ def _items(table: Table, schema: Schema) -> tuple[np.ndarray, pd.Index]:
         return item, items
     title, titles = table.ids(schema.roles["title"])
     items = items.append(titles).unique()
+    title = np.where(np.append(among(titles, UNSET), True)[title], -1, title)
     by_title = np.append(items.get_indexer(titles), -1).astype(np.int32)
     return np.where(item < 0, by_title[title], item), items
 
@@ -83,12 +85,15 @@ def _times(table: Table, schema: Schema, order: np.ndarray | None) -> np.ndarray
     return _from_order(seconds, seconds == times.MISSING, order)
 
 
-def _prices(table: Table, schema: Schema, quantity: np.ndarray) -> np.ndarray | None:
-    if "price" in schema.roles:
-        return cells.values(table, schema, "price")[0]
-    if "total" not in schema.roles:
-        return None
-    return np.abs(cells.values(table, schema, "total")[0] / np.where(quantity == 0, np.float32("nan"), quantity))
+def _priced(table: Table, schema: Schema, value: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The values, and the price of one unit. Where no word says what a line is, money paid back makes it a return."""
+    role = next((role for role in ("price", "total") if role in schema.roles), None)
+    if role is None:
+        return value, None
+    money = cells.values(table, schema, role)[0]
+    if schema.kind == "events" and "event" not in schema.roles:
+        value = np.where(money < 0, -np.abs(value), value)
+    return value, np.abs(money if role == "price" else money / np.where(value == 0, np.float32("nan"), value))
 
 
 def _usable(rows: Rows, schema: Schema, report: Report) -> Rows:
@@ -148,11 +153,12 @@ def _ratings(rows: Rows, blank: np.ndarray, schema: Schema, report: Report) -> R
 def _events(rows: Rows, blank: np.ndarray, schema: Schema, report: Report) -> Rows:
     table, known = rows.tables[0], BY_NAME.get(schema.known or "", KnownLayout(""))
     quantity, is_part = rows.log.value, np.zeros(len(rows), bool)
-    for name in columns_called(table, "|".join(known.less)):
-        quantity = quantity - np.abs(np.nan_to_num(cells.numbers(table, name, schema.decimal)[0][rows.origin]))
+    for name in (name for name, about in schema.facts.items() if about == "returned"):
+        returned = np.abs(np.nan_to_num(cells.numbers(table, name, schema.decimal)[0][rows.origin]))
+        quantity = np.where(rows.log.value > 0, quantity - returned, quantity)
     for name in columns_called(table, known.child):
         is_part = _marks(table, name)[rows.origin]
-    is_void = (_voided(rows, schema) & ~(rows.log.value < 0)) | ((quantity <= 0) & (rows.log.value > 0))
+    is_undone = (_voided(rows, schema) & ~(rows.log.value < 0)) | ((quantity <= 0) & (rows.log.value > 0))
     value, is_zero = quantity, quantity == 0
     if "event" in schema.roles:
         places, spellings = table.spellings(schema.roles["event"])
@@ -166,7 +172,7 @@ def _events(rows: Rows, blank: np.ndarray, schema: Schema, report: Report) -> Ro
         rows = replace(rows.with_log(word=word), words=tuple(schema.words))
     reasons = {
         "a part of another line": is_part,
-        "cancelled or refunded": is_void,
+        "cancelled or refunded": is_undone,
         "no count": blank & np.isnan(value),
         "the count is not a number": np.isnan(value),
         "a count of 0": is_zero,

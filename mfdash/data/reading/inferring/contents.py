@@ -7,9 +7,10 @@ import pandas as pd
 import pyarrow as pa
 
 from mfdash.data import times
+from mfdash.data.ids import among
 from mfdash.data.reading.numbers import as_numbers, is_blank
 from mfdash.data.reading.table import Table, matching, once
-from mfdash.data.reading.vocabulary import FLAGS, NOBODY, NOBODY_NUMBERS, fits, rank, verbal_scale
+from mfdash.data.reading.vocabulary import FLAGS, GUESTS, NOBODY, NOBODY_NUMBERS, UNSET, fits, rank, verbal_scale
 
 _CANDIDATES = 8
 _ITEM_LIKE = r"(?i:(item|i|movie|m|film|product|prod|p|sku|book|song|tt)[ _-]?\d+)|B[0-9A-Z]{9}|\d{9}X|.+\(\d{4}\)"
@@ -26,7 +27,8 @@ def filled(table: Table, name: str) -> pd.Series:
 def numbers(table: Table, name: str) -> np.ndarray | None:
     """The sample's numbers, if it holds little else."""
     cells = filled(table, name)
-    if cells.str.match(r"\PL{0,2}[A-Z]{0,3}\PL{0,2}\pN").mean() < 0.5:  # words are slow to try as numbers
+    # Words are slow to try as numbers. The first pattern is only a quicker way to the second's answer.
+    if all(cells.str.match(start).mean() < 0.5 for start in (r"-?\d", r"\PL{0,2}[A-Z]{0,3}\PL{0,2}\pN")):
         return None
     found = as_numbers(cells)
     return found[~np.isnan(found)] if len(found) and np.isnan(found).mean() < 0.35 else None
@@ -86,19 +88,20 @@ def best_filled(table: Table, names: list[str], enough: float) -> list[str]:
     return [name for name, count in rows.items() if count and count >= enough * max(rows.values())]
 
 
-def placeholders(table: Table, name: str, by_number: bool) -> list[str]:
+def placeholders(table: Table, name: str, has_guests: bool, by_number: bool) -> list[str]:
     """The ids that stand for none. "NA" or 0 can be somebody, but not by far the busiest somebody."""
     places, ids = table.ids(name)
-    by_word = np.asarray(ids.str.lower().isin(NOBODY))
+    lowered = ids.str.lower()
+    by_word, is_sure = among(lowered, NOBODY), among(lowered, UNSET + GUESTS * has_guests)
     numbered = np.asarray(ids.str.fullmatch(NOBODY_NUMBERS)) & by_number
     real = ~by_word & ~numbered
     if real.all() or real.sum() < 3:
-        return []
+        return ids[is_sure].to_list()
     counts = np.bincount(places + 1, minlength=len(ids) + 1)[1:]
     busiest, usual = counts[real].max(), np.median(counts[real])
     by_word = by_word & (counts > max(busiest, 5 * usual))
     numbered &= counts > max(2.5 * busiest, 5 * usual, 0.03 * len(places))
-    return ids[by_word | numbered].to_list()
+    return ids[is_sure | by_word | numbered].to_list()
 
 
 def is_no_id(table: Table, name: str, role: str) -> bool:
@@ -154,16 +157,27 @@ def is_excel_time(table: Table, name: str) -> bool:
 
 def follows(table: Table, name: str, key: str) -> bool:
     """Whether rows that share a key nearly always share this column's value too."""
-    pairs = pd.DataFrame({"key": table.sample(key), "value": table.sample(name)})
-    pairs = pairs[(pairs["key"] != "") & (pairs["value"] != "")]
-    keys, by_chance = pairs["key"].nunique(), pairs.assign(value=pairs["value"].sample(frac=1, random_state=0).array)
-    return keys > 0 and len(pairs.drop_duplicates()) - keys <= 0.25 * (len(by_chance.drop_duplicates()) - keys)
+    both = (table.sample(key) != "").to_numpy() & (table.sample(name) != "").to_numpy()
+    keys, values = _codes(table, key)[both], _codes(table, name)[both]
+    least, by_chance = len(pd.unique(keys)), _pairs(keys, np.random.default_rng(0).permutation(values))
+    return least > 0 and _pairs(keys, values) - least <= 0.25 * (by_chance - least)
 
 
 def are_twins(table: Table, one: str, other: str) -> bool:
     """Whether two columns are the id and the name of the same thing."""
-    pairs = pd.DataFrame({"one": table.sample(one), "other": table.sample(other)}).drop_duplicates()
-    return 1 < len(pairs) <= len(table.sample(one)) / 2 and pairs["one"].is_unique and pairs["other"].is_unique
+    first, second = _codes(table, one), _codes(table, other)
+    return 1 < _pairs(first, second) == first.max() + 1 == second.max() + 1 <= len(first) / 2
+
+
+@once
+def _codes(table: Table, name: str) -> np.ndarray:
+    """The sample, with its different cells numbered from 0."""
+    return pd.factorize(table.sample(name))[0]
+
+
+def _pairs(first: np.ndarray, second: np.ndarray) -> int:
+    """How many different pairs two columns of codes make."""
+    return len(pd.unique(first.astype(np.int64) << 32 | second))
 
 
 def is_title(table: Table, name: str, item: str) -> bool:
@@ -183,14 +197,13 @@ def find_ids(table: Table, free: list[str], user: str | None, item: str | None) 
     twins = [b for a, b in combinations(free, 2) if are_twins(table, a, b) and numbers(table, b) is None]
     free = [name for name in free if name not in twins or len(known + free) - len(set(twins)) < 2]
     names = sorted(known + free, key=table.places.__getitem__)
-    codes = {name: pd.factorize(table.sample(name))[0] for name in names}
-    doubts = {name: _doubt(table, name, codes[name]) + 0.02 * at for at, name in enumerate(names)}
+    doubts = {name: _doubt(table, name) + 0.02 * at for at, name in enumerate(names)}
 
     def merit(pair: tuple[str, str]) -> float:
-        first, second = (codes[name] for name in pair)
-        unique = len(np.unique(first * len(first) + second)) / len(first)
+        first, second = (_codes(table, name) for name in pair)
+        unique = _pairs(first, second) / len(first)
         is_usual = list(pair) == names[:2] and (unique > 0.99 or len(first) < 10)
-        same_thing = len(first) > 20 and follows(table, *pair) and follows(table, *pair[::-1]) and unique < 0.9
+        same_thing = len(first) > 20 and unique < 0.9 and follows(table, *pair) and follows(table, *pair[::-1])
         return (
             0.5 * unique
             + (0.15 if len(first) > 20 else 0.5) * is_usual
@@ -207,16 +220,18 @@ def find_ids(table: Table, free: list[str], user: str | None, item: str | None) 
     return (second, first) if _itemness(table, first) > _itemness(table, second) + 0.5 else (first, second)
 
 
-def _doubt(table: Table, name: str, codes: np.ndarray) -> float:
-    found, sample = numbers(table, name), table.sample(name)
+def _doubt(table: Table, name: str) -> float:
+    found, sample, codes = numbers(table, name), table.sample(name), _codes(table, name)
     has_decimals = found is not None and bool((found % 1).any() or (found < 0).any())
-    never_repeats = len(codes) > 20 and codes.max() + 1 == len(codes)
+    is_unique = len(codes) > 20 and codes.max() + 1 == len(codes)
     is_prose = sample.str.len().mean() > 70
     is_constant = len(codes) > 5 and codes.max() == 0
     unlikely = has_decimals + is_prose + is_constant + (sample == "").mean()
-    return unlikely + 0.25 * is_scale(table, name) + 0.2 * never_repeats + 0.3 * is_row_number(table, name)
+    return unlikely + 0.25 * is_scale(table, name) + 0.2 * is_unique + 0.3 * is_row_number(table, name)
 
 
 def _itemness(table: Table, name: str) -> float:
     sample = table.sample(name)
+    if sample.str.isdigit().all():
+        return 0
     return sample.str.fullmatch(_ITEM_LIKE).mean() - sample.str.fullmatch(_USER_LIKE).mean()

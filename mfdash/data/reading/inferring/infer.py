@@ -18,7 +18,7 @@ from mfdash.data.reading.known import BY_NAME, KnownLayout, recognise
 from mfdash.data.reading.numbers import decimal_mark
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.table import ABOVE, Table, is_number, stripped
-from mfdash.data.reading.vocabulary import fits, rank, ranked, verbal_scale
+from mfdash.data.reading.vocabulary import ROUNDED_ID, fits, rank, ranked, verbal_scale, void_share
 from mfdash.data.report import Report
 from mfdash.data.schema import Kind, Schema, named
 from mfdash.errors import InputError
@@ -55,7 +55,11 @@ def infer(table: Table, options: Options, report: Report) -> Table:
         report.schema = _with_times(table, report.schema, options)
         report.schema = _with_values(table, report.schema, options, known)
         list(ids)
-    report.schema = _with_ids(table, report.schema, options, before)
+    report.schema = _with_placeholders(table, report.schema, options, known, before)
+    report.schema = _with_facts(table, report.schema, before)
+    if like and options.drop_items is None:
+        report.schema = replace(report.schema, drop_items=like.drop_items)
+    _remark(table, report.schema, options)
     return table
 
 
@@ -69,7 +73,7 @@ def _lengthened(
     table: Table, options: Options, known: KnownLayout | None, before: Schema | None, report: Report
 ) -> tuple[Table, Options]:
     """The table with a row for each event, and the options with the roles that its layout settles."""
-    if known and known.refusal:
+    if known and known.refusal and options.item is None and not before:
         raise InputError(f"{table.name} is {known.name}, which has no column of products. {known.refusal}")
     layout, lists = options.layout, None
     if known and known.packed and recognise(table) is known:
@@ -201,27 +205,54 @@ def _with_words(table: Table, schema: Schema, options: Options, known: KnownLayo
     )
 
 
-def _with_ids(table: Table, schema: Schema, options: Options, before: Schema | None) -> Schema:
-    """The ids that stand for none, and the columns that describe users and items."""
-    roles, earlier = schema.roles, options.like.placeholders if options.like else {}
-    placeholders: dict[str, list[str]] = {}
-    for role in (role for role in ("user", "item", "order") if role in roles):
-        by_number = role == "user" and schema.kind == "events" and not options.like
-        found = contents.placeholders(table, roles[role], by_number) if before is None or role != "item" else []
-        if role == "user" and options.anonymous is not None:
-            placeholders[role] = as_text(options.anonymous).to_list()
-        else:
-            placeholders[role] = sorted({*earlier.get(role, ()), *found})
+def _with_placeholders(
+    table: Table, schema: Schema, options: Options, known: KnownLayout | None, before: Schema | None
+) -> Schema:
+    """The ids that stand for none."""
+    patterns, placeholders = dict(known.placeholders if known else {}), {}
+    if known and "title" in schema.roles:  # the product's name then stands in
+        patterns["item"] = "|".join([ROUNDED_ID, patterns.get("item", ROUNDED_ID)])
+    for role in (role for role in ("user", "item", "order") if role in schema.roles):
+        name, has_guests = schema.roles[role], role == "user" and schema.kind == "events"
+        found = set(options.like.placeholders.get(role, ()) if options.like else ())
+        if before is None or role != "item":
+            found.update(contents.placeholders(table, name, has_guests, has_guests and not options.like))
+        if role in patterns:
+            ids = table.ids(name)[1]
+            found.update(ids[ids.str.fullmatch(f"(?:{patterns[role]})")])
+        is_said = role == "user" and options.anonymous is not None
+        placeholders[role] = as_text(options.anonymous).to_list() if is_said else sorted(found)
+    return replace(schema, placeholders={role: ids for role, ids in placeholders.items() if ids})
+
+
+def _with_facts(table: Table, schema: Schema, before: Schema | None) -> Schema:
+    """The columns that describe users and items, or say how much of a line was returned."""
     if before:
         facts = {name: role for old, role in before.facts.items() if (name := same_column(table, old))}
-    else:
-        described = [
-            (name, role)
-            for role, sort in (("item", "genres"), ("user", "attribute"))
-            for name in ranked(schema.unused, sort)
-        ]
-        facts = {name: role for name, role in described if contents.follows(table, name, roles[role])}
-    dropped = options.like.drop_items if options.like and options.drop_items is None else []
-    return replace(
-        schema, placeholders={role: ids for role, ids in placeholders.items() if ids}, facts=facts, drop_items=dropped
-    )
+        return replace(schema, facts=facts)
+    facts = {
+        name: role
+        for role, sort in (("item", "genres"), ("user", "attribute"))
+        for name in ranked(schema.unused, sort)
+        if contents.follows(table, name, schema.roles[role])
+    }
+    if schema.kind == "events" and "value" in schema.roles:
+        facts |= dict.fromkeys(ranked(schema.unused, "returned"), "returned")
+    return replace(schema, facts=facts)
+
+
+def _remark(table: Table, schema: Schema, options: Options) -> None:
+    """On ids that were joined, and on cancellations that no role covers."""
+    for role in ("user", "item"):
+        if joined := table.respelled.get(schema.roles[role]):
+            table.notes.append(
+                f"These {role}s are written in several ways, which differ only in spaces, in how accents are stored, "
+                f"or in an email's capitals. Each counts as one: {named(joined, 5)}."
+            )
+    if schema.kind == "events" and "order" in schema.roles and not options.like and options.status is None:
+        for name in [] if schema.known else schema.unused[:100]:
+            if void_share(table.sample(name)) > 0:
+                table.warnings.append(
+                    f"The column {name!r} says that some lines were cancelled or returned, but it is left out. To skip "
+                    "those lines, name it with status=."
+                )

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
 from mfdash.data.reading.applying.shapes import split_cells
@@ -46,14 +47,14 @@ def find_item_lists(table: Table, options: Options) -> tuple[str, str] | None:
 def _separator(table: Table, name: str, is_said: bool) -> str | None:
     if pa.types.is_list(table[name].type):
         return "|"
-    cells = contents.filled(table, name)[:_JUDGED_ROWS].str[:5000]
+    cells = [cell[:5000] for cell in contents.filled(table, name)[:_JUDGED_ROWS].to_list()]
     for mark in "|;, ":
-        if not len(cells) or cells.str.contains(mark, regex=False).mean() <= 0.25 * (not is_said):
+        if sum(mark in cell for cell in cells) <= (0 if is_said else len(cells) / 4):
             continue
         lines = [
             [item.strip() for item in line if item.strip()] for line in split_cells(pa.array(cells), mark).to_pylist()
         ]
-        if mark == " " and cells.str.contains(r"(?:^| )[^\d ]+(?: |$)").mean() > 0.1:
+        if mark == " " and matching(pd.Index(cells), r"(?:^| )[^\d ]+(?: |$)").mean() > 0.1:
             continue  # words of a name
         is_ragged = mark == " " and len(set(map(len, lines))) > 2
         if is_said or fits(name, "items") or is_ragged or hold_items(lines, strict=True):

@@ -94,7 +94,7 @@ def _gaps(numbers: np.ndarray, counts: np.ndarray, has_blanks: bool) -> list[flo
     """A matrix with no other way to show a gap shows it by 0."""
     found = pd.Series(counts[counts > 0]).groupby(numbers[counts > 0]).sum()
     levels, counts = found.index.to_numpy(np.float64), found.to_numpy()
-    marks = scales.placeholders(levels)
+    marks = scales.far_marks(levels)
     if has_blanks or marks or 0 not in levels:
         return scales.unrated_marks(levels, counts)
     is_centred = levels[0] < 0 and len(levels) > 3 and found[0] < 3 * found.drop(0).max()

@@ -10,7 +10,7 @@ from mfdash.data.reading.inferring import contents
 from mfdash.data.reading.known import KnownLayout, columns_called
 from mfdash.data.reading.options import Column, Options
 from mfdash.data.reading.table import Table
-from mfdash.data.reading.vocabulary import are_events, are_statuses, fits, rank, ranked, words
+from mfdash.data.reading.vocabulary import are_events, are_statuses, fits, rank, ranked, void_share, words
 from mfdash.data.schema import LINE, POSITION, ROLES
 from mfdash.errors import InputError
 
@@ -83,7 +83,7 @@ class Roles:
     def _as_known(self, known: KnownLayout) -> None:
         for role, listed in known.roles.items():
             names = [name for name in columns_called(self.table, listed) if name in self.free]
-            is_id = role in ("user", "item", "time")
+            is_id = role in ("user", "item", "time", "order")
             self._take(
                 role, contents.best_filled(self.table, names, 0.95 if role == "item" else 0.8) if is_id else names
             )
@@ -134,7 +134,8 @@ class Roles:
             self._take("weight", self._named("weight"), self._has_values)
         for sort in ("count", "value"):
             self._take("value", self._named(sort), lambda name: self._has_values(name) and not self._is_money(name))
-        self._take("status", self._named("status"), self._holds_statuses)
+        statuses = sorted(self._named("status"), key=lambda name: -void_share(self.table.sample(name)))
+        self._take("status", statuses, self._holds_statuses)
         self._take("event", self._named("event"), self._holds_events)
         if "event" not in self.taken:
             self._take("value", self._named("rating"), self._has_values)
@@ -144,6 +145,8 @@ class Roles:
     def _shop_columns_by_name(self) -> None:
         if "total" not in self.taken:
             self._take("price", self._named("price"), self._has_values)
+        if "order" in self.taken and "price" not in self.taken:
+            self._take("total", self._named("total"), self._shows_refunds)
         self._take("cancelled", self._named("cancelled"), lambda name: contents.is_mark(self.table, name))
 
     def _take_rating(self) -> None:
@@ -169,14 +172,22 @@ class Roles:
         return items.nunique() < len(items) - 20 and contents.follows(self.table, name, self.taken["item"])
 
     def _is_money(self, name: str) -> bool:
-        """On order lines, an amount or a weight with decimals is no quantity."""
+        """On order lines or beside kinds of event, an amount or a value with decimals is no quantity."""
         numbers = contents.numbers(self.table, name)
-        is_vague = self.may_guess and "order" in self.taken and rank(name, "count") in (3, None)
+        is_shop = bool(self.taken.keys() & {"order", "event"}) or any(map(self._holds_events, self._named("event")))
+        is_vague = self.may_guess and is_shop and rank(name, "count") in (3, None)
         return is_vague and numbers is not None and bool(np.any(numbers % 1))
+
+    def _shows_refunds(self, name: str) -> bool:
+        """Money paid back, in the line's own total rather than in the whole order's."""
+        numbers = contents.numbers(self.table, name)
+        has_refunds = numbers is not None and bool(np.any(numbers < 0))
+        return has_refunds and not contents.follows(self.table, name, self.taken["order"])
 
     def _holds_statuses(self, name: str) -> bool:
         sample = self.table.sample(name)
-        return rank(name, "status") == 0 or are_statuses(sample)
+        # A word for a cancellation is enough in any language, unless the other words are kinds of event.
+        return rank(name, "status") == 0 or are_statuses(sample) or (void_share(sample) > 0 and not are_events(sample))
 
     def _holds_events(self, name: str) -> bool:
         sample = self.table.sample(name)

@@ -7,7 +7,7 @@ from mfdash.data.question import Question
 from mfdash.data.reading.vocabulary import fits
 from mfdash.data.schema import Kind
 
-_PLACEHOLDERS = (-9999, -999, -99, -9, 99, 999, 9999)
+_FAR_MARKS = (-9999, -999, -99, -9, 99, 999, 9999)
 
 
 def tally(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -21,7 +21,7 @@ def judge_kind(name: str, levels: np.ndarray, counts: np.ndarray) -> Kind:
         return "events"
     if fits(name, "count") and not fits(name, "rating"):
         return "events"
-    real = ~np.isin(levels, placeholders(levels)) & (levels > 0)
+    real = ~np.isin(levels, far_marks(levels)) & (levels > 0)
     if counts[levels < 0].sum() > 0.05 * counts.sum() or not real.any():
         return "ratings"
     levels, counts = levels[real], counts[real]
@@ -39,9 +39,9 @@ def judge_kind(name: str, levels: np.ndarray, counts: np.ndarray) -> Kind:
     raise Question(question, "kind", {"they are ratings": "ratings", "they are counts": "events"})
 
 
-def placeholders(levels: np.ndarray) -> list[float]:
+def far_marks(levels: np.ndarray) -> list[float]:
     """Values such as 99 or -999, where they lie far from all the others."""
-    is_mark = np.isin(levels, _PLACEHOLDERS)
+    is_mark = np.isin(levels, _FAR_MARKS)
     rest = levels[~is_mark]
     if len(rest) < 2:
         return []
@@ -51,7 +51,7 @@ def placeholders(levels: np.ndarray) -> list[float]:
 
 def unrated_marks(levels: np.ndarray, counts: np.ndarray) -> list[float]:
     """The values that mean "seen but not rated". Where the evidence is thin, it asks."""
-    marks = placeholders(levels)
+    marks = far_marks(levels)
     for mark in (-1.0, 0.0):
         real = ~np.isin(levels, marks)
         levels, counts = levels[real], counts[real]

@@ -13,10 +13,9 @@ from pyarrow import csv as arrow_csv
 
 from mfdash.data.reading.known import NETFLIX
 from mfdash.data.reading.opening import lists
-from mfdash.data.reading.opening.header import find_header
+from mfdash.data.reading.opening.header import find_header, title_lines
 from mfdash.data.reading.opening.separators import (
     HEAD_BYTES,
-    HEAD_ROWS,
     STAND_IN,
     first_rows,
     one_byte,
@@ -24,7 +23,7 @@ from mfdash.data.reading.opening.separators import (
     sound_quotes,
 )
 from mfdash.data.reading.options import Options
-from mfdash.data.reading.table import ABOVE, Table, lines_finding
+from mfdash.data.reading.table import HEAD_ROWS, Table, lines_finding
 from mfdash.data.source import Limits
 from mfdash.errors import InputError
 
@@ -108,8 +107,7 @@ def _columns(name: str, text: bytes, separator: str, declared: bool, options: Op
     cells, uneven = _parse(name, pa.py_buffer(text)[offset:], separator, width, quoted, limits)
     has_breaks = quoted and skip + cells.num_rows + len(uneven) < lines  # within fields
     table = _evened(name, cells, header and (header + [""] * width)[:width], uneven, separator, skip, has_breaks)
-    above = {ends[at]: " ".join(row).strip() for at, row in enumerate(rows[: start - bool(header)]) if any(row)}
-    table.findings[:0] = lines_finding(ABOVE, name, above)
+    table.findings[:0] = title_lines(name, rows[: start - bool(header)], ends)
     if not text.endswith(b"\n") and _is_cut_off(table):
         table.short[len(table) - 1] = 0
         table.warnings.append(f"{name} ends in the middle of a row, so it may have been cut off.")

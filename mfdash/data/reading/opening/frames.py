@@ -14,14 +14,13 @@ from scipy import sparse
 from mfdash.data.reading.known import MATRIX_MARKET, SPARSE
 from mfdash.data.reading.opening import lists
 from mfdash.data.reading.options import Options
-from mfdash.data.reading.table import Table, as_strings, is_number, numbered, stripped
+from mfdash.data.reading.table import HEAD_ROWS, Table, as_strings, is_number, numbered, stripped
 from mfdash.data.schema import named
 from mfdash.data.source import Limits
 from mfdash.errors import InputError
 
 # A column of a small file can repeat one long text in every row. It is no id, and is too large to spell out.
 _LONG_TEXT, _MOST_SPELLED_OUT = 1000, 20_000_000
-_HEAD_ROWS = 200
 
 
 def from_memory(name: str, source: Any, options: Options) -> Table:
@@ -70,7 +69,7 @@ def _with_lists(table: Table, options: Options) -> Table:
         cells = zip(*(stripped(table[name][:rows]).to_list() for name in names[:width]), strict=True)
         return [table.header or [], *map(list, cells)]
 
-    if (options.like and options.like.layout == "long") or not lists.are_lists(lines(_HEAD_ROWS, 100), options):
+    if (options.like and options.like.layout == "long") or not lists.are_lists(lines(HEAD_ROWS, 100), options):
         return table
     return lists.folded(table.name, pa.array(lines(None, None)), np.arange(len(table) + 1, dtype=np.int32), options)
 

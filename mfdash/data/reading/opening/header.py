@@ -2,9 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
+from mfdash.data.reading.table import ABOVE, lines_finding
 from mfdash.data.reading.vocabulary import BLANKS, fits
+from mfdash.data.report import Finding
 from mfdash.data.schema import Schema
 
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d(e[+-]?\d+)?|\d{1,4}[./-]\d\d?[./-]\d{1,4}([ T].*)?", re.IGNORECASE)
@@ -17,8 +21,13 @@ class _Column:
     """What a column holds further down."""
 
     cells: Counter[str]
-    numbers: float
-    with_digits: float
+
+    @cached_property
+    def numbers(self) -> float:
+        return self._share(_NUMBER.fullmatch)
+
+    def _share(self, test: Callable[[str], object]) -> float:
+        return sum(map(self.cells.__getitem__, filter(test, self.cells))) / self.cells.total()
 
     def vote(self, cell: str) -> float:
         """Above 0 for a cell that looks like the column's name, below 0 for one that looks like its contents."""
@@ -30,7 +39,7 @@ class _Column:
             return 1
         if self.cells[cell] > (cell.lower() != cell.upper() and fits(cell)) * self.cells.total() / 3:
             return -1
-        if self.with_digits > 0.8:
+        if self._share(_DIGIT.search) > 0.8:
             return -0.4 if _DIGIT.search(cell) else 1
         return 0.6 * fits(cell) + 0.3 * (len(self.cells) < self.cells.total() / 8) - 0.2
 
@@ -57,7 +66,7 @@ def find_header(rows: list[list[str]], like: Schema | None = None) -> tuple[int,
     for order, at in enumerate(filled[:_TITLE_ROWS]):
         row, below = rows[at], [rows[later] for later in filled[order + 1 :]]
         others = [other for other in below[-max(len(body), 20) :] if other != row]
-        columns = [_column([other[place] for other in others if place < len(other)]) for place in judged]
+        columns = [_column(others, place) for place in judged]
         votes = sum(column.vote(cell) for column, cell in zip(columns, row[first:], strict=False))
         known = sum(fits(cell) for cell in row[:_COLUMNS_JUDGED])
         size, is_comment = sum(map(bool, row)), row[0].startswith(("#", "%")) and known < 2
@@ -79,11 +88,15 @@ def find_header(rows: list[list[str]], like: Schema | None = None) -> tuple[int,
     return 1 - best[1], _names(rows[-best[1]], width, body)
 
 
-def _column(cells: list[str]) -> _Column:
-    found = Counter(cell for cell in cells if cell.lower() not in BLANKS)
-    numbers = sum(count for cell, count in found.items() if _NUMBER.fullmatch(cell))
-    with_digits = sum(count for cell, count in found.items() if _DIGIT.search(cell))
-    return _Column(found, numbers / max(found.total(), 1), with_digits / max(found.total(), 1))
+def title_lines(name: str, rows: list[list[str]], lines: Iterable[int]) -> list[Finding]:
+    """The finding for the rows above a header."""
+    return lines_finding(
+        ABOVE, name, {at: " ".join(row).strip() for row, at in zip(rows, lines, strict=False) if any(row)}
+    )
+
+
+def _column(rows: list[list[str]], place: int) -> _Column:
+    return _Column(Counter([row[place] for row in rows if place < len(row) and row[place].lower() not in BLANKS]))
 
 
 def _heads_matrix(row: list[str], below: list[list[str]]) -> bool:

@@ -6,24 +6,26 @@ Columns of a table each hold their own sort of thing. Here every position holds 
 import re
 from collections import Counter
 from dataclasses import dataclass
-from statistics import mean, median
+from statistics import fmean, median
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from mfdash.data.reading.options import Options
-from mfdash.data.reading.table import ABOVE, SPACES, Table, lines_finding, numbered
+from mfdash.data.reading.table import ABOVE, SPACES, Table, distinct, lines_finding, matching, numbered
 from mfdash.data.reading.vocabulary import BLANKS, fits, is_summary
+from mfdash.data.schema import named
 from mfdash.errors import InputError
 
 ITEMS = "items"
 Lines = list[list[str]]
 
 _DATE = re.compile(r"\d{1,4}[./-]\w{1,3}[./-]\d{1,4}([ T].*)?")
-_DECIMAL, _WHOLE, _DIGIT = re.compile(r"-?\d*[.,]\d+"), re.compile(r"-?\d+"), re.compile(r"\d")
-_SPOILED = r"^(\d+)\.0$"  # pandas writes whole numbers so, in a column that has gaps
+_DECIMAL, _WHOLE, _HAS_DIGIT = re.compile(r"-?\d*[.,]\d+"), re.compile(r"-?\d+"), re.compile(r"(?s)\D*\d.*")
+_SPOILED = re.compile(r"\d+\.0")  # pandas writes whole numbers so, in a column that has gaps
 _JUDGED_LINES, _JUDGED_CELLS, _TOP_LINES, _MOST_LABELS = 3000, 300, 8, 3
+_FEW_ITEMS, _MOST_STRAYS = 50, 12
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def hold_items(lines: Lines, strict: bool = False) -> bool:
     cells, lengths = Counter(cell for line in lines for cell in line), Counter(map(len, lines))
     if len(lines) < 3 or _share(list(cells), _DECIMAL) > 0.1:
         return False
-    numeric, repeating = _share(list(cells), _WHOLE) > 0.5, mean(len(set(line)) < len(line) for line in lines)
+    numeric, repeating = _share(list(cells), _WHOLE) > 0.5, fmean(len(set(line)) < len(line) for line in lines)
     if (len(cells) <= 11 and repeating > 0.3) or (len(gappy) > len(lines) / 10 and (numeric or repeating > 0.1)):
         return False  # a matrix
     columns = [column for place in range(4) if len(column := _column(lines, place)) >= max(2, len(lines) / 10)]
@@ -81,7 +83,7 @@ def folded(name: str, fields: pa.ListArray, lines: np.ndarray, options: Options)
         labels = options.like.columns.index(options.like.roles["item"])
     line, cells = np.asarray(pc.list_parent_indices(fields)), pc.utf8_trim(fields.flatten(), SPACES)
     place = np.arange(len(line)) - np.searchsorted(line, np.arange(len(fields)))[line] - shape.margin
-    filled = ~np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(BLANKS)))
+    filled = ~np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(list(BLANKS))))
     kept = np.bincount(line[filled], minlength=len(fields)) > 0
     edges = _edges(fields, kept, shape)
     kept[: shape.start] = False
@@ -100,7 +102,27 @@ def folded(name: str, fields: pa.ListArray, lines: np.ndarray, options: Options)
     table.folded = True
     for reason, found in edges.items():
         table.findings += lines_finding(reason, name, {int(lines[at]): " ".join(fields[at].as_py()) for at in found})
+    if not options.like and (strays := _strays(cells.filter(is_item), line[is_item])):
+        table.warnings.append(
+            f"Nothing on these lines of {name} comes with any other line's items, so they may be headings or notes: "
+            f"{named([f'line {lines[at]} ({item[:40]})' for at, item in strays.items()])}. They are read as items. To "
+            "leave them out, delete them or pass drop_items=."
+        )
     return table
+
+
+def _strays(items: pa.Array, line: np.ndarray) -> dict[int, str]:
+    """The lines of words that have nothing to do with the rest, each with its first item. Many are just rare items."""
+    if len(items) < _FEW_ITEMS:
+        return {}
+    item, names = distinct(pa.chunked_array([items]))
+    never_in_company = np.bincount(item, np.bincount(line)[line] > 1) == 0
+    is_stray = (never_in_company | (np.bincount(item) == 1))[item]
+    is_stray &= (np.bincount(line, ~is_stray)[line] == 0) & matching(names, r"\pL\pL")[item]
+    if len(np.unique(item[is_stray])) > _MOST_STRAYS:
+        return {}
+    found, first = np.unique(line[is_stray], return_index=True)
+    return dict(zip(found.tolist(), names[item[is_stray][first]], strict=True))
 
 
 def _edges(fields: pa.ListArray, filled: np.ndarray, shape: _Shape) -> dict[str, list[int]]:
@@ -143,8 +165,8 @@ def _shape(lines: Lines) -> _Shape | None:
 
 
 def _tidy(line: list[str]) -> list[str]:
-    cells = [re.sub(_SPOILED, r"\1", cell.strip(SPACES)) for cell in line[:_JUDGED_CELLS]]
-    cells = ["" if cell.lower() in BLANKS else cell for cell in cells]
+    cells = [cell.strip(SPACES) for cell in line[:_JUDGED_CELLS]]
+    cells = ["" if cell.lower() in BLANKS else cell[:-2] if _SPOILED.fullmatch(cell) else cell for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -182,7 +204,7 @@ def _is_label(lines: Lines, place: int) -> bool:
     own, following = _column(lines, place), _column(lines, place + 1)
     if len(own) < 0.9 * len(lines) or not following:
         return False
-    if _share(own, _DATE) > 0.9 or mean(line[place:][:1] == [str(len(line) - place - 1)] for line in lines) > 0.9:
+    if _share(own, _DATE) > 0.9 or fmean(line[place:][:1] == [str(len(line) - place - 1)] for line in lines) > 0.9:
         return True
     if place and _share(_column(lines, place - 1), _DATE) < 0.9 and _share(following, _DATE) < 0.9:
         return False
@@ -194,7 +216,7 @@ def _is_label(lines: Lines, place: int) -> bool:
         return True
     if len(set(own)) == len(own) and len(following) - len(set(following)) >= max(5, len(following) / 20):
         return True
-    return mean(cell in rest for cell in own) < 0.02 and mean(rest[cell] > 1 for cell in following) > 0.5
+    return fmean(cell in rest for cell in own) < 0.02 and fmean(rest[cell] > 1 for cell in following) > 0.5
 
 
 def _column(lines: Lines, place: int) -> list[str]:
@@ -202,7 +224,7 @@ def _column(lines: Lines, place: int) -> list[str]:
 
 
 def _share(cells: list[str], pattern: re.Pattern[str]) -> float:
-    return sum(bool(pattern.fullmatch(cell)) for cell in cells) / max(len(cells), 1)
+    return sum(map(bool, map(pattern.fullmatch, cells))) / max(len(cells), 1)
 
 
 def _shared(column: list[str], cells: Counter[str]) -> float:
@@ -211,7 +233,6 @@ def _shared(column: list[str], cells: Counter[str]) -> float:
 
 
 def _alike(one: list[str], other: list[str]) -> bool:
-    digits = [sum(bool(_DIGIT.search(cell)) for cell in cells) / len(cells) for cells in (one, other)]
     shorter, longer = sorted(sum(map(len, cells)) / len(cells) for cells in (one, other))
     whole = abs(_share(one, _WHOLE) - _share(other, _WHOLE))
-    return max(abs(digits[0] - digits[1]), whole) < 0.6 and longer < 2 * shorter + 2
+    return max(abs(_share(one, _HAS_DIGIT) - _share(other, _HAS_DIGIT)), whole) < 0.6 and longer < 2 * shorter + 2

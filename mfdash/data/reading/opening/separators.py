@@ -10,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mfdash.data.reading.table import HEAD_ROWS
 from mfdash.data.reading.vocabulary import fits
 
 STAND_IN = "\x1f"  # for separators of more than one byte, which Arrow does not take
 # Spaces also occur within titles and names, so they must fit clearly better to be chosen.
 _SEPARATORS = {"::": 1.1, "\t": 1.05, ";": 1.01, ",": 1.0, "|": 0.99, "  ": 0.8, " ": 0.7}
-HEAD_BYTES, HEAD_ROWS = 1 << 16, 200
+HEAD_BYTES = 1 << 16
 
 
 def separator_of(head: str) -> str | None:
@@ -55,7 +56,7 @@ def one_byte(text: bytes, separator: str) -> tuple[bytes, str]:
         return (text, separator) if is_one else (text.replace(separator.encode(), STAND_IN.encode()), STAND_IN)
     text = text.replace(b"\t", separator.encode())
     if re.search(rb"\d-\d\d \d\d:\d\d", text[:HEAD_BYTES]):
-        text = _whole(pc.replace_substring_regex(_cell(text), r"(\d-\d\d) (\d\d:\d\d)", r"\1T\2"))
+        text = pc.replace_substring_regex(_cell(text), r"(\d-\d\d) (\d\d:\d\d)", r"\1T\2")[0].as_py()
     if b'"' in text:  # spaces within quotes are not separators
         parts = text.split(b'"')
         parts[::2] = [re.sub(separator.encode() + b" *", STAND_IN.encode(), part) for part in parts[::2]]
@@ -83,7 +84,3 @@ def _cell(text: bytes) -> pa.Array:
     """The whole text as one value, without a copy, for Arrow's linear-time regular expressions."""
     ends = pa.py_buffer(np.array([0, len(text)], np.int64))
     return pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(text)])
-
-
-def _whole(cell: pa.Array) -> bytes:
-    return cell[0].as_py()

@@ -13,14 +13,13 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from mfdash.data.reading.opening import lists
-from mfdash.data.reading.opening.header import find_header
+from mfdash.data.reading.opening.header import find_header, title_lines
 from mfdash.data.reading.opening.members import Member
 from mfdash.data.reading.options import Options
-from mfdash.data.reading.table import ABOVE, Table, lines_finding, numbered
+from mfdash.data.reading.table import HEAD_ROWS, Table, numbered
 from mfdash.data.source import Limits
 from mfdash.errors import InputError
 
-_HEAD_ROWS = 200
 _SHORT_TEXT, _MOST_SPELLED_OUT = 200, 100_000_000
 
 
@@ -100,7 +99,7 @@ def _table(name: str, sheet: CalamineSheet, options: Options) -> Table:
         if not isinstance(error, ValueError | OverflowError) and not _is_panic(error):
             raise
         raise InputError(f"{name} has a cell that cannot be read, such as a date far outside the calendar.") from None
-    head = [[_text(cell) for cell in row] for row in rows[:_HEAD_ROWS]]
+    head = [[_text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
     lines = np.arange(1, len(rows) + 1, dtype=np.int32)
     if lists.are_lists(head, options):
         table = lists.folded(name, pa.array([[_text(cell) for cell in row] for row in rows]), lines, options)
@@ -109,8 +108,7 @@ def _table(name: str, sheet: CalamineSheet, options: Options) -> Table:
     if start == len(rows):
         raise InputError(f"{name} has a header but no rows.")
     columns = [pa.array([_text(cell) for cell in column], pa.string()) for column in zip(*rows[start:], strict=True)]
-    above = {at: " ".join(row).strip() for at, row in enumerate(head[: start - bool(header)], 1) if any(row)}
-    findings = lines_finding(ABOVE, name, above)
+    findings = title_lines(name, head[: start - bool(header)], lines)
     return Table(name, numbered(columns), header, lines[start:], findings=findings, form="workbook")
 
 
