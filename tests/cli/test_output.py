@@ -99,7 +99,7 @@ def test_lists_that_cannot_fit_in_memory_are_refused_before_they_are_made(tmp_pa
     rows = pd.DataFrame({"user": np.arange(6000) // 2, "item": np.arange(6000) % 2000})
     (model := mfdash.fit(mfdash.read(rows), "popular")).save(tmp_path / "wide.mfdash")
     monkeypatch.setattr("mfdash.api.given.free_memory", lambda: 5e8)
-    monkeypatch.setattr("mfdash.cli.recommend.USERS_A_STEP", 100)
+    monkeypatch.setattr("mfdash.api.mailing.USERS_A_STEP", 100)
     assert main(["recommend", str(tmp_path / "wide.mfdash"), "-n", "1000000000"]) == 2
     assert "3,000 lists of 2,000 items" in capsys.readouterr().err
     with pytest.raises(mfdash.InputError, match="shorter lists"):

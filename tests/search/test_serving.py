@@ -31,7 +31,8 @@ def test_lists_through_any_index_are_nearly_the_real_ones_and_hold_nothing_seen(
     assert served.merge(films.frame, on=["user", "item"]).empty
 
 
-def test_lists_hold_only_what_the_index_offers(film_model):
+def test_lists_hold_only_what_the_index_offers(films):
+    film_model = mfdash.fit(films, "bayes", factors=6, epochs=10)  # in a blend, other signals propose items too
     index = build_index(film_model, "exact")
 
     def odd_only(queries, k):
