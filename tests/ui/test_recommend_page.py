@@ -49,9 +49,9 @@ def test_a_user_gets_their_list_with_reasons_and_waterfalls(workspace, dashboard
         assert all(part in html for part in (escape(entry.title), escape(entry.reason), f"{entry.prediction:.1f}"))
 
     app.button("why-1").click().run()
-    totals = [json.loads(chart.proto.spec)["data"][-1]["text"][-1] for chart in app.get("plotly_chart")]
-    shown = [float(total.removeprefix(" <b>").removesuffix("</b>")) for total in totals]
-    assert shown == pytest.approx([expected["score"][0], expected["prediction"][0]], abs=0.051, rel=0.01)
+    (total,) = [json.loads(chart.proto.spec)["data"][-1]["text"][-1] for chart in app.get("plotly_chart")]
+    assert float(total.removeprefix(" <b>").removesuffix("</b>")) == pytest.approx(expected["prediction"][0], abs=0.051)
+    assert f"A score of {expected['score'][0]:#.3g}" in said(app)
 
 
 def test_filters_what_if_and_why_not_change_the_page(workspace, dashboard, films):
