@@ -70,7 +70,7 @@ def described(data: Dataset, items: pd.DataFrame) -> Dataset:
     spelled = dict(zip(tags.names.str.casefold(), tags.names, strict=True))
     genres = genres.map(lambda name: spelled.setdefault(name.casefold(), name))
     names = tags.names.append(pd.Index(genres, dtype="str")).unique()
-    owner, tag = np.unique(np.int32([len(data.items) + genres.index, names.get_indexer(genres)]), axis=1)
+    owner, tag = np.unique(np.array([len(data.items) + genres.index, names.get_indexer(genres)], np.int32), axis=1)
     was_listed = np.zeros(len(data.items), bool) if data.listed_items is None else data.listed_items
     totals = data.totals and replace(
         data.totals,

@@ -108,8 +108,8 @@ def _counted(data: Dataset, baskets: Baskets) -> tuple[BasketScorer, np.ndarray]
     rarity = np.log1p(len(sizes) / (1 + holders), dtype=np.float32)
     fast, slow = ((0.5 ** np.minimum(ages / days, 50) / np.sqrt(sizes)) @ items for days in (4, 30))
     fast, slow = (one / max(one.sum(), 1e-30) * np.count_nonzero(holders) for one in (fast, slow))
-    trend = np.float32([np.log((fast + FLOOR) / (slow + FLOOR)), (slow + 1e-6) * (holders > 0)])
-    mix = Mix(np.float32(STARTING), np.ones(len(SIGNALS), np.float32))
+    trend = np.array([np.log((fast + FLOOR) / (slow + FLOOR)), (slow + 1e-6) * (holders > 0)], np.float32)
+    mix = Mix(np.array(STARTING, np.float32), np.ones(len(SIGNALS), np.float32))
     return BasketScorer(
         slots, np.zeros((1, 1), np.float32), item_terms(data).matrix, searched, rarity, trend, mix
     ), gram

@@ -136,7 +136,9 @@ class BasketScorer(Scorer):
 
     def _add_own(self, data: Dataset, users: np.ndarray, values: np.ndarray) -> None:
         events, pairs = data.evidence.of(users), data.pairs.of(users)
-        ages = np.maximum(data.now - events.time, 0) / DAY if data.has_dates else np.zeros(len(events))
+        ages = np.zeros(len(events))
+        if events.time is not None and data.has_dates:
+            ages = np.maximum((data.now or 0) - events.time, 0) / DAY
         values[AGAIN] = events.matrix(len(self.slots), (0.5 ** (ages / AGAIN_DAYS)).astype(np.float32)).toarray()
         values[AGAIN] /= np.sqrt(np.maximum(values[AGAIN].max(axis=1, keepdims=True), 1))
         latest = pairs.where(pairs.indptr[1:][pairs.owner] - np.arange(len(pairs)) <= USUAL_ITEMS)

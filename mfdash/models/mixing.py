@@ -21,7 +21,7 @@ class Mix:
     def starting(cls, weights: list[float], values: np.ndarray) -> "Mix":
         """Scaled so that the root mean square of each signal's values is 1."""
         scales = np.sqrt([np.mean(np.square(one), dtype=np.float64) if one.size else 0 for one in values])
-        return cls(np.float32(weights), np.where(scales > 1e-12, scales, 1).astype(np.float32))
+        return cls(np.array(weights, np.float32), np.where(scales > 1e-12, scales, 1).astype(np.float32))
 
     def term(self, signal: int, values: np.ndarray) -> np.ndarray:
         return self.weights[signal] * np.arcsinh(values / self.scales[signal])

@@ -137,7 +137,9 @@ class NewItemScorer(Scorer):
         table[:, ~is_known] = 0
         fame = np.log1p(self.counts, dtype=np.float32)
         fame -= fame[is_known].mean() if is_known.any() else 0
-        return Links(table, np.float32([fame @ regressed, fame @ nearest * (mass + 1) / (mass + 0.1), np.log1p(mass)]))
+        return Links(
+            table, np.array([fame @ regressed, fame @ nearest * (mass + 1) / (mass + 0.1), np.log1p(mass)], np.float32)
+        )
 
     def _table(self, rows: sparse.csr_array, items: np.ndarray) -> np.ndarray:
         links, table = self.links(items), np.empty((rows.shape[0], len(items)), np.float32)
@@ -202,7 +204,7 @@ def new_item_scorer(data: Dataset) -> NewItemScorer:
     users = rng.permutation(np.flatnonzero(data.user_counts))
     sample = users[: 1 + np.searchsorted(data.user_counts[users].cumsum(), TOUCHES)]
     touches = scaled_touches(data, DAMPING, plain)[sample]
-    unscaled = Mix(np.float32(STARTING), np.ones(len(STARTING), np.float32))
+    unscaled = Mix(np.array(STARTING, np.float32), np.ones(len(STARTING), np.float32))
     scorer = NewItemScorer(terms_and_eras(data), data.item_counts, touches, taste, unscaled)
     items = rng.permutation(np.flatnonzero(data.item_counts))
     size = max(1, min(len(items) // 10, HIDDEN_ITEMS, 4 * scorer._width))
@@ -223,4 +225,4 @@ def _hiding(scorer: NewItemScorer, data: Dataset, hidden: np.ndarray) -> tuple[n
     rows = without._rows(Histories.of(data, users))
     rows = (rows * np.sqrt(data.user_counts / np.maximum(data.user_counts - hidden_counts, 1))[users, None]).tocsr()
     values = without.values(rows.astype(np.float32), without._links(hidden))
-    return np.float32(np.broadcast_arrays(*values)), has[users].toarray() > 0
+    return np.array(np.broadcast_arrays(*values), np.float32), has[users].toarray() > 0

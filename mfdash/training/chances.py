@@ -71,8 +71,9 @@ class Evidence:
         taste = RidgeSvd.of(decompose(data, RANK, 0.25, Weighting(), seed=0), RANK, 0.3, 0.0, Weighting())
         weights = (one.astype(np.float32) * taste.damping[pairs.item] for one in (np.ones(len(pairs)), times[1] ** 0.5))
         queries = tuple(parallel.product(pairs.matrix(items, one), taste.basis) for one in weights)
-        tables = (one.astype(np.float32) for one in (of_users, np.log(np.column_stack([*shares, again])), of_pairs))
-        return cls(pairs, *tables, queries, taste.item_vectors, shares[1])
+        of_items = np.log(np.column_stack([*shares, again]))
+        of_users, of_items, of_pairs = (one.astype(np.float32) for one in (of_users, of_items, of_pairs))
+        return cls(pairs, of_users, of_items, of_pairs, queries, taste.item_vectors, shares[1])
 
     def features(self, user: np.ndarray, item: np.ndarray, entry: np.ndarray | None = None) -> np.ndarray:
         """With each pair's `entry`, for items that the users have."""
