@@ -230,8 +230,9 @@ class Experiment:
         sentences, (random, usual) = {}, (entry.scores.figures for entry in entries)
         for metric in (name for name in ("ndcg", "rmse") if random.get(name) and usual.get(name)):
             change, label = random[metric] / usual[metric] - 1, method.label_of(metric, self.k)
-            looks = "better" if (change < 0) == (metric == "rmse") else "worse"
-            sentences[metric] = f"A random split makes {label} look {abs(change):.0%} {looks}."
+            looks = f"{abs(change):.0%} {'better' if (change < 0) == (metric == 'rmse') else 'worse'}"
+            looks = "about the same" if abs(change) < 0.01 else looks
+            sentences[metric] = f"A random split makes {label} look {looks}."
         return sentences
 
     def _tested_on(self, rows: str | None = None) -> str:

@@ -137,8 +137,8 @@ def _cells(table: pd.DataFrame, k: int) -> list[list[tuple[str, bool]]]:
     """The header and the rows: each cell's text, and whether it is the best of its column."""
     names = table["model"] + (np.where(table["stopped"], " (stopped)", "") if "stopped" in table else "")
     columns = {"Model": [(name, False) for name in names]}
-    if "lists" in table:
-        columns["Lists made by"] = [(name, False) for name in table["lists"].fillna("itself")]
+    if "lists" in table and "ndcg" in table:
+        columns["Lists made by"] = [(name, False) for name in table["lists"].fillna("itself").mask(table["ndcg"].isna(), "–")]
     for name in (name for name in METRIC_NAMES if name in table):
         means, spreads = table[name], table.get(f"{name}_std", table[name] * np.nan)
         best = means.min() if name in LOWER_IS_BETTER else means.max()
