@@ -28,7 +28,7 @@ def test_compare_prints_a_table_and_a_verdict(capsys):
     assert main(["compare", "ratings.csv", "--models", "als"]) == 0
     printed = capsys.readouterr().out
     assert "item neighbours" in printed
-    assert "Predicted ratings: als beats biases alone" in printed
+    assert "Predicted ratings: als beats item neighbours" in printed
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_a_comparison_has_every_baseline_and_agrees_with_train():
     assert table.rmse["svd"] == mfdash.train(data, "svd").metrics["rmse"]
 
 
-@pytest.mark.parametrize(("kind", "rungs"), [("ratings", 7), ("events", 3)])
+@pytest.mark.parametrize(("kind", "rungs"), [("ratings", 7), ("events", 5)])
 def test_the_ladder_climbs(kind, rungs):
     result = mfdash.compare(generate(users=300, items=200, ratings=12_000, kind=kind).data, ladder=True)
     assert len(result.table) == len(result.verdict) + 1 == rungs
