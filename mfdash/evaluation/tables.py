@@ -138,7 +138,9 @@ def _cells(table: pd.DataFrame, k: int) -> list[list[tuple[str, bool]]]:
     names = table["model"] + (np.where(table["stopped"], " (stopped)", "") if "stopped" in table else "")
     columns = {"Model": [(name, False) for name in names]}
     if "lists" in table and "ndcg" in table:
-        columns["Lists made by"] = [(name, False) for name in table["lists"].fillna("itself").mask(table["ndcg"].isna(), "–")]
+        columns["Lists made by"] = [
+            (name, False) for name in table["lists"].fillna("itself").mask(table["ndcg"].isna(), "–")
+        ]
     for name in (name for name in METRIC_NAMES if name in table):
         means, spreads = table[name], table.get(f"{name}_std", table[name] * np.nan)
         best = means.min() if name in LOWER_IS_BETTER else means.max()
