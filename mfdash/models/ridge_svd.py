@@ -89,7 +89,7 @@ class RidgeSvd(VectorScorer):
     @cached_property
     def is_linked(self) -> np.ndarray:
         """A mask of the items that say something of others."""
-        return self.basis.any(axis=1)
+        return np.asarray(self.basis.any(axis=1))
 
     def parts(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:
         entries, indptr = histories.pairs.entries_of(owner)

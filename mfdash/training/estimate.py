@@ -128,7 +128,7 @@ def _signals(data: Dataset, plan: Settings, tuned_rows: int, fits: int) -> Cost:
     events, items, usable = len(data.evidence), data.active_items, usable_signals(data, plan)
     share = tuned_rows / len(data)
     judged = share * data.active_users
-    if plan.horizon and data.last_times is not None:
+    if plan.horizon and data.now and data.last_times is not None:
         judged = share * np.count_nonzero(data.last_times[:-1][data.user_counts > 0] > data.now - plan.horizon * DAY)
     folds = 0 if not share else int(np.clip(np.ceil(USERS[1] / max(judged, 1)), 1, MOST_FOLDS[str(plan.holdout)]))
     folds = min(folds, max(1, CHEAP_ROWS // max(tuned_rows, 1)))
