@@ -5,7 +5,7 @@ import weakref
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import ANONYMOUS_FROM, Dataset, exact
+from mfdash.data.dataset import Dataset, exact
 from mfdash.data.ids import shortened
 from mfdash.memo import public
 from mfdash.models.model import Model
@@ -53,11 +53,10 @@ def common_genres(data: Dataset) -> list[str]:
     return sorted(data.item_tags.names[pd.Series(data.item_tags.tag).value_counts().index[:MOST_TAGS]])
 
 
-def common_attributes(data: Dataset, may_be_rare: bool) -> list[str]:
-    """What a rare attribute does to a list could give away the histories of the few who have it."""
+def common_attributes(data: Dataset) -> list[str]:
     owners = np.bincount(data.user_tags.tag, minlength=len(data.user_tags))
     common = np.argsort(-owners, kind="stable")[:MOST_TAGS]
-    return data.user_tags.names[np.sort(common[owners[common] >= (1 if may_be_rare else ANONYMOUS_FROM)])].to_list()
+    return data.user_tags.names[np.sort(common[owners[common] > 0])].to_list()
 
 
 @public

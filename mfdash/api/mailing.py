@@ -52,7 +52,7 @@ class Mailing:
 
 
 @dataclass(frozen=True)
-class Cost:
+class RulesCost:
     """In hits for each 100 users: picks that they are expected to take, with a mail or without."""
 
     without: float  # from lists with no rules
@@ -119,7 +119,7 @@ def control_group(users: pd.Index, share: float, seed: int = 0) -> np.ndarray:
     return lots / 2.0**64 < share
 
 
-def cost(model: Model, users: Any = None, n: int | None = None, rules: Rules | None = None) -> Cost | None:
+def cost(model: Model, users: Any = None, n: int | None = None, rules: Rules | None = None) -> RulesCost | None:
     """On a sample of the users. None where the data is too thin to give chances. A new item counts for no hit."""
     data, rules = model.data, model.rules if rules is None else rules
     people = np.flatnonzero(data.user_counts) if users is None else encode(data.users, as_text(users).unique())
@@ -136,7 +136,7 @@ def cost(model: Model, users: Any = None, n: int | None = None, rules: Rules | N
     obeying, words = hits(rules), {name: said for name, said in described(rules).items() if name != "n"}
     changes = [obeying - hits(replace(rules, **{name: None})) for name in words]
     by_rule = pd.DataFrame({"rule": list(words), "words": list(words.values()), "change": changes})
-    return Cost(hits(NO_RULES), obeying, by_rule, len(people), period_of(chances))
+    return RulesCost(hits(NO_RULES), obeying, by_rule, len(people), period_of(chances))
 
 
 def _short(model: Model, users: pd.Index, lengths: np.ndarray, n: int, filters: Filters) -> pd.DataFrame:

@@ -54,11 +54,10 @@ def show(model: Recommender) -> None:
         kinds = suspects["suspicion"].value_counts()
         chart = plots.bars(kinds.index.str.capitalize(), kinds.to_numpy(), "Raters", style=",")
         charts.show(chart.update_traces(marker_color=charts.RED).update_layout(height=300), "kinds", "Suspects by kind")
-    if state.shows_users():
-        with st.card("The suspects", icon=":material/policy:", caption="Untick any whom you trust"):
-            chosen = _choose(model, suspects)
-            if not state.read_only():
-                _retrain(model, chosen)
+    with st.card("The suspects", icon=":material/policy:", caption="Untick any whom you trust"):
+        chosen = _choose(model, suspects)
+        if not state.read_only():
+            _retrain(model, chosen)
 
 
 def _confidence(raters: pd.DataFrame, suspects: pd.Series) -> None:
@@ -71,7 +70,7 @@ def _confidence(raters: pd.DataFrame, suspects: pd.Series) -> None:
     }
     for name, marker in marks.items():
         if len(rows := raters[kinds == name].sample(frac=1, random_state=0).head(MOST_POINTS)):
-            ids = [f"User {text.hover(user)}" for user in rows["user"]] if state.shows_users() else None
+            ids = [f"User {text.hover(user)}" for user in rows["user"]]
             chart.add_scatter(
                 x=rows["ratings"], y=rows["weight"], mode="markers", name=name, marker=marker, hovertext=ids
             )

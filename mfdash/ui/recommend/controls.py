@@ -56,7 +56,7 @@ def picks(model: Model, name: str, label: str, suggest: bool = False) -> dict[st
 
 
 def attributes(data: Dataset, name: str, label: str) -> list[str]:
-    offered = browsing.common_attributes(data, may_be_rare=state.shows_users())
+    offered = browsing.common_attributes(data)
     return saved.drafted(st.multiselect, label, name, [], offered) if offered else []
 
 

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from mfdash.api.mailing import Cost, Mailing, cost
+from mfdash.api.mailing import Mailing, RulesCost, cost
 from mfdash.api.recommender import Recommender
 from mfdash.api.search import FOR_USER
 from mfdash.api.tables import fits_excel
@@ -123,7 +123,7 @@ def _most_listed(lists: pd.DataFrame) -> None:
         st.caption("Postage or fees among your items? Leave them out on the Data page, and train again.")
 
 
-def _cost(found: Cost) -> None:
+def _cost(found: RulesCost) -> None:
     with st.card(
         "What the rules cost", icon=":material/balance:", caption=f"Estimated on {text.count(found.users, 'user')}"
     ):

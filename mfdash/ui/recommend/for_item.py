@@ -8,7 +8,7 @@ from mfdash.api import browsing
 from mfdash.api.neighbours import FOR_USERS_LISTS
 from mfdash.api.recommender import Recommender
 from mfdash.api.search import SIMILAR_ITEMS
-from mfdash.ui import downloads, pickers, state, text
+from mfdash.ui import downloads, pickers, text
 from mfdash.ui.recommend import rows, saved
 from mfdash.ui.recommend.rules import Toolbar
 from mfdash.ui.search import switch
@@ -33,7 +33,7 @@ def show(recommender: Recommender) -> None:
         answer.markdown(f"Nobody has {title} beside another item, so these are the best sellers.")
     else:
         answer.markdown(f"The item most like {title} is {nearest}.")
-    has_users = state.shows_users() and data.has_rows
+    has_users = data.has_rows
     with bar.buttons:
         downloads.table("Similar items", "similar.csv", lambda: similar)
         if has_users:

@@ -20,7 +20,7 @@ COLOURS = (charts.BLUE, charts.GREY, charts.BROWN)
 
 
 @dataclass(frozen=True)
-class Finding:
+class KeptWorth:
     """A result that is kept with the run."""
 
     about: str
@@ -28,7 +28,7 @@ class Finding:
     table: str  # JSON
 
     @classmethod
-    def of(cls, about: str, found: worth.Backtest | worth.Effect) -> "Finding":
+    def of(cls, about: str, found: worth.Backtest | worth.Effect) -> "KeptWorth":
         return cls(about, found.verdict, found.table.to_json(orient="table", index=False))
 
     @property
@@ -59,10 +59,10 @@ def show(recommender: Recommender) -> None:
     )
 
 
-def _backtest(recommender: Recommender, bar: Toolbar) -> Finding | None:
+def _backtest(recommender: Recommender, bar: Toolbar) -> KeptWorth | None:
     workspace, run, options = state.workspace(), saved.run_id(), bar.options
     about = ", ".join(described(bar.rules).values()) or "none"
-    found, job = saved.record("backtest", Finding, inherited=True), jobs.latest(JOB, run)
+    found, job = saved.record("backtest", KeptWorth, inherited=True), jobs.latest(JOB, run)
     if found:
         table = found.frame
         charts.show(_by_window(table), "worth-backtest", "What each kind of list matched, by window")
@@ -77,7 +77,7 @@ def _backtest(recommender: Recommender, bar: Toolbar) -> Finding | None:
         jobs.progress(job)
 
     def work(monitor: Monitor) -> None:
-        workspace.attach(run, "backtest", Finding.of(about, recommender.worth(monitor=monitor, **options)))
+        workspace.attach(run, "backtest", KeptWorth.of(about, recommender.worth(monitor=monitor, **options)))
 
     label, is_free = "Backtest again" if found else "Backtest", not (state.read_only() or (job and job.active))
     if is_free and st.button(label, icon=":material/play_arrow:", type="secondary" if found else "primary"):
@@ -86,8 +86,8 @@ def _backtest(recommender: Recommender, bar: Toolbar) -> Finding | None:
     return found
 
 
-def _effect(recommender: Recommender) -> Finding | None:
-    data, found, mail = recommender.model.data, saved.record("effect", Finding), saved.record("mail", SentMail)
+def _effect(recommender: Recommender) -> KeptWorth | None:
+    data, found, mail = recommender.model.data, saved.record("effect", KeptWorth), saved.record("mail", SentMail)
     if found:
         table = found.frame
         charts.show(_differences(table), "worth-effect", "The model's lists against the simple rule's, with intervals")
@@ -113,7 +113,7 @@ def _effect(recommender: Recommender) -> Finding | None:
         ):
             groups = pd.Series(mail.groups, mail.users)
             result = worth.effect(recommender.model, groups, file, since.strip() or None, state.file_limits())
-            saved.keep("effect", Finding.of(f"From {mail.name} and {file.name}.", result))
+            saved.keep("effect", KeptWorth.of(f"From {mail.name} and {file.name}.", result))
             controls.uploaded("orders")
     return found
 
