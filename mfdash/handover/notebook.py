@@ -25,7 +25,7 @@ MOST_SENTENCES = 4
 Chart = tuple[str, str, go.Figure]  # its name, its title, and itself
 
 
-class Card(NamedTuple):
+class NotebookCard(NamedTuple):
     title: str
     subtitle: str
     figures: list[tuple[str, str, str]]  # a label, a figure, and what to set it beside
@@ -51,12 +51,12 @@ def charts(what: Any) -> dict[str, go.Figure]:
 
 
 @singledispatch
-def _card(what: Any) -> Card:
+def _card(what: Any) -> NotebookCard:
     raise TypeError(type(what))
 
 
 @_card.register
-def _(data: Dataset) -> Card:
+def _(data: Dataset) -> NotebookCard:
     counts = {
         data.kind.capitalize(): len(data.log) or len(data),
         "Users": data.active_users,
@@ -68,11 +68,11 @@ def _(data: Dataset) -> Card:
     dates = " to ".join(f"{date.day} {date:%b %Y}" for date in data.dates or ())
     views = (data_figures.values, data_figures.long_tail) if data.has_rows and len(data.rated()) else ()
     sentence = " ".join(view(data)[0] for view in views)
-    return Card(data.name, dates, figures, [sentence], (".frame", ".events", ".charts()", "mfdash.train(data)"))
+    return NotebookCard(data.name, dates, figures, [sentence], (".frame", ".events", ".charts()", "mfdash.train(data)"))
 
 
 @_card.register
-def _(recommender: Recommender) -> Card:
+def _(recommender: Recommender) -> NotebookCard:
     model, data = recommender.model, recommender.model.data
     name, settings = str(model.settings.model), model.settings
     figures = [("Users", f"{data.active_users:,}", ""), ("Items", f"{data.active_items:,}", "")]
@@ -82,11 +82,11 @@ def _(recommender: Recommender) -> Card:
     figures += [(f"Test {method.label_of(metric)}", f"{model.metrics[metric]:.3f}", "") for metric in tested]
     sentences = [PRESETS[name].advice] + ["It has not been tested: mfdash.train does that."] * (not model.metrics)
     calls = (".recommend()", ".explain(user, item)", ".similar(item)", ".charts()", ".save(path)")
-    return Card(name, f"a model of {data.name}", figures, sentences, calls, style.colour(name))
+    return NotebookCard(name, f"a model of {data.name}", figures, sentences, calls, style.colour(name))
 
 
 @_card.register
-def _(result: Result) -> Card:
+def _(result: Result) -> NotebookCard:
     run = result.run
     figures = [
         (one.label, f"{one.figure:.{one.digits}f}", f"{one.rule}: {one.theirs:.{one.digits}f}")
@@ -96,13 +96,15 @@ def _(result: Result) -> Card:
     subtitle = f"on {run.model.data.name}" + f", tested on {method.describe(run.split)}" * (run.scores is not None)
     sentences = [result.stopped] * run.stopped + result.verdict[:MOST_SENTENCES]
     calls = (".model", ".metrics", ".verdict", ".charts()")
-    return Card(method.name_of(run), subtitle, figures, sentences, calls, style.colour(run.model.settings.model))
+    return NotebookCard(
+        method.name_of(run), subtitle, figures, sentences, calls, style.colour(run.model.settings.model)
+    )
 
 
 @_card.register
-def _(comparison: Comparison) -> Card:
+def _(comparison: Comparison) -> NotebookCard:
     calls = (".table", ".verdict", ".charts()", ".export(path)")
-    return Card("Comparison", f"on {comparison.tested_on}", [], comparison.verdict[:MOST_SENTENCES], calls)
+    return NotebookCard("Comparison", f"on {comparison.tested_on}", [], comparison.verdict[:MOST_SENTENCES], calls)
 
 
 @singledispatch

@@ -28,7 +28,7 @@ def numbers(table: Table, name: str) -> np.ndarray | None:
     """The sample's numbers, if it holds little else."""
     cells = filled(table, name)
     # Words are slow to try as numbers. The first pattern is only a quicker way to the second's answer.
-    if all(cells.str.match(start).mean() < 0.5 for start in (r"-?\d", r"\PL{0,2}[A-Z]{0,3}\PL{0,2}\pN")):
+    if all(matching(cells, f"^{start}").mean() < 0.5 for start in (r"-?\d", r"\PL{0,2}[A-Z]{0,3}\PL{0,2}\pN")):
         return None
     found = as_numbers(cells)
     return found[~np.isnan(found)] if len(found) and np.isnan(found).mean() < 0.35 else None
