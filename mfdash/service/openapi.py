@@ -1,11 +1,11 @@
 """The OpenAPI description, made from the table of calls and the shapes that check their bodies."""
 
 import re
-from importlib.metadata import version
 from typing import Any
 
 from pydantic import TypeAdapter
 
+from mfdash import __version__
 from mfdash.service.calls import Call
 from mfdash.service.parameters import DESCRIBED
 
@@ -29,7 +29,7 @@ def description(calls: list[Call]) -> dict[str, Any]:
         paths.setdefault(call.path.replace(":path", ""), {})[call.method.lower()] = _operation(call, schemas)
     return {
         "openapi": "3.1.0",
-        "info": {"title": "mfdash", "version": version("mfdash"), "summary": "The core of Gorse's REST API."},
+        "info": {"title": "mfdash", "version": __version__, "summary": "The core of Gorse's REST API."},
         "security": [{"key": []}],
         "paths": paths,
         "components": {

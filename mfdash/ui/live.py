@@ -4,6 +4,7 @@ import streamlit as st
 
 from mfdash.service.examples import examples
 from mfdash.ui import downloads, state, text
+from mfdash.ui.recommend import saved
 
 FILE = "live.mfdash"
 LANGUAGES = {"curl": "bash", "Python": "python", "JavaScript": "javascript"}
@@ -13,11 +14,11 @@ def offer() -> None:
     """Not on a shared link, whose visitor gets no model file."""
     if state.read_only() or not state.visit().run:
         return
-    run = state.require_run()
-    found = examples(run.model, FILE)
+    ruled = saved.with_rules()
+    found = examples(ruled.model, FILE)
     with st.expander("Go live: serve this model to your site", icon=":material/rocket_launch:"):
         st.markdown("**1. Start the service** in the folder that you save the model to.")
-        downloads.record(f"Download {FILE}", FILE, run.model, appendix=run)
+        downloads.record(f"Download {FILE}", FILE, ruled.model, appendix=ruled.run)
         st.code(found.serve, "bash", wrap_lines=True)
         st.caption("It prints a key for your calls. To choose your own, set `MFDASH_API_KEY` first.")
         st.markdown("**2. Call it** from your site's server, with that key in `MFDASH_API_KEY`. Gorse's clients work.")
@@ -25,7 +26,7 @@ def offer() -> None:
             tab.code(calls, LANGUAGES[name], wrap_lines=True)
         if found.counting:
             st.caption(f"The types of feedback that count: {text.literal(', '.join(found.counting))}.")
-        if run.model.data.has_rows:
+        if ruled.model.data.has_rows:
             st.markdown("**3. Refresh it every night** from your whole export, old rows and new.")
             st.code(found.refresh, "bash", wrap_lines=True)
             st.caption("It backtests before it replaces the file, and the service takes up the new model by itself.")
