@@ -160,4 +160,4 @@ def attributes(data: Dataset, given: Any) -> np.ndarray:
 
 
 def attribute_names(given: Mapping[str, Any]) -> list[str]:
-    return [f"{name}: {one}" for name, said in given.items() for one in ([said] if np.isscalar(said) else said)]
+    return [f"{name}: {one!s}" for name, said in given.items() for one in ([said] if np.isscalar(said) else said)]

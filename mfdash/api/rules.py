@@ -147,7 +147,7 @@ def _value(data: Dataset, name: str, value: Any, strict: bool) -> Any:
             raise InputError(f'seen must be False, True or "only", not {value!r}.')
         return "only" if value == "only" else bool(value)
     if name == "variety":
-        if not isinstance(value, numbers.Real) or not 0 <= value <= 1:
+        if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
             raise InputError(f"variety must be a number from 0 to 1, not {value!r}.")
         return float(value)
     if isinstance(value, Sent):
@@ -170,7 +170,7 @@ def _known(data: Dataset, name: str, names: pd.Index, strict: bool) -> pd.Index:
 def _boosts(data: Dataset, given: Any) -> dict[str, float]:
     factors = dict(given) if isinstance(given, Mapping) else dict.fromkeys(as_text(given), 3.0)
     for item, factor in factors.items():
-        if not isinstance(factor, numbers.Real) or not 1 / MOST_BOOST <= factor <= MOST_BOOST:
+        if not isinstance(factor, numbers.Real) or not 1 / MOST_BOOST <= float(factor) <= MOST_BOOST:
             raise InputError(f"The boost of {item!r} must be from {1 / MOST_BOOST:g} to {MOST_BOOST}, not {factor!r}.")
     return dict(zip(_known(data, "boost", as_text(list(factors)), True), map(float, factors.values()), strict=True))
 

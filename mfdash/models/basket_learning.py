@@ -69,15 +69,15 @@ def baskets_of(data: Dataset) -> Baskets:
             own = own.where(is_late & ~(own.value < middle))
         user, item, time = own.owner, own.item, own.time
         begins = np.diff(user, prepend=-1) != 0
-        number = np.cumsum(begins | (np.diff(time, prepend=0) != 0) if unit == "moment" else begins) - 1
+        number = np.cumsum(begins if time is None or unit != "moment" else begins | (np.diff(time, prepend=0) != 0)) - 1
     count = int(number.max(initial=-1)) + 1
     users, times = np.zeros(count, np.int32), np.zeros(count, np.int64)
-    users[number], times[number] = user, 0 if time is None else np.minimum(time, data.now)
+    users[number], times[number] = user, 0 if time is None else np.minimum(time, data.now or 0)
     items = sparse.csr_array((np.ones(len(item), np.float32), (number, item)), (count, len(data.items))).sign()
     # Steps are counted apart for each user, so they say nothing of which user's basket came first.
     order = np.lexsort((np.random.default_rng(0).random(count), times * data.has_dates))
     pairs = (np.diff(items.indptr)[order][::-1].astype(np.float64) ** 2).cumsum()
-    return Baskets(items, users, times).take(order[-max(1, np.searchsorted(pairs, MOST_PAIRS)) :])
+    return Baskets(items, users, times).take(order[-max(1, int(np.searchsorted(pairs, MOST_PAIRS))) :])
 
 
 @public

@@ -91,7 +91,7 @@ def users(recommender: Recommender) -> tuple[pd.Index, tuple]:
             uploaded("users")
     named = saved.record("recipients", Recipients) or Recipients()
     key = (*wanted, segment_count(), None if named.ids is None else named)
-    chosen = state.memo(("users", key), lambda: recommender.segment(wanted, key[-2]))
+    chosen = state.memo(("users", key), lambda: recommender.segment(wanted, segment_count()))
     if named.ids is None:
         return chosen, key
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -38,7 +38,7 @@ def show(recommender: Recommender) -> None:
     if users.empty:
         answer.markdown("There is nothing to list. No user is chosen.")
         return
-    make = partial(recommender.mailing, control=control, index=index, **bar.options)
+    make: Callable[..., Mailing] = partial(recommender.mailing, control=control, index=index, **bar.options)
     key = ("mailing", bar.rules, who, control, index and (index.name, index.effort))
     with answer:
         whole = _whole(partial(make, users), len(users), key)

@@ -89,8 +89,8 @@ class Toolbar:
             if file := controls.upload("Leave out what was sent before", "sent", hint):
                 self.change(sent=id_files.read_sent([*filter(None, [rules.sent]), file], data, controls.FILE_LIMITS))
                 controls.uploaded("sent")
-        if rules.sent:
-            self._removable("sent", " ".join(state.memo(rules.sent, lambda: id_files.misfits(rules.sent, data))))
+        if sent := rules.sent:
+            self._removable("sent", " ".join(state.memo(sent, lambda: id_files.misfits(sent, data))))
 
     def change(self, **changes: Any) -> None:
         saved.keep_rules(changed(self.data, self.rules, **changes))
@@ -137,7 +137,7 @@ class Toolbar:
             self._rule("genres", chosen, st.multiselect, "Genres", options=options, placeholder="Any")
         if "variety" not in ignored:
             hint = "Higher values push down items that are like those above them."
-            scale = {"min_value": 0.0, "max_value": 1.0, "step": 0.1, "format": "%.1f"}
+            scale: dict[str, Any] = {"min_value": 0.0, "max_value": 1.0, "step": 0.1, "format": "%.1f"}
             self._rule("variety", rules.variety or 0.0, st.slider, "Variety", help=hint, **scale)
         if "seen" not in ignored and (data.has_rows or not state.shows_users()):
             choices = {"options": list(SEEN.values()), "required": True}
