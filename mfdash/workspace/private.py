@@ -31,7 +31,7 @@ class PrivateDataset(Dataset):
     def require_rows(self) -> Any:
         raise NoHistoriesError(PRIVATE)
 
-    user = item = value = property(require_rows)  # type: ignore[assignment]
+    user = item = value = property(require_rows)
 
 
 def without_users(run: Run) -> Run:
