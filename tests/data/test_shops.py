@@ -369,3 +369,16 @@ def test_google_analytics_events(lines, upload):
     data = read(upload(table.to_csv(index=False)))
     assert (set(data.users), set(data.items)) == (set(table["user_pseudo_id"][has_item]), set(lines["sku"][has_item]))
     assert data.events["value"].sum() == (event == "view_item").sum() + 5 * (event == "purchase").sum()
+
+
+def test_only_the_state_of_the_order_itself_can_void_a_line(lines):
+    table = lines[["order", "buyer", "sku", "quantity"]].assign(
+        status="not refunded", subscription_status=np.where(lines["void"], "cancelled", "active"), return_count=1
+    )
+    assert read_with_report(table)[0].events["value"].sum() == lines["quantity"].sum()
+
+
+def test_a_refunded_quantity_is_taken_off_an_item_packed_in_a_cell(lines):
+    table = woocommerce_by_order(lines.assign(quantity=3))
+    table["line_items"] = table["line_items"].str.replace("|total", "|refunded_qty:-1|total")
+    assert set(read(table).events["value"]) == {2}

@@ -102,13 +102,18 @@ _COLUMNS = {
         f"{_COUNT} (played|sold|ordered|purchased|bought|watched|forever|commandee|vendue)|order(ed)? quantity",
         "weight|amount|(is )?(clicked|click|purchased|bought|viewed|watched|played)",
     ],
-    "returned": [f"(item )?({_COUNT} (returned|refunded|cancell?ed)|(returned?|refunded|cancell?ed) {_COUNT})"],
+    "returned": [
+        "(item )?((qty|quantity) (returned|refunded|cancell?ed)|(return(ed)?|refunded|cancell?ed) (qty|quantity))"
+    ],
     "value": ["values?|val|r|y|label|wert|valeur|valor"],
     "event": [
         "(event|action|behaviou?r|interaction|activity|feedback) ?(type|name)?|行为(类型)?",
         "(transaction )?type|verb|status",
     ],
-    "status": [f"({_ORDER}|financial|payment) ?{_STATUS}|{_STATUS} {_OF}{_ORDER}", f"(.+ )?{_STATUS}"],
+    "status": [
+        f"({_ORDER}|financial|payment) ?{_STATUS}|{_STATUS} {_OF}{_ORDER}",
+        f"((fulfill?ment|delivery|shipping|shipment|line) )?{_STATUS}",
+    ],
     "cancelled": [
         f"(is |{_ORDER} )?(cancell?ed|refunded|returned|void(ed)?)( at| on| date| flag)?|cancel(lation)? date"
         "|is (return|refund)"
@@ -296,7 +301,7 @@ def are_events(sample: pd.Series) -> bool:
 # States of an order. A refund in part leaves it standing, since the file does not say which line was refunded.
 
 _VOID = re.compile(
-    r"(?!.*\bpartial(ly)?\b)(.* )?"
+    r"(?!.*\b(partial(ly)?|not|no|teilweise|partiellement|parcialmente)\b)(.* )?"
     + _any(
         "cancell?ed cancel cancellation refund(ed)? returned void(ed)? failed declined rejected expired fraud draft "
         "trash(ed)? abandoned unavailable charge_back storniert erstattet annulee? remboursee? cancelad[oa] "
@@ -309,7 +314,8 @@ _STANDING = re.compile(
     "(.* )?"
     + _any(
         "paid unpaid pending authori[sz]ed completed? processing hold holded shipped delivered invoiced approved "
-        "fulfilled unfulfilled confirmed closed received dispatched partial(ly)? success(ful)? new created"
+        "fulfilled unfulfilled confirmed closed received dispatched partial(ly)? success(ful)? new created "
+        "not_(refunded|returned|cancell?ed)"
     )
     + "( .*)?"
 )
@@ -346,11 +352,11 @@ _SUMMARY = re.compile(_any("(grand|sub)_totals? totals? sum summe gesamt(summe)?
 CHARGE_WORD = _any(
     "postage carriage shipping delivery freight handling fees? charges? surcharge commission discounts? coupon "
     "adjust(ments?)? manual tips? gratuity tax vat rounding donation insurance protection samples versand(kosten)? "
-    "porto rabatt pfand livraison envio"
+    "custom_amount porto rabatt pfand livraison envio"
 )
 _BESIDE_CHARGE = _any(
     "bank amazon dotcom paypal card service standard express next day international extra bad debt order package gift "
-    "wrap(ping)? and of for de frais gastos custom amount costs? sales flat rate free local"
+    "wrap(ping)? and of for de frais gastos amount costs? sales flat rate free local"
 )
 _EITHER = f"(?:{_BESIDE_CHARGE}|{CHARGE_WORD})"
 _CHARGE_LINE = re.compile(rf"(?=.*\b{CHARGE_WORD}\b){_EITHER}( {_EITHER}| \d+){{0,6}}|\w+ commission")

@@ -246,11 +246,11 @@ def _remark(table: Table, schema: Schema, options: Options) -> None:
     for role in ("user", "item"):
         if joined := table.respelled.get(schema.roles[role]):
             table.notes.append(
-                f"These {role}s are written in several ways, which differ only in spaces, in how accents are stored, "
-                f"or in an email's capitals. Each counts as one: {named(joined, 5)}."
+                f"Of the {role}s, {len(joined):,} came in several ways that differ only in spaces, in how accents are "
+                "stored, or in an email's capitals. Each counts as one."
             )
-    if schema.kind == "events" and "order" in schema.roles and not options.like and options.status is None:
-        for name in [] if schema.known else schema.unused[:100]:
+    if schema.kind == "events" and "order" in schema.roles and not (options.like or options.status or schema.known):
+        for name in schema.unused[:100]:
             if void_share(table.sample(name)) > 0:
                 table.warnings.append(
                     f"The column {name!r} says that some lines were cancelled or returned, but it is left out. To skip "
