@@ -109,7 +109,9 @@ def magento(lines):
             "sku": lines["sku"],
             "name": lines["name"],
             "weight": 0.4,
-            "qty_ordered": (lines["quantity"] + 1).map("{:.4f}".format),
+            "qty_ordered": (lines["quantity"] + 1 + lines["product"] % 2).map("{:.4f}".format),
+            "qty_returned": 1,
+            "qty_canceled": lines["product"] % 2,
             "qty_refunded": np.where(lines["void"] & (lines["order"] % 2 == 1), lines["quantity"] + 1, 1),
             "price": lines["price"],
         }

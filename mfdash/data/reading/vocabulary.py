@@ -102,9 +102,8 @@ _COLUMNS = {
         f"{_COUNT} (played|sold|ordered|purchased|bought|watched|forever|commandee|vendue)|order(ed)? quantity",
         "weight|amount|(is )?(clicked|click|purchased|bought|viewed|watched|played)",
     ],
-    "returned": [
-        "(item )?((qty|quantity) (returned|refunded|cancell?ed)|(return(ed)?|refunded|cancell?ed) (qty|quantity))"
-    ],
+    "returned": [f"(item )?((qty|quantity) {how}|{how} (qty|quantity))" for how in ("refunded", "return(ed)?")],
+    "unsent": ["(item )?((qty|quantity) cancell?ed|cancell?ed (qty|quantity))"],
     "value": ["values?|val|r|y|label|wert|valeur|valor"],
     "event": [
         "(event|action|behaviou?r|interaction|activity|feedback) ?(type|name)?|行为(类型)?",

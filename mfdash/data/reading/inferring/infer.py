@@ -237,7 +237,8 @@ def _with_facts(table: Table, schema: Schema, before: Schema | None) -> Schema:
         if contents.follows(table, name, schema.roles[role])
     }
     if schema.kind == "events" and "value" in schema.roles:
-        facts |= dict.fromkeys(ranked(schema.unused, "returned"), "returned")
+        # What came back was also refunded, so only one such column counts.
+        facts |= dict.fromkeys(ranked(schema.unused, "returned")[:1] + ranked(schema.unused, "unsent")[:1], "returned")
     return replace(schema, facts=facts)
 
 
