@@ -60,7 +60,7 @@ def refresh(
     test = TestSet.of(data, split)
     if test.usable and len(test.new.users):
         with monitor.part(0, 0.8):
-            run, loses = _backtested(old, test, monitor, outcome.sentences)
+            run, loses = _backtested(old, data, test, monitor, outcome.sentences)
         outcome.metrics = run.model.metrics
         if loses and not force:
             outcome.sentences.append(f"{path.name} was not replaced, since a simple rule clearly does better.")
@@ -112,7 +112,7 @@ def _last_window(data: Dataset, settings: Settings) -> Split:
     return split_for(data, replace(settings, holdout="date") if by_date else settings)
 
 
-def _backtested(old: Model, test: TestSet, monitor: Monitor, said: list[str]) -> tuple[Run, bool]:
+def _backtested(old: Model, data: Dataset, test: TestSet, monitor: Monitor, said: list[str]) -> tuple[Run, bool]:
     """The run of the better recipe, and whether it clearly loses to the best simple rule."""
     present, tuned = old.settings.but(), _untuned(old.settings)
     runs, rules = [], simple_rules(test)
@@ -132,7 +132,7 @@ def _backtested(old: Model, test: TestSet, monitor: Monitor, said: list[str]) ->
     if is_few:
         said.append(f"Too few users decide this: {users:,}, where about {RETURNING_USERS} can tell two models apart.")
     said.append("The newly tuned recipe takes over." if retunes else "The present recipe stays.")
-    run = runs[retunes]
+    run = replace(runs[retunes], model=runs[retunes].model.for_data(data))  # the verdict counts the days from its end
     said += verdict.on_run(run)
     rule = verdict.best_rule(run, metric)
     assert run.scores is not None

@@ -45,6 +45,7 @@ def test_it_learns_the_newer_rows_and_keeps_the_last_model(shop, saved, refresh)
     before = saved.read_bytes()
     status, said = refresh(shop.lines)
     assert status == 0 and "present recipe" in said and "newly tuned recipe" in said and "Too few users" in said
+    assert f"in the next {mfdash.load(saved).run.split.horizon} days" in said
     assert saved.with_name("shop.previous.mfdash").read_bytes() == before
     model, expected = mfdash.load(saved), mfdash.read(shop.lines, shop.items)
     assert len(model.model.data.log) == len(shop.lines) and model.run.scores.figures["ndcg"] > 0
