@@ -61,7 +61,7 @@ def tasks() -> None:
     st.subheader("What do you want to do?", anchor=False)
     if state.visit().data is None:
         st.caption("Until you upload data of your own, each starts on a generated sample.")
-    grid = st.grid(len(offered), min_column_width=210)
+    grid = st.grid(2, min_column_width=260)
     for name, task in offered.items():
         with grid.container(border=True, height="stretch", gap="xsmall"):
             is_chosen = st.button(f"**{name}**", icon=f":material/{task.icon}:", type="tertiary")

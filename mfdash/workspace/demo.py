@@ -1,5 +1,6 @@
 """The trained model that greets visitors. It is kept once, and linked from every workspace."""
 
+import hashlib
 import shutil
 from pathlib import Path
 
@@ -10,9 +11,11 @@ from mfdash.workspace.store import LinkedRun, Workspace
 
 def from_file(folder: Path, path: str, shows_users: bool) -> LinkedRun:
     run = load_run(Path(path).expanduser())
+    with Path(path).expanduser().open("rb") as file:  # the same id at each start, so visitors' rules outlast a restart
+        token = hashlib.file_digest(file, "sha256").hexdigest()[:8]
     shutil.rmtree(folder, ignore_errors=True)
     workspace = Workspace(folder)
-    return LinkedRun(workspace, workspace.add_model(run, f"{run.model.settings.model} (demo)").id, shows_users)
+    return LinkedRun(workspace, workspace.add_model(run, f"{run.model.settings.model} (demo)", token).id, shows_users)
 
 
 def kept_sample(folder: Path) -> LinkedRun | None:

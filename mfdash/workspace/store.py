@@ -156,17 +156,26 @@ class Workspace:
                 self._data.get((card.id, card.name), lambda: data)
             return card
 
-    def add_run(self, run: Run, name: str | None = None, under: Dataset | None = None, choose: bool = True) -> Card:
+    def add_run(
+        self,
+        run: Run,
+        name: str | None = None,
+        under: Dataset | None = None,
+        choose: bool = True,
+        token: str | None = None,
+    ) -> Card:
         """Keep a run. One that learned from an edited copy of a data set can be listed `under` the original."""
-        save = partial(self._add_run, run, name, run.model.data if under is None else under, choose)
+        save = partial(
+            self._add_run, run, name, run.model.data if under is None else under, choose, token or secrets.token_hex(4)
+        )
         try:
             return save()
         except InputError as cause:
             raise UnsavedError(str(cause), Unsaved(run.model, save)) from None
 
-    def add_model(self, saved: Model | Run, name: str) -> Card:
+    def add_model(self, saved: Model | Run, name: str, token: str | None = None) -> Card:
         """Keep what was trained elsewhere, and make it current. A bare model becomes a run that has no curves."""
-        card = self.add_run(saved if isinstance(saved, Run) else Run.of_saved(saved), name)
+        card = self.add_run(saved if isinstance(saved, Run) else Run.of_saved(saved), name, token=token)
         self.choose(card.id)
         return card
 
@@ -275,12 +284,12 @@ class Workspace:
         self._write(card, f"{card.id}.card", counted=False)
         return card
 
-    def _add_run(self, run: Run, name: str | None, data: Dataset, choose: bool) -> Card:
+    def _add_run(self, run: Run, name: str | None, data: Dataset, choose: bool, token: str) -> Card:
         with self.adding(data.digest):
             model = run.model.settings.model
             if not self.owns(data.digest):
                 self._add_data(data)
-            id = f"{data.digest}-{secrets.token_hex(4)}"
+            id = f"{data.digest}-{token}"
             card = Card(id, self._unused(name or name_of(run), data.digest), _describe_run(run), model)
             card = self._add(run, card, elsewhere=run.model.data if run.model.data.digest == data.digest else None)
             if choose and (current := self.chosen()[0]) and current.id == data.digest:
