@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from mfdash import storage
-from mfdash.api import audiences, baskets, given, neighbours, segments
+from mfdash.api import audiences, baskets, given, neighbours, predicting, segments
 from mfdash.api import launch as launching
 from mfdash.api.mailing import Mailing, mailing
 from mfdash.api.rules import changed, filters_for
 from mfdash.data.dataset import Dataset
-from mfdash.data.ids import UNKNOWN, as_text, encode, listed, located
+from mfdash.data.ids import UNKNOWN, as_text, listed, located
 from mfdash.displayed import Displayed
 from mfdash.errors import InputError
 from mfdash.evaluation.run import Run
@@ -27,7 +27,7 @@ from mfdash.monitor import Monitor
 from mfdash.recommend import tables
 from mfdash.recommend.explain import explain
 from mfdash.recommend.filters import Filters
-from mfdash.recommend.lists import Standing, scores_for, standing
+from mfdash.recommend.lists import Standing, standing
 
 if TYPE_CHECKING:
     from mfdash.api.inspection import Inspection
@@ -57,18 +57,7 @@ class Recommender(Displayed):
         The columns are found as `read` finds them. Without a time, each user's last is used. A model without
         ratings gives its interest, and no interval.
         """
-        found = given.pairs(pairs, self.model.data)
-        model, data = self.model, self.model.data
-        user, item = encode(data.users, found["user"]), encode(data.items, found["item"])
-        if model.rating is None:
-            figures, known = np.full((3, len(pairs)), np.nan), item != UNKNOWN
-            figures[0] = 0
-            figures[0, known] = scores_for(model, user[known], item[known])
-        else:
-            figures = model.rating.interval(user, item, given.times(model, found, model.histories(user).times))
-        notes = pd.array(["", "unknown user", "unknown item", "unknown user and item"], "str")
-        note = notes.take((user < 0) + 2 * (item < 0))
-        return pairs.assign(**dict(zip(tables.INTERVAL, figures, strict=True)), note=note)
+        return predicting.predictions(self.model, pairs)
 
     def recommend(
         self,
@@ -174,10 +163,7 @@ class Recommender(Displayed):
 
         They add to its interest, or under ranking="rating" to its rating. `recommend`'s table can serve as `pairs`.
         """
-        found = given.pairs(pairs, self.model.data)
-        data = self.model.data
-        user, item = encode(data.users, found["user"]), encode(data.items, found["item"])
-        return tables.citation_table(self.model, user, item, given.length(n, int(data.user_counts.max())))
+        return predicting.citations(self.model, pairs, n)
 
     def why_not(self, user: Any, item: Any, **filters: Any) -> Standing:
         """Any item's rank for a user, among how many, its score, and what bars it from their list."""
