@@ -24,14 +24,13 @@ from mfdash.workspace.store import Workspace
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FOLDERS = [FIXTURES / f"format-{version + 1}" for version in range(storage.FORMAT_VERSION)]
-MODELS = ["bayes", "timesvd++", "ridge-svd", "ials", "als"]
+MODELS = [path for folder in FOLDERS for path in sorted(folder.glob("*.mfdash"))]
 
 
-@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-@pytest.mark.parametrize("name", MODELS)
-def test_an_old_model_gives_the_answers_that_it_gave_then(folder, name):
-    model = mfdash.load(folder / f"{name}.mfdash")
-    then = pd.read_csv(folder / f"{name}.csv", dtype={"user": str, "item": str})
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_an_old_model_gives_the_answers_that_it_gave_then(path):
+    model = mfdash.load(path)
+    then = pd.read_csv(path.with_suffix(".csv"), dtype={"user": str, "item": str})
     now = model.recommend(then["user"].unique().tolist(), n=5)
     assert now["item"].tolist() == then["item"].tolist()
     np.testing.assert_allclose(now["score"], then["score"], rtol=1e-3)
