@@ -54,7 +54,7 @@ def test_weights_carry_over_to_a_data_set_with_more_ids(preset):
     model = tuned(preset)
     data = model.model.data
     row = pd.DataFrame({"user": ["new"], "item": "newer", "value": 3, "time": data.dates[0]})
-    grown = model.model.for_data(joined(data, mfdash.read(row, kind=data.kind, value="value")).data)
+    grown = model.model._renumbered(joined(data, mfdash.read(row, kind=data.kind, value="value")).data)
     grown.check()
     after = mfdash.Recommender(grown).recommend(data.users[:20], block="newer")
     pd.testing.assert_frame_equal(after, model.recommend(data.users[:20]), atol=1e-5)

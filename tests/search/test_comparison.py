@@ -178,7 +178,7 @@ def test_plain_vectors_are_measured_on_new_queries_but_saved_whole():
     vectors = np.random.default_rng(0).normal(size=(3000, 8))
     problem = search.comparison_of(vectors, [], "cosine", None).problem
     assert len(problem.vectors) == 2600 and not np.isin(problem.askers, problem.rows).any()
-    index = search.load_index(io.BytesIO(search.index_file(problem, "exact", 1, None)))
+    index = search.load_index(io.BytesIO(search._index_file(problem, "exact", 1, None, None)))
     assert np.array_equal(index.search(vectors, k=1)[0][:, 0], np.arange(3000))
 
 

@@ -38,12 +38,13 @@ def test_the_estimate_for_a_blend_of_events_is_near_the_peak():
     assert 0.6 < estimate.cost(data, planned(Settings(epochs=1), data)).bytes / peak < 3
 
 
-def test_a_job_that_cannot_fit_is_refused_and_the_remedy_works(monkeypatch):
-    monkeypatch.setattr(estimate, "free_memory", lambda: 1e8)
-    with pytest.raises(mfdash.InputError, match=r"would need about .* 0\.1 GB is free") as refusal:
-        mfdash.train(DATA, factors=2048, epochs=1)
+@pytest.mark.parametrize(("preset", "free"), [("bayes", 0.1), (None, 0.5)])
+def test_a_job_that_cannot_fit_is_refused_and_the_remedy_works(preset, free, monkeypatch):
+    monkeypatch.setattr(estimate, "free_memory", lambda: free * 1e9)
+    with pytest.raises(mfdash.InputError, match=rf"would need about .* {free} GB is free") as refusal:
+        mfdash.train(DATA, preset, factors=2048, epochs=1)
     factors = int(re.search(r"factors=(\d+)", str(refusal.value))[1])
-    assert mfdash.fit(DATA, factors=factors, epochs=1).model.settings.factors == factors
+    assert mfdash.fit(DATA, preset, factors=factors, epochs=1).model.settings.factors == factors
 
 
 def test_a_file_or_a_comparison_of_indexes_that_cannot_fit_is_refused(monkeypatch):

@@ -107,7 +107,7 @@ def test_stopping_at_any_moment_keeps_a_good_model(fraction):
 
 def test_large_data_is_tuned_on_a_sample_and_fitted_on_everyone(monkeypatch):
     monkeypatch.setattr(learner, "TUNING_ROWS", (2000, 2000))
-    result = mfdash.train(DATA)
+    result = mfdash.train(DATA, "bayes")
     assert result.run.rows["validation"] == pytest.approx(400, abs=60)
     assert result.metrics["rmse"] < 0.9 * result.run.baselines["biases alone"].figures["rmse"]
 

@@ -199,7 +199,7 @@ def test_a_demo_from_a_file_has_its_curves_and_its_test_results(dashboard, run, 
     monkeypatch.setenv("MFDASH_DEMO", str(tmp_path / "films.mfdash"))
     monkeypatch.setenv("MFDASH_DEMO_USERS", "1")
     app = dashboard("train")
-    assert any('"validation"' in chart.proto.spec for chart in app.get("plotly_chart"))
+    assert any('"validation, in tuning"' in chart.proto.spec for chart in app.get("plotly_chart"))
     kept = host().demo.owner.run(host().demo.run)
     assert Result(kept).verdict == Result(run).verdict and kept.log.points == run.log.points
     assert not any("No model has been tested" in one.value for one in dashboard("compare").markdown)

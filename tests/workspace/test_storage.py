@@ -19,8 +19,8 @@ from mfdash.models.presets import PRESETS
 
 
 @pytest.fixture(scope="module")
-def saved(small_run):
-    storage.write(small_run.model, file := io.BytesIO())
+def saved(small):
+    storage.write(mfdash.fit(small, "bayes", factors=3, epochs=6).model, file := io.BytesIO())
     return file.getvalue()
 
 
@@ -63,8 +63,8 @@ def test_every_preset_gives_the_same_lists_after_saving(name, bare, small, tmp_p
     pd.testing.assert_frame_equal(mfdash.load(tmp_path / "model.mfdash").recommend(n=3), model.recommend(n=3))
 
 
-def test_a_new_process_gives_the_same_lists(saved, small_run, tmp_path):
-    (path := tmp_path / "model.mfdash").write_bytes(saved)
+def test_a_new_process_gives_the_same_lists(small_run, tmp_path):
+    storage.save(small_run.model, path := tmp_path / "model.mfdash")
     code = "import sys, mfdash; print(mfdash.load(sys.argv[1]).recommend(n=5).to_csv(lineterminator=';'))"
     printed = subprocess.run([sys.executable, "-c", code, path], capture_output=True, encoding="utf-8", check=True)
     assert printed.stdout.strip() == mfdash.Recommender(small_run.model).recommend(n=5).to_csv(lineterminator=";")

@@ -33,7 +33,7 @@ def test_work_and_the_choice_of_it_survive_a_restart(workspace, small_run):
     workspace.choose(first.id)
     workspace.rename(first.data_id, "  Films ")
     later = Workspace(workspace.folder)
-    assert names(later) == ["Films", "bayes (factors 3, epochs 6)", "bayes (factors 3, epochs 6) (2)"]
+    assert names(later) == ["Films", "blend (factors 3, epochs 6)", "blend (factors 3, epochs 6) (2)"]
     assert later.chosen()[1].id == first.id
     run = later.run(first.id)
     assert (run.model.data.name, run.log, run.scores.figures) == ("Films", small_run.log, small_run.scores.figures)
