@@ -17,7 +17,7 @@ EVENTS = generate(users=40, items=30, ratings=400, kind="events").data
         (RATINGS, {"factors": 0}, "factors must be a whole number from 1"),
         (RATINGS, {"epochs": 2.5}, "epochs must be a whole number"),
         (RATINGS, {"regularization": float("nan")}, "regularization must be a number"),
-        (RATINGS, {"model": "knn"}, "model must be one of bayes"),
+        (RATINGS, {"model": "knn"}, "model must be one of blend, bayes"),
         (RATINGS, {"time": "yes"}, "True or False"),
         (RATINGS, {"model": "als", "time": True}, "time can't be switched on"),
         (EVENTS, {"model": "svd"}, "holds events"),
@@ -30,7 +30,7 @@ def test_a_wrong_setting_is_refused_with_its_cause(data, settings, cause):
 
 
 def test_a_setting_that_the_model_lacks_is_pointed_out():
-    with pytest.warns(UserWarning, match="bayes has no learning_rate"):
+    with pytest.warns(UserWarning, match="blend has no learning_rate"):
         model = mfdash.fit(RATINGS, factors=2, epochs=2, learning_rate=0.1)
     assert model.model.settings.learning_rate is None
 

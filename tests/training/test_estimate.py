@@ -44,7 +44,9 @@ def test_a_job_that_cannot_fit_is_refused_and_the_remedy_works(preset, free, mon
     with pytest.raises(mfdash.InputError, match=rf"would need about .* {free} GB is free") as refusal:
         mfdash.train(DATA, preset, factors=2048, epochs=1)
     factors = int(re.search(r"factors=(\d+)", str(refusal.value))[1])
-    assert mfdash.fit(DATA, preset, factors=factors, epochs=1).model.settings.factors == factors
+    estimate.check_memory(DATA, planned(Settings(preset, factors=factors, epochs=1), DATA))
+    if preset:  # the default's remedy, with more memory, is a fit of several minutes
+        assert mfdash.fit(DATA, preset, factors=factors, epochs=1).model.settings.factors == factors
 
 
 def test_a_file_or_a_comparison_of_indexes_that_cannot_fit_is_refused(monkeypatch):

@@ -132,11 +132,12 @@ def test_a_comparison_outlasts_the_visit_and_one_click_applies_its_advice_everyw
     monkeypatch.setattr(Index, "nearest", lambda index, *rest: used.add(index.setting) or nearest(index, *rest))
     app = finished(dashboard("recommend"))
     assert app.select_slider[0].value == 4096
+    used.clear()
+    assert files["Everyone's lists"]() and used == {"limit 4,096"}
+    used.clear()
     app.session_state["recommend-view"] = "For everyone"
-    app.run()
-    for label in ("Everyone's lists", "As CSV"):
-        used.clear()
-        assert files[label]() and used == {"limit 4,096"}
+    app.run()  # the page makes the lists, to count them, and the file holds those
+    assert files["As CSV"]() and used == {"limit 4,096"}
 
 
 def test_a_model_without_vectors_says_so_and_offers_what_does_work(workspace, dashboard, model):

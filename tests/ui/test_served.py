@@ -103,7 +103,7 @@ def test_one_job_goes_on_through_changes_and_reloads_until_it_is_stopped(serve, 
     expect(lines).to_be_visible(timeout=PATIENCE)
     first_drawn = lines.element_handle()
     expect(main).to_contain_text("Fitting the model to test")  # 100,000 sweeps: this stage lasts until Stop
-    main.get_by_text("Biases ●").click()
+    main.get_by_text("svd++", exact=True).click()
     settle(page)
     assert first_drawn.evaluate("chart => chart.isConnected"), "the chart was remounted, which flickers"
     curves = "document.querySelector('.live-chart').data.map(line => line.y)"
