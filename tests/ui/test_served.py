@@ -106,7 +106,7 @@ def test_one_job_goes_on_through_changes_and_reloads_until_it_is_stopped(serve, 
     main.get_by_text("svd++", exact=True).click()
     settle(page)
     assert first_drawn.evaluate("chart => chart.isConnected"), "the chart was remounted, which flickers"
-    curves = "document.querySelector('.live-chart').data.map(line => line.y)"
+    curves = "Object.fromEntries(document.querySelector('.live-chart').data.map(line => [line.name, [line.x, line.y]]))"
     before = page.evaluate(curves)
     go(page, "Home")
     expect(page.get_by_test_id("stSidebar").get_by_role("button", name="Stop")).to_have_count(1)
@@ -114,8 +114,9 @@ def test_one_job_goes_on_through_changes_and_reloads_until_it_is_stopped(serve, 
     page.reload()
     expect(lines).to_be_visible()
     expect(main).to_contain_text("Fitting the model to test")
-    assert page.evaluate(curves) == before
-    assert len(before[-1]) > 10
+    after = page.evaluate(curves)  # the training error has moved on, and the rest is as it was
+    assert after.pop("training")[0][-1] > before.pop("training")[0][-1]
+    assert after == before and len(before["validation, in tuning"][1]) > 10
     click(page, "Stop")
     trained(page)
     assert [card.is_run for card in Workspace(tmp_path / "served" / "local").cards()] == [True, False]
