@@ -58,7 +58,7 @@ def main() -> None:
         print(f"{name}: myFM reaches {error:.4f} in {seconds:.1f} s", flush=True)
         tries = [{"factors": 32, "epochs": sweeps, "ranking": "rating"} for sweeps in OUR_SWEEPS]
         for settings in [{}] if args.race == "default" else tries:
-            model, ours = timed(lambda: mfdash.fit(case.data, holdout=case.holdout, **settings))  # noqa: B023
+            model, ours = timed(lambda: mfdash.fit(case.data, "bayes", holdout=case.holdout, **settings))  # noqa: B023
             reached = case.rmse_of(model)
             print(f"  mfdash {settings or 'default'} reaches {reached:.4f} in {ours:.2f} s: {seconds / ours:.1f}x")
             if reached <= error:

@@ -47,7 +47,7 @@ def write(size: str, folder: Path) -> None:
 
 def measure(size: str, folder: Path) -> None:
     data, reading = timed(lambda: mfdash.read(folder / "ratings.csv", items=folder / "items.csv"))
-    result, training = timed(lambda: mfdash.train(data))
+    result, training = timed(lambda: mfdash.train(data, "bayes"))
     _, listing = timed(result.model.recommend)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     model, estimate = result.run.model, cost(data, planned(Settings(), data), fits=2)
