@@ -6,8 +6,9 @@ from functools import cache
 import numpy as np
 
 import mfdash
-from mfdash.data.dataset import Tags, Totals
+from mfdash.data.dataset import Totals
 from mfdash.data.sample import generate
+from mfdash.data.tags import Tags
 from mfdash.models.presets import PRESETS
 from mfdash.recommend.lists import lists_for
 

@@ -5,7 +5,8 @@ import weakref
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import Dataset, exact
+from mfdash.data.dataset import Dataset
+from mfdash.data.events import exact
 from mfdash.data.ids import shortened
 from mfdash.memo import public
 from mfdash.models.model import Model

@@ -11,7 +11,8 @@ import pandas as pd
 from mfdash.api import given
 from mfdash.api.planning import checked, split_at
 from mfdash.api.recommender import Recommender, load
-from mfdash.data.dataset import Dataset, exact
+from mfdash.data.dataset import Dataset
+from mfdash.data.events import exact
 from mfdash.data.read import read, read_table
 from mfdash.data.source import LIMITS, Limits, Source
 from mfdash.errors import InputError

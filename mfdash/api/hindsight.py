@@ -7,7 +7,7 @@ import pandas as pd
 
 from mfdash.api import given
 from mfdash.api.recommender import Recommender
-from mfdash.data.dataset import exact
+from mfdash.data.events import exact
 from mfdash.data.ids import UNKNOWN, as_text
 from mfdash.errors import InputError
 from mfdash.evaluation.method import Vocabulary

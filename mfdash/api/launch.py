@@ -9,8 +9,9 @@ import pandas as pd
 from mfdash.api import given
 from mfdash.api.audiences import audience_of_new
 from mfdash.api.rules import filters_for
-from mfdash.data.dataset import Dataset, Tags
+from mfdash.data.dataset import Dataset
 from mfdash.data.ids import as_text, listed
+from mfdash.data.tags import Tags
 from mfdash.errors import InputError
 from mfdash.models.model import Model
 from mfdash.models.tfidf import item_terms

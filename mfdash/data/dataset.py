@@ -11,8 +11,10 @@ import pandas as pd
 from scipy import sparse
 
 from mfdash import checks
-from mfdash.data.events import ANONYMOUS, DATES_FROM, Events, EventWord, last_time
+from mfdash.data.events import DATES_FROM, Events, EventWord, last_time
+from mfdash.data.ids import renumbering
 from mfdash.data.schema import Kind, Schema
+from mfdash.data.tags import Tags
 from mfdash.displayed import Displayed
 from mfdash.errors import NoHistoriesError
 
@@ -30,35 +32,16 @@ NO_HISTORIES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Tags:
-    """The genres of items or the attributes of users: which owner has which tag. Empty where there are none."""
-
-    names: pd.Index = field(default_factory=lambda: pd.Index([], dtype="str"))  # "Comedy", or "age: 25 to 34"
-    owner: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
-    tag: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-    def matrix(self, owners: int) -> sparse.csr_array:
-        """0 or 1, for each owner and tag."""
-        ones = np.ones(len(self.owner), np.float32)
-        return sparse.csr_array((ones, (self.owner, self.tag)), shape=(owners, len(self)))
-
-    def of(self, kept: np.ndarray) -> "Tags":
-        """Those of a mask of owners, who are numbered afresh."""
-        own = kept[self.owner]
-        used, tag = np.unique(self.tag[own], return_inverse=True)
-        return Tags(self.names[used], _renumbering(kept)[self.owner[own]], tag.astype(np.int32))
-
-
-@dataclass(frozen=True, eq=False)
 class Totals:
     """All that is known of rows that stayed on a cluster."""
 
     user_counts: np.ndarray  # int64
     item_counts: np.ndarray
     item_likes: np.ndarray  # the rows that count as liked; every event does
+
+    def check(self, users: int, items: int) -> None:
+        for counts, length in ((self.user_counts, users), (self.item_counts, items), (self.item_likes, items)):
+            checks.positions(counts, length, 2**62, dtype=np.int64)
 
 
 @dataclass(frozen=True)
@@ -173,28 +156,16 @@ class Dataset(Displayed):
 
     def check(self) -> None:
         """Raises a ValueError unless what was loaded fits together."""
-        log, rows, users, items = self.log, len(self.log), len(self.users), len(self.items)
+        users, items = len(self.users), len(self.items)
         checks.require(self.users.is_unique and self.items.is_unique and len(self.labels) == items)
-        if (totals := self.totals) is not None:
-            checks.require(rows == 0 and log.time is None)
-            for counts, length in zip(astuple(totals), (users, items, items), strict=True):
-                checks.positions(counts, length, 2**62, dtype=np.int64)
-        checks.positions(log.user, rows, users, least=ANONYMOUS)
-        checks.positions(log.item, rows, items)
-        checks.positions(log.order, rows, 0 if self.orders is None else len(self.orders), least=-1)
-        checks.positions(log.word, rows, len(self.words), least=-1, dtype=np.int16)
-        checks.require((log.user[1:] >= log.user[:-1]).all())
-        for column in (log.value, log.value if log.price is None else log.price):
-            checks.require(column.shape == (rows,) and column.dtype == np.float32 and not np.isinf(column).any())
-        checks.table(log.time, rows, types=(np.int64,))
-        checks.table(log.weight, rows)
-        for tags, listed, owners in (
-            (self.user_tags, self.listed_users, users),
-            (self.item_tags, self.listed_items, items),
-        ):
-            checks.positions(tags.owner, len(tags.owner), owners)
-            checks.positions(tags.tag, len(tags.owner), len(tags))
-            checks.table(listed, owners, types=(bool,))
+        self.log.check(users, items, 0 if self.orders is None else len(self.orders), len(self.words))
+        self.user_tags.check(users)
+        self.item_tags.check(items)
+        checks.table(self.listed_users, users, types=(bool,))
+        checks.table(self.listed_items, items, types=(bool,))
+        if self.totals is not None:
+            checks.require(not len(self.log) and self.log.time is None)
+            self.totals.check(users, items)
 
     @property
     def is_shop(self) -> bool:
@@ -235,7 +206,7 @@ class Dataset(Displayed):
             self,
             users=self.users[users],
             items=self.items[items],
-            log=replace(log, user=_renumbering(users)[log.user], item=_renumbering(items)[log.item]),
+            log=replace(log, user=renumbering(users)[log.user], item=renumbering(items)[log.item]),
             titles=None if self.titles is None else self.titles[items],
             user_tags=self.user_tags.of(users),
             item_tags=self.item_tags.of(items),
@@ -350,32 +321,10 @@ class Dataset(Displayed):
     def frame(self) -> pd.DataFrame:
         """user, item, value[, time][, weight]: one row for each known user and item, with ids as text."""
         self.require_rows()
-        return self._table(self._summed)
+        return self._summed.frame(self.users, self.items)
 
     @property
     def events(self) -> pd.DataFrame:
         """user, item, value[, time][, weight][, order][, price][, event]. user is missing where nobody signed in."""
         self.require_rows()
-        return self._table(self.log)
-
-    def _table(self, rows: Events) -> pd.DataFrame:
-        words = pd.Index([word.name for word in self.words], dtype="str")
-        vocabularies = {"user": self.users, "item": self.items, "order": self.orders, "word": words}
-        columns = {}
-        for name, column in rows.columns.items():
-            if (vocabulary := vocabularies.get(name)) is not None:
-                columns["event" if name == "word" else name] = vocabulary.array.take(column, allow_fill=True)
-            else:
-                columns[name] = column.astype("datetime64[s]") if name == "time" else exact(column)
-        return pd.DataFrame(columns)
-
-
-def _renumbering(kept: np.ndarray) -> np.ndarray:
-    """Each position's new one among those that are kept. -1 stays -1."""
-    return np.append(np.cumsum(kept, dtype=np.int32) - 1, np.int32(-1))
-
-
-def exact(values: np.ndarray) -> np.ndarray:
-    """float32 values as the decimals that they were read from: 4.6, not 4.599999904."""
-    places, distinct = pd.factorize(values, use_na_sentinel=False)
-    return distinct.astype(str).astype(np.float64)[places]
+        return self.log.frame(self.users, self.items, self.orders, self.words)

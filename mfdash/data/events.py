@@ -5,6 +5,9 @@ from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
+
+from mfdash import checks
 
 DAY = 86_400
 DATES_FROM = 1e8  # 1973. Smaller times count steps, such as 1, 2, 3
@@ -61,6 +64,38 @@ class Events:
 
     def sorted(self) -> "Events":
         return self.take(stored_order(self.user, self.item, self.time))
+
+    def frame(
+        self, users: pd.Index, items: pd.Index, orders: pd.Index | None = None, words: tuple[EventWord, ...] = ()
+    ) -> pd.DataFrame:
+        """With ids in place of positions, and dates in place of seconds."""
+        names = pd.Index([word.name for word in words], dtype="str")
+        vocabularies, columns = {"user": users, "item": items, "order": orders, "word": names}, {}
+        for name, column in self.columns.items():
+            if (vocabulary := vocabularies.get(name)) is not None:
+                columns["event" if name == "word" else name] = vocabulary.array.take(column, allow_fill=True)
+            else:
+                columns[name] = column.astype("datetime64[s]") if name == "time" else exact(column)
+        return pd.DataFrame(columns)
+
+    def check(self, users: int, items: int, orders: int, words: int) -> None:
+        """Raises a ValueError unless what was loaded suits vocabularies of these lengths."""
+        rows = len(self)
+        checks.positions(self.user, rows, users, least=ANONYMOUS)
+        checks.positions(self.item, rows, items)
+        checks.positions(self.order, rows, orders, least=-1)
+        checks.positions(self.word, rows, words, least=-1, dtype=np.int16)
+        checks.require((self.user[1:] >= self.user[:-1]).all())
+        for column in (self.value, self.value if self.price is None else self.price):  # either may hold NaN
+            checks.require(column.shape == (rows,) and column.dtype == np.float32 and not np.isinf(column).any())
+        checks.table(self.time, rows, types=(np.int64,))
+        checks.table(self.weight, rows)
+
+
+def exact(values: np.ndarray) -> np.ndarray:
+    """float32 values as the decimals that they were read from: 4.6, not 4.599999904."""
+    places, distinct = pd.factorize(values, use_na_sentinel=False)
+    return distinct.astype(str).astype(np.float64)[places]
 
 
 def stored_order(user: np.ndarray, item: np.ndarray, time: np.ndarray | None) -> np.ndarray:

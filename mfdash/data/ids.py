@@ -34,6 +34,11 @@ def located(vocabulary: pd.Index, ids: Any) -> tuple[pd.Index, np.ndarray]:
     return names, vocabulary.get_indexer(names).astype(np.int32)
 
 
+def renumbering(kept: np.ndarray) -> np.ndarray:
+    """Each position's new one among those of a mask. UNKNOWN stays UNKNOWN."""
+    return np.append(np.cumsum(kept, dtype=np.int32) - 1, np.int32(UNKNOWN))
+
+
 def among(ids: pd.Index, others: Any) -> np.ndarray:
     """`ids.isin(others)`, which in pandas takes a Python call for each of the others."""
     return np.asarray(pc.is_in(pa.array(ids, pa.large_string()), pa.array(others, pa.large_string())))

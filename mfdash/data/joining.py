@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import DISTRUSTED_WEIGHT, Dataset, Tags
+from mfdash.data.dataset import DISTRUSTED_WEIGHT, Dataset
 from mfdash.data.events import Events
 from mfdash.data.schema import LINE, POSITION
+from mfdash.data.tags import Tags
 from mfdash.errors import InputError
 
 

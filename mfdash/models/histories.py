@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mfdash.data.dataset import Dataset, Tags
+from mfdash.data.dataset import Dataset
 from mfdash.data.events import Events
 from mfdash.data.ids import UNKNOWN
 from mfdash.data.interactions import Interactions
+from mfdash.data.tags import Tags
 from mfdash.memo import remembered
 from mfdash.models.topn import Skip
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mfdash import parallel
-from mfdash.data.dataset import exact
+from mfdash.data.events import exact
 from mfdash.data.ids import UNKNOWN
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mfdash.data.dataset import Dataset, Tags
+from mfdash.data.dataset import Dataset
 from mfdash.data.events import DAY
 from mfdash.data.ids import as_text, named_items
+from mfdash.data.tags import Tags
 from mfdash.errors import InputError
 from mfdash.memo import remembered
 from mfdash.models.rules import NO_RULES, Rules, Sent

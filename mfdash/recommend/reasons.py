@@ -8,8 +8,7 @@ import pandas as pd
 
 from mfdash import parallel
 from mfdash.compiled import kernel
-from mfdash.data.dataset import exact
-from mfdash.data.events import DAY
+from mfdash.data.events import DAY, exact
 from mfdash.memo import public
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model

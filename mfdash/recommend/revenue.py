@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mfdash.data.dataset import Dataset, exact
+from mfdash.data.dataset import Dataset
+from mfdash.data.events import exact
 
 
 def has_prices(data: Dataset) -> bool:

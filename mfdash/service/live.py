@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from mfdash.api.launch import with_items
-from mfdash.data.dataset import Dataset, Tags
+from mfdash.data.dataset import Dataset
 from mfdash.data.events import DAY, Events
 from mfdash.data.ids import UNKNOWN
+from mfdash.data.tags import Tags
 from mfdash.models.histories import Histories
 from mfdash.models.model import Model
 from mfdash.models.new_items import new_item_scorer

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import ANONYMOUS_FROM, Dataset, Tags, Totals
+from mfdash.data.dataset import ANONYMOUS_FROM, Dataset, Totals
 from mfdash.data.events import DAY
+from mfdash.data.tags import Tags
 from mfdash.errors import NoHistoriesError
 from mfdash.evaluation.run import Run
 from mfdash.memo import stand_in

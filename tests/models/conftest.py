@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mfdash.data.dataset import Dataset, Tags
+from mfdash.data.dataset import Dataset
 from mfdash.data.events import Events
+from mfdash.data.tags import Tags
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import mfdash
-from mfdash.data.dataset import Tags
 from mfdash.data.sample import generate
 from mfdash.data.sample.world import PERIODS
+from mfdash.data.tags import Tags
 from mfdash.evaluation.splits import held_out
 from mfdash.models.presets import PRESETS, SOLVER_TERMS, TERMS
 from mfdash.training.plan import why_not

@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 
 import mfdash
-from mfdash.data.dataset import Tags
 from mfdash.data.events import Events
 from mfdash.data.interactions import Interactions
 from mfdash.data.sample import generate, generate_shop
+from mfdash.data.tags import Tags
 from mfdash.errors import NoHistoriesError
 from mfdash.evaluation.run import Run
 from mfdash.handover.report import report_html

@@ -12,8 +12,8 @@ import pytest
 
 import mfdash
 from mfdash import InputError, storage
-from mfdash.data.dataset import Tags
 from mfdash.data.sample import generate
+from mfdash.data.tags import Tags
 from mfdash.models import model as models
 from mfdash.models.presets import PRESETS
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from mfdash.data.dataset import Dataset, Tags
+from mfdash.data.dataset import Dataset
 from mfdash.data.ids import among, as_text
 from mfdash.data.reading.applying.rows import Rows
 from mfdash.data.reading.inferring import contents
@@ -14,7 +14,8 @@ from mfdash.data.reading.table import Table, distinct, matching, stripped
 from mfdash.data.reading.vocabulary import fits, rank, ranked, words
 from mfdash.data.report import Report
 from mfdash.data.schema import Schema, named
-from mfdash.data.tags import describe
+from mfdash.data.tagging import describe
+from mfdash.data.tags import Tags
 from mfdash.errors import InputError
 
 _LEAST_MATCH = 0.1

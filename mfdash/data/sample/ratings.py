@@ -10,7 +10,7 @@ from mfdash.data.dataset import Dataset, Kind
 from mfdash.data.events import DAY, Events
 from mfdash.data.sample.choices import FIRST, LAST, history_lengths, moments, watched
 from mfdash.data.sample.world import PERIODS, Truth, World, invent
-from mfdash.data.tags import describe
+from mfdash.data.tagging import describe
 from mfdash.errors import InputError
 
 _BLOCK_ROWS = 200_000

@@ -10,7 +10,7 @@ import pyarrow as pa
 from mfdash.data.dataset import Dataset
 from mfdash.data.events import ANONYMOUS, DAY, Events
 from mfdash.data.sample.catalogue import DAYS, FIRST_DAY, PARTS, Planted, ShopCatalogue
-from mfdash.data.tags import describe
+from mfdash.data.tagging import describe
 from mfdash.errors import InputError
 
 FEWEST_ITEMS = 80  # one whole collection

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from mfdash import parallel
-from mfdash.data.dataset import Dataset, Tags
+from mfdash.data.dataset import Dataset
 from mfdash.data.events import DAY
+from mfdash.data.tags import Tags
 from mfdash.models.ratings.terms import BiasGroup, touch_features
 from mfdash.models.settings import Settings
 
