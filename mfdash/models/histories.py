@@ -92,6 +92,10 @@ class Histories:
         last = self.trained.last_times
         return None if last is None else last[self.users]
 
+    def is_new(self, owner: np.ndarray, item: np.ndarray) -> np.ndarray:
+        """A mask of the pairs that are not among `seen`."""
+        return (self.pairs.find(owner, item) < 0) & (self.rejected.find(owner, item) < 0)
+
     def tags_of(self, person: int) -> np.ndarray:
         """One person's attributes."""
         if not len(self.source.user_tags) or (row := self.rows[person]) == UNKNOWN:

@@ -92,11 +92,9 @@ class Model:
         return Histories.of(self.data, users)
 
     def for_data(self, data: Dataset) -> "Model":
-        """The same weights, for a data set with other ids and events. A blend counts its trends afresh."""
+        """The same weights, for a data set with other ids and events."""
         model = self._renumbered(data)
-        if isinstance(model.scorer, Blend) and data.has_rows and len(data):
-            return replace(model, scorer=model.scorer.recounted(data))
-        return model
+        return replace(model, scorer=model.scorer.recounted(data)) if data.has_rows and len(data) else model
 
     def _renumbered(self, data: Dataset) -> "Model":
         if data.users is self.data.users and data.items is self.data.items:

@@ -187,6 +187,10 @@ class Scorer(ABC):
                     array = changes[name] = picked(array, getattr(places, axis), number)
         return replace(self, **changes)
 
+    def recounted(self, data: Dataset) -> "Scorer":
+        """With whatever follows the times, such as trends, counted on other events of the same ids."""
+        return self
+
     def updated(self, rows: NewRows) -> Self:
         """With newer rows taken in cheaply: what is counted is counted again, and users and items are folded in.
 

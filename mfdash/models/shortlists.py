@@ -29,7 +29,7 @@ class Shortlisted(Scorer):
         owner, place = np.nonzero((kept >= 0) & allowed[kept])
         item = kept[owner, place]
         if not histories.are_trained:  # they have had events since
-            is_new = (histories.pairs.find(owner, item) < 0) & (histories.rejected.find(owner, item) < 0)
+            is_new = histories.is_new(owner, item)
             owner, item = owner[is_new], item[is_new]
         return top_n_of_pairs(owner, item, self.scores(histories, owner, item), len(histories), n)
 

@@ -71,7 +71,7 @@ class Indexed(Scorer):
         found, products = self.nearest(self.vectors.queries(histories), width)
         owner, place = np.nonzero((found >= 0) & allowed[self.items[found]])
         item = self.items[found[owner, place]]
-        is_new = (histories.pairs.find(owner, item) < 0) & (histories.rejected.find(owner, item) < 0)
+        is_new = histories.is_new(owner, item)
         owner, item = owner[is_new], item[is_new]
         lists = top_n_of_pairs(owner, item, self.exact.scores(histories, owner, item), len(histories), n)
         worst = lists.scores[:, -1]
