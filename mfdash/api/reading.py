@@ -19,7 +19,8 @@ from mfdash.data.reading.opening.members import side_role
 from mfdash.data.reading.options import FILTERS, Options
 from mfdash.data.reading.pipeline import read_all
 from mfdash.data.reading.side import described, read_side
-from mfdash.data.reading.vocabulary import CHARGE_WORD, EFFECTS, is_charge
+from mfdash.data.reading.vocabulary.events import EFFECTS
+from mfdash.data.reading.vocabulary.marks import CHARGE_WORD, is_charge
 from mfdash.data.report import Report
 from mfdash.data.schema import Schema
 from mfdash.data.source import LIMITS, Limits, NamedFile, Source, Upload, is_address

@@ -5,7 +5,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from mfdash.data.reading.vocabulary import BLANKS, FLAGS, fits, words
+from mfdash.data.reading.vocabulary.marks import BLANKS, FLAGS
+from mfdash.data.reading.vocabulary.names import fits
+from mfdash.data.reading.vocabulary.spelling import words
 from mfdash.data.tags import Tags
 
 MOST_GENRES, MOST_TAGS = 2000, 50  # from a column of genres, and from any other

@@ -10,7 +10,7 @@ import pandas as pd
 
 from mfdash.data.reading.numbers import as_numbers
 from mfdash.data.reading.opening.files import open_table
-from mfdash.data.reading.vocabulary import fits
+from mfdash.data.reading.vocabulary.names import fits
 from mfdash.data.source import LIMITS, Limits, Source, Upload
 from mfdash.errors import InputError
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from mfdash.data.dataset import Dataset
 from mfdash.data.events import Events, EventWord
-from mfdash.data.reading.vocabulary import PURCHASE_WEIGHT, event_word
+from mfdash.data.reading.vocabulary.events import PURCHASE_WEIGHT, event_word
 from mfdash.errors import InputError
 
 SAME_MOMENT = 60  # seconds by which a shop's own log and its call to the service may differ on one event

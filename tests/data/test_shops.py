@@ -11,7 +11,7 @@ from mfdash.api.reading import charges
 from mfdash.data import habits
 from mfdash.data.question import Question
 from mfdash.data.read import read, read_with_report
-from mfdash.data.reading.vocabulary import event_word
+from mfdash.data.reading.vocabulary.events import event_word
 
 INPUTS = Path(__file__).parent / "inputs"
 

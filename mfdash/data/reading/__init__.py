@@ -12,7 +12,7 @@ All steps share table.py (the cells), numbers.py and cells.py (cells as numbers 
 caller said). They write what they did in a Report, and raise a Question where the evidence is thin.
 
     To change                                          go to
-    a column's name, an event word, a status, a guest  vocabulary.py, which holds all the words
+    a column's name, an event word, a status, a guest  vocabulary/, which holds all the words
     a maker's export                                   known.py, where each is one entry
     the separator, or where the header is              opening/separators.py, opening/header.py
     whether lines or cells are lists of items          opening/lists.py, inferring/item_lists.py

@@ -6,7 +6,7 @@ import pyarrow as pa
 from mfdash.data import times
 from mfdash.data.reading.numbers import as_numbers, is_blank
 from mfdash.data.reading.table import Table, as_strings, is_number, once
-from mfdash.data.reading.vocabulary import spelled_rating
+from mfdash.data.reading.vocabulary.ratings import spelled_rating
 from mfdash.data.schema import Schema
 from mfdash.data.times import DateStyle
 

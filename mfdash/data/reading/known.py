@@ -1,11 +1,11 @@
-"""The layouts that their makers have fixed. To add one, add an entry. Names are as `vocabulary.words` spells them."""
+"""The layouts that their makers have fixed. To add one, add an entry. Names are as `words` spells them."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from mfdash.data.reading.table import Table
-from mfdash.data.reading.vocabulary import words
+from mfdash.data.reading.vocabulary.spelling import words
 from mfdash.data.schema import Kind
 
 NETFLIX, MATRIX_MARKET, SPARSE = "a file of the Netflix Prize", "a Matrix Market file", "a sparse matrix"

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mfdash.data.question import Question
-from mfdash.data.reading.vocabulary import BLANKS
+from mfdash.data.reading.vocabulary.marks import BLANKS
 
 _PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _WITH_UNIT = r"^[$€£¥]? ?([+-]?\d[\d.,' ]*?)(?: ?/ ?\d+| out of \d+.*| ?[%$€£★星分]| [^\d\s]{1,12}| ?stars?)$"

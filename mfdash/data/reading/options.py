@@ -11,7 +11,7 @@ import numpy as np
 
 from mfdash.data.dataset import Dataset
 from mfdash.data.ids import as_text
-from mfdash.data.reading.vocabulary import EFFECTS
+from mfdash.data.reading.vocabulary.events import EFFECTS
 from mfdash.data.schema import LAYOUTS, Kind, Schema
 from mfdash.data.source import LIMITS, Limits, source_name
 from mfdash.errors import InputError

@@ -11,7 +11,8 @@ from mfdash.data.reading.applying.rows import Rows
 from mfdash.data.reading.inferring import contents
 from mfdash.data.reading.known import MOVIELENS_GENRES
 from mfdash.data.reading.table import Table, distinct, matching, stripped
-from mfdash.data.reading.vocabulary import fits, rank, ranked, words
+from mfdash.data.reading.vocabulary.names import fits, rank, ranked
+from mfdash.data.reading.vocabulary.spelling import words
 from mfdash.data.report import Report
 from mfdash.data.schema import Schema, named
 from mfdash.data.tagging import describe

@@ -13,7 +13,9 @@ from mfdash.data.reading.applying.rows import Rows
 from mfdash.data.reading.known import BY_NAME, KnownLayout, columns_called
 from mfdash.data.reading.numbers import is_blank
 from mfdash.data.reading.table import Table, stripped
-from mfdash.data.reading.vocabulary import FLAGS, ROUNDED_ID, UNSET, is_session, is_summary, is_void
+from mfdash.data.reading.vocabulary.marks import FLAGS, ROUNDED_ID, UNSET, is_summary
+from mfdash.data.reading.vocabulary.names import is_session
+from mfdash.data.reading.vocabulary.statuses import is_void
 from mfdash.data.report import Report
 from mfdash.data.schema import Schema
 

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from mfdash.data.reading.known import PackedItems
 from mfdash.data.reading.numbers import as_numbers, is_blank
 from mfdash.data.reading.table import Table, as_strings, distinct, matching, once, stripped
-from mfdash.data.reading.vocabulary import is_summary, words
+from mfdash.data.reading.vocabulary.marks import is_summary
+from mfdash.data.reading.vocabulary.spelling import words
 from mfdash.data.schema import LINE, POSITION
 from mfdash.data.source import Limits
 

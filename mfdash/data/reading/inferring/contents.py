@@ -10,7 +10,9 @@ from mfdash.data import times
 from mfdash.data.ids import among
 from mfdash.data.reading.numbers import as_numbers, is_blank
 from mfdash.data.reading.table import Table, matching, once
-from mfdash.data.reading.vocabulary import FLAGS, GUESTS, NOBODY, NOBODY_NUMBERS, UNSET, fits, rank, verbal_scale
+from mfdash.data.reading.vocabulary.marks import FLAGS, GUESTS, NOBODY, NOBODY_NUMBERS, UNSET
+from mfdash.data.reading.vocabulary.names import fits, rank
+from mfdash.data.reading.vocabulary.ratings import verbal_scale
 
 _CANDIDATES = 8
 _ITEM_LIKE = r"(?i:(item|i|movie|m|film|product|prod|p|sku|book|song|tt)[ _-]?\d+)|B[0-9A-Z]{9}|\d{9}X|.+\(\d{4}\)"

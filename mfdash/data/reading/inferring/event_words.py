@@ -7,7 +7,7 @@ import pandas as pd
 
 from mfdash.data.events import EventWord
 from mfdash.data.question import Question
-from mfdash.data.reading.vocabulary import EFFECTS, event_word
+from mfdash.data.reading.vocabulary.events import EFFECTS, event_word
 from mfdash.errors import InputError
 
 _MOST_WORDS, _COMMON_SHARE = 100, 0.02

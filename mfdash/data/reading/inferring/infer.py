@@ -18,7 +18,10 @@ from mfdash.data.reading.known import BY_NAME, KnownLayout, recognise
 from mfdash.data.reading.numbers import decimal_mark
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.table import ABOVE, Table, is_number, stripped
-from mfdash.data.reading.vocabulary import ROUNDED_ID, fits, rank, ranked, verbal_scale, void_share
+from mfdash.data.reading.vocabulary.marks import ROUNDED_ID
+from mfdash.data.reading.vocabulary.names import fits, rank, ranked
+from mfdash.data.reading.vocabulary.ratings import verbal_scale
+from mfdash.data.reading.vocabulary.statuses import void_share
 from mfdash.data.report import Report
 from mfdash.data.schema import Kind, Schema, named
 from mfdash.errors import InputError

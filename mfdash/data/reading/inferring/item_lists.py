@@ -12,7 +12,7 @@ from mfdash.data.reading.inferring.roles import column_said
 from mfdash.data.reading.opening.lists import hold_items
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.table import Table, matching
-from mfdash.data.reading.vocabulary import fits, ranked
+from mfdash.data.reading.vocabulary.names import fits, ranked
 from mfdash.data.schema import LINE, POSITION, ROLES
 from mfdash.errors import InputError
 

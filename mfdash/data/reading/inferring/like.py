@@ -5,7 +5,7 @@ from typing import Any
 
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.table import Table
-from mfdash.data.reading.vocabulary import words
+from mfdash.data.reading.vocabulary.spelling import words
 from mfdash.data.schema import LINE, POSITION, ROLES, Schema, named
 from mfdash.errors import InputError
 

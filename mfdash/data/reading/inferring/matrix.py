@@ -9,7 +9,9 @@ from mfdash.data.reading.inferring import contents, scales
 from mfdash.data.reading.numbers import as_numbers, is_blank
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.table import Table
-from mfdash.data.reading.vocabulary import fits, is_summary, words
+from mfdash.data.reading.vocabulary.marks import is_summary
+from mfdash.data.reading.vocabulary.names import fits
+from mfdash.data.reading.vocabulary.spelling import words
 from mfdash.errors import InputError
 
 _JUDGED = 24

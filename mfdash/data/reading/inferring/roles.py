@@ -10,7 +10,10 @@ from mfdash.data.reading.inferring import contents
 from mfdash.data.reading.known import KnownLayout, columns_called
 from mfdash.data.reading.options import Column, Options
 from mfdash.data.reading.table import Table
-from mfdash.data.reading.vocabulary import are_events, are_statuses, fits, rank, ranked, void_share, words
+from mfdash.data.reading.vocabulary.events import are_events
+from mfdash.data.reading.vocabulary.names import fits, rank, ranked
+from mfdash.data.reading.vocabulary.spelling import words
+from mfdash.data.reading.vocabulary.statuses import are_statuses, void_share
 from mfdash.data.schema import LINE, POSITION, ROLES
 from mfdash.errors import InputError
 

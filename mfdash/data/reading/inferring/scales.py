@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mfdash.data.question import Question
-from mfdash.data.reading.vocabulary import fits
+from mfdash.data.reading.vocabulary.names import fits
 from mfdash.data.schema import Kind
 
 _FAR_MARKS = (-9999, -999, -99, -9, 99, 999, 9999)

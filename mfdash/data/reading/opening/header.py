@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mfdash.data.reading.table import ABOVE, lines_finding
-from mfdash.data.reading.vocabulary import BLANKS, fits
+from mfdash.data.reading.vocabulary.marks import BLANKS
+from mfdash.data.reading.vocabulary.names import fits
 from mfdash.data.report import Finding
 from mfdash.data.schema import Schema
 

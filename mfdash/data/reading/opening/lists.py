@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 
 from mfdash.data.reading.options import Options
 from mfdash.data.reading.table import ABOVE, SPACES, Table, distinct, lines_finding, matching, numbered
-from mfdash.data.reading.vocabulary import BLANKS, fits, is_summary
+from mfdash.data.reading.vocabulary.marks import BLANKS, is_summary
+from mfdash.data.reading.vocabulary.names import fits
 from mfdash.data.schema import named
 from mfdash.errors import InputError
 

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from mfdash.data.question import Question
 from mfdash.data.reading.table import Table, as_strings, numbered
-from mfdash.data.reading.vocabulary import fits, rank, words
+from mfdash.data.reading.vocabulary.names import fits, rank
+from mfdash.data.reading.vocabulary.spelling import words
 from mfdash.data.schema import named
 from mfdash.data.source import Limits
 from mfdash.errors import InputError

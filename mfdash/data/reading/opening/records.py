@@ -16,7 +16,7 @@ from pyarrow import json as arrow_json
 
 from mfdash.data.reading.opening.frames import from_arrow
 from mfdash.data.reading.table import Table, lines_finding, numbered
-from mfdash.data.reading.vocabulary import fits
+from mfdash.data.reading.vocabulary.names import fits
 from mfdash.data.source import Limits
 from mfdash.errors import InputError
 

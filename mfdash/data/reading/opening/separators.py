@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mfdash.data.reading.table import HEAD_ROWS
-from mfdash.data.reading.vocabulary import fits
+from mfdash.data.reading.vocabulary.names import fits
 
 STAND_IN = "\x1f"  # for separators of more than one byte, which Arrow does not take
 # Spaces also occur within titles and names, so they must fit clearly better to be chosen.
