@@ -14,7 +14,9 @@ from mfdash.data.sample import generate
 from tests.needs import require_spark
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [README, *MANUAL]
 
 
 def blocks(page, language):
@@ -24,6 +26,12 @@ def blocks(page, language):
 def commands(page):
     lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
     return [shlex.split(line, comments=True)[1:] for line in lines if re.match(r"mfdash\b", line)]
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 @pytest.fixture
@@ -39,7 +47,7 @@ def run(folder, *arguments):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in MANUAL if blocks(page, "python")], ids=lambda page: page.name)
 def test_python_examples_run(page, folder):
     if page.name == "spark.md":
         require_spark()
@@ -53,6 +61,17 @@ def test_the_reference_pages_commands_run(folder):
     assert (folder / "lists.csv").exists()
 
 
+def test_the_readme_needs_no_file_and_its_commands_follow_from_its_example(tmp_path):
+    run(tmp_path, "-c", "\n".join(blocks(README, "python")))
+    for arguments in filter(None, commands(README)):  # `mfdash` alone opens the dashboard
+        run(tmp_path, "-m", "mfdash", *arguments)
+    assert (tmp_path / "lists.csv").exists()
+
+
+def test_the_readme_links_to_every_page():
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in README.read_text(encoding="utf-8")] == []
+
+
 def test_every_command_parses():
     found = [arguments for page in PAGES for arguments in commands(page)]
     assert len(found) > 10
@@ -60,11 +79,13 @@ def test_every_command_parses():
         parse(arguments)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"`[^`]*`", "", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose)
+    targets = [(page.parent / file if file else page, anchor) for file, anchor in links]
+    assert [file for file, _ in targets if not file.exists()] == []
+    assert [(file.name, anchor) for file, anchor in targets if anchor and anchor not in anchors(file)] == []
 
 
 @pytest.mark.parametrize(("required", "outcome"), [("", pytest.skip.Exception), ("spark", pytest.fail.Exception)])

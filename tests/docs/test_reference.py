@@ -39,7 +39,9 @@ def test_every_function_of_the_package_is_there():
 
 
 @pytest.mark.parametrize(
-    "page", sorted(set(DOCS.glob("*.md")) - {DOCS / "architecture.md"}), ids=lambda page: page.name
+    "page",
+    sorted({DOCS.parent / "README.md", *DOCS.glob("*.md")} - {DOCS / "architecture.md"}),
+    ids=lambda page: page.name,
 )
 def test_the_manual_uses_no_other_name(page):
     text = page.read_text(encoding="utf-8")
