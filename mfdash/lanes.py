@@ -1,11 +1,14 @@
-"""Sixteen float32 values as one, for kernels: `load`, `store`, `splat`, `total`, comparisons, and + - *.
+"""Sixteen float32 values as one, for kernels: `load`, `store`, `splat`, `total`, comparisons, and + - * /.
 
 LLVM maps them to whatever vector instructions the machine has. Its own vectoriser does badly on rows as short as a
 factor vector: it checks for aliasing, unrolls past the row's end, and leaves the remainder to scalar code.
+
+`load_row` takes a table's whole row as one such value, which then stays in registers. A kernel that does so is compiled
+once for each width.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,23 +31,38 @@ def table(rows: int, columns: int) -> np.ndarray:
     return spare[start : start + rows * width].reshape(rows, width)
 
 
+def width_of(rows: np.ndarray) -> tuple[int, ...]:
+    """For `load_row`. A tuple's length is part of its type, and so is known to the compiler."""
+    return (0,) * (rows.shape[1] // LANES)
+
+
 class _Lanes(types.Type):
-    pass
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(f"Lanes{count}")
 
 
-_LANES = _Lanes("Lanes")
+_LANES = _Lanes(LANES)
 _TABLE = types.float32[:, ::1]
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(context: Any, builder: Any, rows: Any, row: Any, column: Any, *_: Any) -> Any:
+@register_model(_Lanes)
+def _as_vector(manager: Any, kind: _Lanes) -> Any:
+    return models.PrimitiveModel(manager, kind, ir.VectorType(ir.FloatType(), kind.count))
+
+
+def _address(context: Any, builder: Any, rows: Any, row: Any, column: Any, vector: Any = _VECTOR) -> Any:
     array = context.make_array(_TABLE)(context, builder, rows)
     offset = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
-    return builder.bitcast(builder.gep(array.data, [offset], inbounds=True), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(array.data, [offset], inbounds=True), vector.as_pointer())
 
 
-def _shuffle(builder: Any, vector: Any, places: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(places)), places))
+def _shuffle(builder: Any, vector: Any, places: Sequence[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(places)), list(places)))
+
+
+def _repeated(builder: Any, number: Any, count: int) -> Any:
+    return _shuffle(builder, builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), number, _INT(0)), [0] * count)
 
 
 @intrinsic
@@ -58,13 +76,24 @@ def load(_: Any, rows: Any, row: Any, column: Any) -> Any:
 
 
 @intrinsic
+def load_row(_: Any, rows: Any, row: Any, width: Any) -> Any:
+    """rows[row], unchecked, given `width_of(rows)`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first, vector = context.get_constant(types.intp, 0), context.get_value_type(signature.return_type)
+        return builder.load(_address(context, builder, *arguments[:2], first, vector), align=4)
+
+    return _Lanes(LANES * len(width))(_TABLE, types.intp, width), emit
+
+
+@intrinsic
 def store(_: Any, rows: Any, row: Any, column: Any, values: Any) -> Any:
-    """rows[row, column : column + LANES] = values, unchecked."""
+    """Put the values in a row, from this column on, unchecked."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        builder.store(arguments[-1], _address(context, builder, *arguments), align=4)
+        builder.store(arguments[-1], _address(context, builder, *arguments[:-1], arguments[-1].type), align=4)
 
-    return types.void(_TABLE, types.intp, types.intp, _LANES), emit
+    return types.void(_TABLE, types.intp, types.intp, values), emit
 
 
 def _prefetch(builder: Any, address: Any) -> None:
@@ -100,8 +129,7 @@ def splat(_: Any, value: Any) -> Any:
     """One number in every lane."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), arguments[0], _INT(0))
-        return _shuffle(builder, first, [0] * LANES)
+        return _repeated(builder, arguments[0], LANES)
 
     return _LANES(types.float32), emit
 
@@ -111,14 +139,16 @@ def total(_: Any, values: Any) -> Any:
     """The sum of the lanes."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        vector = arguments[0]
+        vector, *rest = (_shuffle(builder, arguments[0], range(at, at + LANES)) for at in range(0, values.count, LANES))
+        for lanes in rest:
+            vector = builder.fadd(vector, lanes, flags=("contract",))
         while (count := vector.type.count) > 1:
             places = list(range(count))
             halves = (_shuffle(builder, vector, half) for half in (places[: count // 2], places[count // 2 :]))
             vector = builder.fadd(*halves)
         return builder.extract_element(vector, _INT(0))
 
-    return types.float32(_LANES), emit
+    return types.float32(values), emit
 
 
 @intrinsic
@@ -152,16 +182,22 @@ def first_lane(_: Any, bits: Any) -> Any:
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
+    """Between lanes of one width. A float32 on the left stands for itself in every lane."""
+
     @type_callable(operation)
     def typed(_: Any) -> Any:
-        return lambda left, right: _LANES if left == right == _LANES else None
+        return lambda left, right: right if isinstance(right, _Lanes) and left in (right, types.float32) else None
 
     @lower_builtin(operation, _Lanes, _Lanes)
+    @lower_builtin(operation, types.float32, _Lanes)
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return getattr(builder, instruction)(*arguments, flags=("contract",))
+        left, right = arguments
+        left = left if left.type == right.type else _repeated(builder, left, right.type.count)
+        return getattr(builder, instruction)(left, right, flags=("contract",))
 
 
 _define(operator.add, "fadd")
 _define(operator.iadd, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

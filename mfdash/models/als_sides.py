@@ -4,21 +4,23 @@ import numpy as np
 
 from mfdash import lanes, parallel
 from mfdash.data.dataset import Dataset
-from mfdash.models.als_kernels import SCALING, Entries, improve
+from mfdash.models.als_kernels import Entries, improve
 
 STEPS = 2
+NEAR = 0.02
 ROWS_A_BLOCK = 2048
 
 
 def both_ways(data: Dataset, target: np.ndarray | None, confidence: np.ndarray | None) -> tuple[Entries, Entries]:
     """The rows by user, and by item. A target or confidence that is not given is 1."""
-    by_item = data.matrix(np.arange(len(data), dtype=np.int32)).tocsc()
     ones = np.ones(len(data), np.float32)
     columns = [ones if column is None else column for column in (target, confidence)]
-    turned = [ones if column is None else column.take(by_item.data) for column in (target, confidence)]
+    given = [column for column in columns if column is not ones] or [ones]
+    by_item = parallel.each(lambda column: data.matrix(column).tocsc(), given)
+    turned = (ones if column is ones else by_item[at].data for at, column in zip((0, -1), columns, strict=True))
     return (
         Entries(data.indptr, np.require(data.item, requirements=["C", "W"]), *columns),
-        Entries(by_item.indptr.astype(np.int64), by_item.indices.astype(np.int32, copy=False), *turned),
+        Entries(by_item[0].indptr.astype(np.int64), by_item[0].indices.astype(np.int32, copy=False), *turned),
     )
 
 
@@ -46,14 +48,19 @@ def turn(axes: np.ndarray, *tables: np.ndarray) -> None:
 
 
 def solve_side(
-    entries: Entries, own: np.ndarray, others: np.ndarray, columns: np.ndarray, priors: np.ndarray | None = None
+    entries: Entries,
+    own: np.ndarray,
+    others: np.ndarray,
+    columns: np.ndarray,
+    priors: np.ndarray | None = None,
+    closely: bool = False,
 ) -> tuple[float, float]:
-    """Improve every row of `own`. Returns the weighted squared error and the penalty that are left."""
-    width = own.shape[1]
-    priors = own[:0] if priors is None else priors
+    """Improve every row of `own`. Returns the weighted squared error and the penalty that are left.
 
-    def work(start: int, stop: int) -> tuple[float, float]:
-        return improve(start, stop, entries, own, others, priors, columns, STEPS, lanes.table(SCALING + 1, width))
-
-    misfit, penalty = np.sum(parallel.over(parallel.balanced(entries.indptr), work), axis=0)
+    Users are solved `closely` in the last epoch, so that their histories account for their vectors.
+    """
+    tables = own, others, own[:0] if priors is None else priors, columns
+    effort = lanes.width_of(own), STEPS, 0.0 if closely else NEAR
+    sums = parallel.over(parallel.balanced(entries.indptr), improve, entries, *tables, *effort)
+    misfit, penalty = np.sum(sums, axis=0)
     return max(float(misfit), 0), float(penalty)

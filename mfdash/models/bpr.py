@@ -8,8 +8,8 @@ For each touch (u, j) and a random item k that u has not touched, SGD lowers
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from typing import Any, ClassVar
+from functools import cache
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -18,13 +18,12 @@ from mfdash.data.dataset import Dataset
 from mfdash.data.interactions import Interactions
 from mfdash.memo import remembered
 from mfdash.models.bpr_kernels import rank_epoch
-from mfdash.models.histories import Histories
 from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage, affordable_rank, price_of_doubling
 from mfdash.models.linear import ridge_solve
 from mfdash.models.ratings.tables import random_table
-from mfdash.models.scorer import UNACCOUNTED, NewRows, Part
+from mfdash.models.scorer import NewRows
 from mfdash.models.settings import Settings
-from mfdash.models.vectors import VectorScorer
+from mfdash.models.solved import SolvedFactors
 from mfdash.models.weighting import Weighting
 from mfdash.monitor import Monitor
 
@@ -36,39 +35,27 @@ LONGEST_STEP = 0.5  # a heavy weight may not stretch a step past this
 
 
 @dataclass(frozen=True, eq=False)
-class Bpr(VectorScorer):
+class Bpr(SolvedFactors):
     tag = "bpr"
-    shapes: ClassVar = {"user_factors": ("users", "factors"), "item_factors": ("items", "factors")}
 
-    user_factors: np.ndarray
-    item_factors: np.ndarray
-    regularization: float
-    weighting: Weighting
+    def solved(self, trained: Dataset, history: Interactions) -> np.ndarray:
+        """By Newton's steps. From zero, where the curvature is greatest, none overshoots."""
+        vector = np.zeros(self.item_factors.shape[1])
+        for _ in range(NEWTON_STEPS if len(history) else 0):
+            _, gradient, curvature = self._linearised(trained, history, vector)
+            step = np.linalg.solve(curvature, gradient)
+            vector = vector - step
+            if np.abs(step).max() <= 1e-3 * np.abs(vector).max():
+                break
+        return vector
 
-    @cached_property
-    def item_vectors(self) -> np.ndarray:
-        return self.item_factors
-
-    def queries(self, histories: Histories) -> np.ndarray:
-        """An edited history moves a trained vector by as much as it moves the solve for it."""
-        vectors = self.user_factors[histories.users] * (histories.users >= 0)[:, None]
-        if histories.are_trained:
-            return vectors
-        for person, user in enumerate(histories.users):
-            before, after = histories.trained.pairs.row(user), histories.pairs.row(person)
-            vectors[person] += self._solved(histories.trained, after) - self._solved(histories.trained, before)
-        return vectors
-
-    def parts(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:
-        """What each item of the history adds, were the user's vector one Newton step nearer to its optimum."""
-        indptr, vectors = histories.pairs.entries_of(owner)[1], self.queries(histories)
-        shares = np.zeros(indptr[-1])
-        for person, pairs, places in histories.each(owner):
-            if len(history := histories.pairs.row(person)):
-                pulls, curvature = self._linearised(histories.trained, history, vectors[person])
-                shares[places] = (pulls @ np.linalg.solve(curvature, self.item_factors[item[pairs]].T)).T
-        taste = Part.of_shares("taste", shares, indptr)
-        return [taste, Part(UNACCOUNTED, self.scores(histories, owner, item) - taste.amounts)]
+    def taken_apart(
+        self, trained: Dataset, history: Interactions, vector: np.ndarray, items: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The touches add up to where a Newton step from the vector ends."""
+        pulls, gradient, curvature = self._linearised(trained, history, vector)
+        probes = np.linalg.solve(curvature, self.item_factors[items].T)
+        return pulls @ probes, gradient @ probes
 
     def updated(self, rows: NewRows) -> "Bpr":
         """An item that is new or has grown moves as a regression of the items' vectors on their users' says."""
@@ -85,18 +72,10 @@ class Bpr(VectorScorer):
         items[rows.grown] += (after - before)[rows.grown] @ regression
         return replace(self, user_factors=users, item_factors=items)
 
-    def _solved(self, trained: Dataset, history: Interactions) -> np.ndarray:
-        """The vector with the least loss. From zero, where the curvature is greatest, no step overshoots."""
-        vector = np.zeros(self.item_factors.shape[1])
-        for _ in range(NEWTON_STEPS if len(history) else 0):
-            pulls, curvature = self._linearised(trained, history, vector)
-            before, vector = vector, np.linalg.solve(curvature, pulls.sum(axis=0))
-            if np.abs(vector - before).max() <= 1e-3 * np.abs(vector).max():
-                break
-        return vector
-
-    def _linearised(self, trained: Dataset, history: Interactions, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Newton's step from `vector` ends at curvature^-1 times the sum of the pulls, which have a row a touch."""
+    def _linearised(
+        self, trained: Dataset, history: Interactions, vector: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each touch's pull, and the loss's gradient and curvature. Newton's step ends at curvature^-1 sum(pulls)."""
         rivals, counts = _rivals(trained)
         counts = counts * ~np.isin(rivals, history.item)
         own, others = (self.item_factors[items].astype(np.float64) for items in (history.item, rivals))
@@ -107,8 +86,10 @@ class Bpr(VectorScorer):
         bends = slopes * (1 - wrong)
         forces, crossed = slopes + bends * margins, own.T @ (bends @ others)
         curvature = (own.T * bends.sum(axis=1)) @ own + (others.T * bends.sum(axis=0)) @ others - crossed - crossed.T
-        curvature.flat[:: len(vector) + 1] += max(self.regularization, LEAST_PENALTY) * weights.sum() + 1e-12
-        return forces.sum(axis=1)[:, None] * own - forces @ others, curvature
+        ridge = max(self.regularization, LEAST_PENALTY) * weights.sum() + 1e-12
+        curvature.flat[:: len(vector) + 1] += ridge
+        gradient = ridge * vector - slopes.sum(axis=1) @ own + slopes.sum(axis=0) @ others
+        return forces.sum(axis=1)[:, None] * own - forces @ others, gradient, curvature
 
 
 @remembered

@@ -60,6 +60,11 @@ class Histories:
         return self.source is self.trained
 
     @cached_property
+    def have_trained_rows(self) -> np.ndarray:
+        """A mask of the people of whom the model learned something, whatever their histories are now."""
+        return self.trained.counts_of(self.users) > 0
+
+    @cached_property
     def counts(self) -> np.ndarray:
         """How many items each has, even where the histories themselves stayed on a cluster."""
         return self.source.counts_of(self.rows)

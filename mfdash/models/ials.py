@@ -8,20 +8,21 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from mfdash import lanes
-from mfdash.models.als_kernels import EACH_ENTRY, EACH_ROW, LEARNABLE, MOMENT
+from mfdash.data.dataset import Dataset
+from mfdash.data.interactions import Interactions
+from mfdash.models.als_kernels import EACH_ENTRY, EACH_ROW, LEARNABLE
 from mfdash.models.als_sides import both_ways, principal_axes, solve_side, turn
-from mfdash.models.histories import Histories
 from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage, affordable_rank, price_of_doubling
 from mfdash.models.linear import ridge_solve
 from mfdash.models.ratings.tables import random_table
-from mfdash.models.scorer import UNACCOUNTED, NewRows, Part
+from mfdash.models.scorer import NewRows
 from mfdash.models.settings import Settings
-from mfdash.models.vectors import VectorScorer
+from mfdash.models.solved import SolvedFactors
 from mfdash.models.weighting import Weighting
 from mfdash.monitor import Monitor
 
@@ -30,36 +31,23 @@ LEVELS = {"count_power": (0.0, 0.5, 1.0), "disliked": (1.0, 0.5, 0.2), "memory":
 
 
 @dataclass(frozen=True, eq=False)
-class Ials(VectorScorer):
+class Ials(SolvedFactors):
     tag = "ials"
-    shapes: ClassVar = {"user_factors": ("users", "factors"), "item_factors": ("items", "factors")}
 
-    user_factors: np.ndarray
-    item_factors: np.ndarray
     background: float
-    regularization: float
-    weighting: Weighting
 
-    @cached_property
-    def item_vectors(self) -> np.ndarray:
-        return self.item_factors
+    def solved(self, trained: Dataset, history: Interactions) -> np.ndarray:
+        touched, weights, penalty = self._problem(history)
+        return self._decoupled[2] @ ridge_solve(touched, weights, penalty, (weights @ touched)[:, None])[:, 0]
 
-    def queries(self, histories: Histories) -> np.ndarray:
-        """An edited history moves a trained vector by as much as it moves the solve for it."""
-        trained = Histories.of(histories.trained, histories.users)
-        vectors = self.user_factors[histories.users] * (trained.counts > 0)[:, None]
-        if histories.are_trained:
-            return vectors
-        return (vectors + self._solved(histories) - self._solved(trained)).astype(np.float32)
-
-    def parts(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:
-        """An item j adds (q_i' W q_j) w_uj, were the user's vector solved to the end."""
-        indptr = histories.pairs.entries_of(owner)[1]
-        shares = np.zeros(indptr[-1])
-        for person, pairs, places in histories.each(owner):
-            shares[places] = self._shares(histories, person, self._decoupled[0][item[pairs]].T).T
-        taste = Part.of_shares("taste", shares, indptr)
-        return [taste, Part(UNACCOUNTED, self.scores(histories, owner, item) - taste.amounts)]
+    def taken_apart(
+        self, trained: Dataset, history: Interactions, vector: np.ndarray, items: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """An item j adds (q_i' W q_j) w_uj."""
+        (touched, weights, penalty), (vectors, _, axes) = self._problem(history), self._decoupled
+        probes, turned = ridge_solve(touched, weights, penalty, vectors[items].T), vector @ axes
+        gradient = penalty * turned - (weights * (1 - touched @ turned)) @ touched
+        return weights[:, None] * (touched @ probes), gradient @ probes
 
     def updated(self, rows: NewRows) -> "Ials":
         """Users move as edited histories do. Items that are new or have grown are then solved for, given the users."""
@@ -77,16 +65,11 @@ class Ials(VectorScorer):
         users[rows.changed.users] = replace(self, item_factors=items).queries(rows.changed)
         return replace(self, user_factors=users, item_factors=items)
 
-    def _solved(self, histories: Histories) -> np.ndarray:
-        back = self._decoupled[2].T
-        return np.array([self._shares(histories, person, back).sum(axis=0) for person in range(len(histories))])
-
-    def _shares(self, histories: Histories, person: int, targets: np.ndarray) -> np.ndarray:
-        """History by the columns of `targets`, which are on the decoupled axes."""
-        (vectors, background, _), history = self._decoupled, histories.pairs.row(person)
+    def _problem(self, history: Interactions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The touched items' vectors, their weights, and each factor's ridge, on the decoupled axes."""
+        vectors, background, _ = self._decoupled
         penalty = background + self.regularization * (len(history) + self.background * len(vectors)) + 1e-9
-        touched, weights = vectors[history.item].astype(np.float64), self.weighting.weights(history)
-        return weights[:, None] * (touched @ ridge_solve(touched, weights, penalty, targets))
+        return vectors[history.item].astype(np.float64), self.weighting.weights(history), penalty
 
     @cached_property
     def _decoupled(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -139,19 +122,18 @@ class IalsLearner(Learner[Ials]):
             """On the other side's principal axes, the term for all pairs is just more ridge."""
             moments, axes = principal_axes(others[:, :factors])
             turn(axes, users[:, :factors], items[:, :factors])
-            rows = lanes.table(4, factors)
+            rows = lanes.table(LEARNABLE + 1, factors)
             rows[EACH_ROW, :factors] = background * (moments + penalty * len(others))
             rows[EACH_ENTRY, :factors] = penalty
-            rows[MOMENT, :factors] = moments / len(others)
             rows[LEARNABLE, :factors] = 1
             return rows
 
         def scorer() -> Ials:
-            return Ials(users[:, :factors].copy(), items[:, :factors].copy(), background, penalty, weighting)
+            return Ials(users[:, :factors].copy(), items[:, :factors].copy(), penalty, weighting, background)
 
-        for _ in range(settings["epochs"]):
+        for epoch in range(1, settings["epochs"] + 1):
             solve_side(by_item, items, users, columns(users))
-            loss = sum(solve_side(by_user, users, items, columns(items)))
+            loss = sum(solve_side(by_user, users, items, columns(items), closely=epoch == settings["epochs"]))
             yield Epoch(cache(scorer), math.sqrt(loss / len(data)))
 
 

@@ -58,8 +58,7 @@ class Weighting:
         if not len(value):
             return weights
         if self.count_power:
-            ranked = value[np.lexsort((value, pairs.owner))]
-            weights *= np.log2(1 + value / ranked[(indptr[:-1] + pairs.counts // 2)[pairs.owner]]) ** self.count_power
+            weights *= np.log2(1 + value / _medians(pairs)) ** self.count_power
         if self.disliked != 1:
             weights[value < self.cut] *= self.disliked
         if self.memory and time is not None:
@@ -72,6 +71,15 @@ class Weighting:
         return weights
 
 
+def _medians(pairs: Interactions) -> np.ndarray:
+    """For each entry, its owner's median count. Counts are positive, so they sort as their bits do."""
+    keys = np.left_shift(np.arange(len(pairs.counts)), 32).repeat(pairs.counts)
+    keys |= pairs.value.astype(np.float32, copy=False).view(np.uint32)
+    keys.sort()
+    middles = keys.take(pairs.indptr[:-1] + pairs.counts // 2, mode="clip")
+    return middles.astype(np.uint32).view(np.float32).repeat(pairs.counts)
+
+
 @remembered
 def liking_cut(data: Dataset, liked: float | None) -> float:
     """Values above this are liked: it lies midway between the lowest liked level and the one below.
@@ -81,7 +89,8 @@ def liking_cut(data: Dataset, liked: float | None) -> float:
     if data.kind == "events":
         return -np.inf
     values = data.rated().value
-    good = values > values.mean(dtype=np.float64) if liked is None else values >= np.float32(liked)
+    levels = np.unique(values)
+    good = levels > values.mean(dtype=np.float64) if liked is None else levels >= np.float32(liked)
     if good.all() or not good.any():
-        return float(values.min()) - 1 if liked is None or good.all() else liked
-    return (float(np.where(good, values, np.inf).min()) + float(np.where(good, -np.inf, values).max())) / 2
+        return float(levels[0]) - 1 if liked is None or good.all() else liked
+    return (float(levels[good][0]) + float(levels[~good][-1])) / 2

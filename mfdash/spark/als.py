@@ -77,7 +77,7 @@ def implicit(rows: ClusterRows, settings: Settings) -> tuple[Ials, ALSModel]:
     fitted = _fit(rows, touches, settings, rank=settings.factors, implicitPrefs=True, **options)
     users, items = _factors(fitted, rows)
     # MLlib weighs a touch by 1 + alpha, where we would by alpha.
-    return Ials(users[:-1] / np.float32(1 + background), items[:-1], background, penalty, weighting), fitted
+    return Ials(users[:-1] / np.float32(1 + background), items[:-1], penalty, weighting, background), fitted
 
 
 def predicted(rows: ClusterRows, weights: RatingWeights) -> DataFrame:

@@ -1,10 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from mfdash import lanes
 from mfdash.data.sample import generate
 from mfdash.models import ials
-from mfdash.models.als_kernels import SCALING, improve
+from mfdash.models.als_kernels import OVERSHOOT, Entries, improve
 from mfdash.models.als_sides import both_ways
 from mfdash.models.histories import Histories
 from mfdash.models.ratings import als
@@ -29,12 +30,12 @@ def conjugate_gradients(matrix, right, start, scaling, steps):
     return solution
 
 
-@pytest.mark.parametrize("steps", [1, 3, "to the end"])
+@pytest.mark.parametrize("steps", [1, 3, "one that overshoots", "to the end"])
 @pytest.mark.parametrize("width", [16, 80])
 def test_the_kernel_agrees_with_its_numpy_twin(toy, width, steps):
     rated, rng = toy.rated(), np.random.default_rng(0)
     own, others, priors = (rng.standard_normal((13, width), np.float32) / 3 for _ in range(3))
-    columns = each_row, each_entry, moment, learnable = rng.uniform(0.1, 0.5, (4, width)).astype(np.float32)
+    columns = each_row, each_entry, learnable = rng.uniform(0.1, 0.5, (3, width)).astype(np.float32)
     learnable[:] = np.arange(width) != 1
     expected, misfit, penalty = own.astype(np.float64), 0, 0
     for user in set(rated.user):
@@ -45,16 +46,38 @@ def test_the_kernel_agrees_with_its_numpy_twin(toy, width, steps):
         if steps == "to the end":
             free = learnable > 0
             expected[user, free] += np.linalg.solve(matrix[free][:, free], (right - matrix @ expected[user])[free])
+        elif steps == "one that overshoots":
+            best = conjugate_gradients(matrix, right, expected[user], learnable / np.diag(matrix), 1)
+            expected[user] += OVERSHOOT * (best - expected[user])
         else:
-            scaling = learnable / (ridge + rows.weight.sum() * moment)
-            expected[user] = conjugate_gradients(matrix, right, expected[user], scaling, steps)
+            expected[user] = conjugate_gradients(matrix, right, expected[user], learnable / np.diag(matrix), steps)
         misfit += rows.weight @ (rows.value - vectors @ expected[user]) ** 2
         penalty += ridge @ (expected[user] - priors[user]) ** 2
 
-    entries, scratch = both_ways(rated, rated.value, rated.weight)[0], lanes.table(SCALING + 1, width)
-    sums = improve(0, 13, entries, own, others, priors, columns, 100 if steps == "to the end" else steps, scratch)
+    entries = both_ways(rated, rated.value, rated.weight)[0]
+    effort = {"to the end": (100, 0.0), "one that overshoots": (3, np.inf)}.get(steps, (steps, 0.0))
+    sums = improve(0, 13, entries, own, others, priors, columns, lanes.width_of(own), *effort)
     np.testing.assert_allclose(own, expected, atol=2e-4)
     assert sums == pytest.approx((misfit, penalty), rel=1e-3)
+
+
+@pytest.mark.parametrize("given", ["target", "confidence", "both", "neither"])
+def test_both_sides_hold_the_same_entries(toy, given):
+    rated, rng = toy.rated(), np.random.default_rng(0)
+    columns = [rng.random(len(rated), np.float32) if given in (name, "both") else None for name in Entries._fields[2:]]
+    expected = np.column_stack([rated.user, rated.item, *(np.ones(len(rated)) if c is None else c for c in columns)])
+    for side, entries in enumerate(both_ways(rated, *columns)):
+        ids = np.arange(len(entries.indptr) - 1).repeat(np.diff(entries.indptr)), entries.other
+        found = np.column_stack([ids[side], ids[1 - side], entries.target, entries.confidence])
+        assert sorted(found.tolist()) == sorted(expected.tolist())
+
+
+def test_counts_are_weighed_against_each_users_median():
+    data = generate(users=40, items=60, ratings=500, kind="events").data
+    data = data.with_log(value=np.random.default_rng(0).lognormal(0, 3, len(data)).astype(np.float32))
+    data = data.take(~np.isin(data.user, [0, 7, 39]))
+    medians = pd.Series(data.value).groupby(data.user).transform("quantile", interpolation="higher")
+    np.testing.assert_allclose(Weighting(count_power=1).weights(data.pairs), np.log2(1 + data.value / medians), 1e-5)
 
 
 class RatingLoss:

@@ -11,7 +11,7 @@ from scipy.sparse.linalg import splu
 
 from mfdash import lanes
 from mfdash.data.dataset import Dataset
-from mfdash.models.als_kernels import EACH_ENTRY, EACH_ROW, LEARNABLE, MOMENT
+from mfdash.models.als_kernels import EACH_ENTRY, EACH_ROW, LEARNABLE
 from mfdash.models.als_sides import both_ways, principal_axes, solve_side, turn
 from mfdash.models.learner import Epoch
 from mfdash.models.ratings.noise import Ridge, with_left_out_noise, with_noise
@@ -31,8 +31,8 @@ FELT_PENALTY = 0.6
 def solve(data: Dataset, settings: Settings, validation: Dataset | None = None) -> Iterator[Epoch[RatingWeights]]:
     assert settings.epochs
     alternation = Alternation(data, settings)
-    for _ in range(settings.epochs):
-        error = alternation.sweep()
+    for epoch in range(1, settings.epochs + 1):
+        error = alternation.sweep(epoch, is_last=epoch == settings.epochs)
         yield Epoch(cache(partial(alternation.weights, validation)), error)
 
 
@@ -46,13 +46,16 @@ class Alternation:
         self.by_user, self.by_item = both_ways(tables.rated, tables.value, tables.confidence)
         self.attributes = _Attributes(tables) if settings.attributes and len(data.user_tags) else None
 
-    def sweep(self) -> float:
+    def sweep(self, epoch: int, is_last: bool) -> float:
         """Solve for the items, then the users. Returns the RMSE that is left, weighted by confidence."""
-        tables = self.tables
-        solve_side(self.by_item, tables.items, tables.users, self._columns(1, tables.users, tables.rated.user_counts))
-        columns = self._columns(0, tables.items, tables.rated.item_counts)
+        tables, factors = self.tables, self.tables.factor_columns
+        solve_side(self.by_item, tables.items, tables.users, self._columns(1))
+        if epoch.bit_count() == 1:  # the axes move less and less, and only speed the steps up
+            shares = (tables.rated.item_counts / len(tables.rated)).astype(np.float32)
+            axes = principal_axes(tables.items[:-1, factors], shares)[1]
+            turn(axes, tables.users[:, factors], tables.items[:, factors])
         priors = None if self.attributes is None else self.attributes.refit()
-        misfit, _ = solve_side(self.by_user, tables.users, tables.items, columns, priors)
+        misfit, _ = solve_side(self.by_user, tables.users, tables.items, self._columns(0), priors, closely=is_last)
         return tables.scale * math.sqrt(misfit / len(tables.rated))
 
     def weights(self, validation: Dataset | None) -> RatingWeights:
@@ -68,16 +71,13 @@ class Alternation:
         bias, factor = Ridge(self.penalty * BIAS_EXTRA, self.penalty), Ridge(loose * FACTOR_EXTRA, loose)
         return with_left_out_noise(weights, tables, bias, factor)
 
-    def _columns(self, side: int, others: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """Turn the factors to the other side's axes, and say how each column of this side is solved."""
-        tables, factors = self.tables, self.tables.factor_columns
-        moments, axes = principal_axes(others[:-1, factors], (counts / len(tables.rated)).astype(np.float32))
-        turn(axes, tables.users[:, factors], tables.items[:, factors])
-        columns = lanes.table(4, others.shape[1])
+    def _columns(self, side: int) -> np.ndarray:
+        """How each column of this side is solved."""
+        tables = self.tables
+        columns = lanes.table(LEARNABLE + 1, tables.users.shape[1])
         columns[EACH_ROW] = self.penalty * tables.by_column(BIAS_EXTRA, FACTOR_EXTRA)[side]
-        columns[LEARNABLE] = columns[MOMENT] = tables.by_column(1, 1)[side]
+        columns[LEARNABLE] = tables.by_column(1, 1)[side]
         columns[EACH_ENTRY] = self.penalty * columns[LEARNABLE]
-        columns[MOMENT, factors] = moments
         return columns
 
 
