@@ -1,5 +1,7 @@
 """What `als` and `ials` share: the entries by user and by item, and one side's turn to be solved."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mfdash import lanes, parallel
@@ -11,17 +13,21 @@ NEAR = 0.02
 ROWS_A_BLOCK = 2048
 
 
-def both_ways(data: Dataset, target: np.ndarray | None, confidence: np.ndarray | None) -> tuple[Entries, Entries]:
+class Rows(NamedTuple):
+    entries: Entries
+    blocks: list[int]  # the bounds of like shares of the work
+
+
+def both_ways(data: Dataset, target: np.ndarray | None, confidence: np.ndarray | None) -> tuple[Rows, Rows]:
     """The rows by user, and by item. A target or confidence that is not given is 1."""
     ones = np.ones(len(data), np.float32)
     columns = [ones if column is None else column for column in (target, confidence)]
     given = [column for column in columns if column is not ones] or [ones]
     by_item = parallel.each(lambda column: data.matrix(column).tocsc(), given)
     turned = (ones if column is ones else by_item[at].data for at, column in zip((0, -1), columns, strict=True))
-    return (
-        Entries(data.indptr, np.require(data.item, requirements=["C", "W"]), *columns),
-        Entries(by_item[0].indptr.astype(np.int64), by_item[0].indices.astype(np.int32, copy=False), *turned),
-    )
+    users = Entries(data.indptr, np.require(data.item, requirements=["C", "W"]), *columns)
+    items = Entries(by_item[0].indptr.astype(np.int64), by_item[0].indices.astype(np.int32, copy=False), *turned)
+    return Rows(users, parallel.balanced(users.indptr)), Rows(items, parallel.balanced(items.indptr))
 
 
 def principal_axes(vectors: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +54,7 @@ def turn(axes: np.ndarray, *tables: np.ndarray) -> None:
 
 
 def solve_side(
-    entries: Entries,
+    rows: Rows,
     own: np.ndarray,
     others: np.ndarray,
     columns: np.ndarray,
@@ -61,6 +67,6 @@ def solve_side(
     """
     tables = own, others, own[:0] if priors is None else priors, columns
     effort = lanes.width_of(own), STEPS, 0.0 if closely else NEAR
-    sums = parallel.over(parallel.balanced(entries.indptr), improve, entries, *tables, *effort)
+    sums = parallel.over(rows.blocks, improve, rows.entries, *tables, *effort)
     misfit, penalty = np.sum(sums, axis=0)
     return max(float(misfit), 0), float(penalty)

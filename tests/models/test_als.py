@@ -54,7 +54,7 @@ def test_the_kernel_agrees_with_its_numpy_twin(toy, width, steps):
         misfit += rows.weight @ (rows.value - vectors @ expected[user]) ** 2
         penalty += ridge @ (expected[user] - priors[user]) ** 2
 
-    entries = both_ways(rated, rated.value, rated.weight)[0]
+    entries = both_ways(rated, rated.value, rated.weight)[0].entries
     effort = {"to the end": (100, 0.0), "one that overshoots": (3, np.inf)}.get(steps, (steps, 0.0))
     sums = improve(0, 13, entries, own, others, priors, columns, lanes.width_of(own), *effort)
     np.testing.assert_allclose(own, expected, atol=2e-4)
@@ -66,7 +66,7 @@ def test_both_sides_hold_the_same_entries(toy, given):
     rated, rng = toy.rated(), np.random.default_rng(0)
     columns = [rng.random(len(rated), np.float32) if given in (name, "both") else None for name in Entries._fields[2:]]
     expected = np.column_stack([rated.user, rated.item, *(np.ones(len(rated)) if c is None else c for c in columns)])
-    for side, entries in enumerate(both_ways(rated, *columns)):
+    for side, (entries, _) in enumerate(both_ways(rated, *columns)):
         ids = np.arange(len(entries.indptr) - 1).repeat(np.diff(entries.indptr)), entries.other
         found = np.column_stack([ids[side], ids[1 - side], entries.target, entries.confidence])
         assert sorted(found.tolist()) == sorted(expected.tolist())
@@ -77,7 +77,8 @@ def test_counts_are_weighed_against_each_users_median():
     data = data.with_log(value=np.random.default_rng(0).lognormal(0, 3, len(data)).astype(np.float32))
     data = data.take(~np.isin(data.user, [0, 7, 39]))
     medians = pd.Series(data.value).groupby(data.user).transform("quantile", interpolation="higher")
-    np.testing.assert_allclose(Weighting(count_power=1).weights(data.pairs), np.log2(1 + data.value / medians), 1e-5)
+    expected = np.log2(1 + data.value / medians)
+    np.testing.assert_allclose(Weighting(count_power=1).weights(data.pairs), expected, atol=1e-5)
 
 
 class RatingLoss:

@@ -44,18 +44,19 @@ class Alternation:
         self.penalty = settings.regularization
         self.tables = tables = Tables.start(data, settings, np.random.default_rng(settings.seed))
         self.by_user, self.by_item = both_ways(tables.rated, tables.value, tables.confidence)
+        self.user_columns, self.item_columns = self._columns(0), self._columns(1)
         self.attributes = _Attributes(tables) if settings.attributes and len(data.user_tags) else None
 
     def sweep(self, epoch: int, is_last: bool) -> float:
         """Solve for the items, then the users. Returns the RMSE that is left, weighted by confidence."""
         tables, factors = self.tables, self.tables.factor_columns
-        solve_side(self.by_item, tables.items, tables.users, self._columns(1))
+        solve_side(self.by_item, tables.items, tables.users, self.item_columns)
         if epoch.bit_count() == 1:  # the axes move less and less, and only speed the steps up
             shares = (tables.rated.item_counts / len(tables.rated)).astype(np.float32)
             axes = principal_axes(tables.items[:-1, factors], shares)[1]
             turn(axes, tables.users[:, factors], tables.items[:, factors])
         priors = None if self.attributes is None else self.attributes.refit()
-        misfit, _ = solve_side(self.by_user, tables.users, tables.items, self._columns(0), priors, closely=is_last)
+        misfit, _ = solve_side(self.by_user, tables.users, tables.items, self.user_columns, priors, closely=is_last)
         return tables.scale * math.sqrt(misfit / len(tables.rated))
 
     def weights(self, validation: Dataset | None) -> RatingWeights:

@@ -11,6 +11,7 @@ from mfdash.models.ratings.weights import RatingWeights
 SAMPLE = 20_000  # ratings whose errors are measured
 SPECTRUM_SAMPLE = 2_000
 FIXED_POINT_STEPS = 30
+SETTLED = 1e-4
 
 
 @dataclass(frozen=True)
@@ -59,5 +60,7 @@ def _influence(counts: np.ndarray, spectrum: np.ndarray, ridges: np.ndarray) -> 
     stiffness = ridges[:, 0] + np.outer(distinct, ridges[:, 1]) + 1e-6
     influence = np.zeros((len(distinct), 1))
     for _ in range(FIXED_POINT_STEPS):
-        influence = (spectrum / (rest / (1 + influence) + stiffness)).sum(axis=1, keepdims=True)
+        before, influence = influence, (spectrum / (rest / (1 + influence) + stiffness)).sum(axis=1, keepdims=True)
+        if (influence - before).max() < SETTLED:
+            break
     return influence[places, 0]
