@@ -4,6 +4,8 @@ import weakref
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mfdash.data.dataset import Dataset
 from mfdash.data.events import exact
@@ -80,7 +82,9 @@ def history(data: Dataset, user: str) -> pd.DataFrame:
 
 
 def _plain(text: pd.Index) -> pd.Index:
-    return text.str.normalize("NFKD").str.lower().str.replace(r"[^\p{L}\p{N}]+", "", regex=True)
+    """Only letters and digits, in lower case and without accents."""
+    lowered = pc.utf8_lower(pc.utf8_normalize(pa.array(text, pa.large_string()), "NFKD"))
+    return pd.Index(pd.array(pc.replace_substring_regex(lowered, r"[^\p{L}\p{N}]+", ""), "str"))
 
 
 def _bare(text: pd.Index) -> pd.Index:

@@ -121,7 +121,7 @@ def _links(gram: np.ndarray, penalty: float) -> np.ndarray:
         return np.zeros((1, 1), np.float32)
     own = gram.diagonal()
     ridged = gram + np.float32(penalty * np.average(own, weights=own)) * np.eye(len(gram), dtype=np.float32)
-    inverse = linalg.inv(ridged, overwrite_a=True, check_finite=False, assume_a="pos")
+    inverse = linalg.inv(ridged, overwrite_a=True, check_finite=False)
     inverse /= -inverse.diagonal()
     np.fill_diagonal(inverse, 0)
     return np.ascontiguousarray(np.pad(inverse, (1, 0)))
