@@ -79,8 +79,6 @@ def test_as_a_plain_script_downloads_still_work_and_still_check(server, browser,
         assert len(pd.read_csv(download(page, "This list"))) == 10
         endings["revoke"]()
         page.get_by_role("button", name="This list").click()
-        expect(page.get_by_test_id("stDownloadButtonError")).to_be_visible()
-        page.get_by_role("button", name="Why?").first.click()
         expect(page.get_by_text(DEAD)).to_be_visible()
         assert len(files) == 1
         page.context.close()

@@ -1,3 +1,4 @@
+import json
 import zipfile
 
 import pandas as pd
@@ -22,7 +23,11 @@ def card(workspace):
 
 
 def downloads(app):
-    return [button.proto.label for button in app.get("download_button")]
+    return [
+        json.loads(one.proto.json)["label"]
+        for one in app.get("bidi_component")
+        if one.proto.component_name == "download"
+    ]
 
 
 @pytest.mark.parametrize("page", ["train", "workspace"])

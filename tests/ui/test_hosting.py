@@ -143,6 +143,24 @@ def test_as_a_plain_script_work_lasts_for_the_visit_and_every_page_opens(serve, 
         one.context.close()
 
 
+def test_as_a_plain_script_and_far_away_files_arrive_while_others_keep_the_server_busy(
+    serve, browser, result, tmp_path
+):
+    server = serve(command=[sys.executable, "-c", WITH_A_JOB + PLAIN_SCRIPT[-1]])
+    result.model.save(tmp_path / "films.mfdash")
+    with far_away(server.port) as distant:
+        pages = [visit(browser, f"http://127.0.0.1:{port}") for port in (distant, server.port, server.port)]
+        for page in pages:
+            go(page, "Workspace")
+            upload(page, tmp_path / "films.mfdash")
+            expect(page.get_by_text("A long job")).to_be_visible()
+        for _ in range(3):
+            assert mfdash.load(download(pages[0], "Download the model")).recommend().equals(result.model.recommend())
+        for page in pages:
+            page.context.close()
+    assert "Traceback" not in server.log.read_text()
+
+
 def test_recommend_on_a_spark_model_offers_nothing_that_the_user_has(serve, browser, tmp_path):
     whole, bare = twins("ials")
     bare.save(tmp_path / "spark.mfdash")
