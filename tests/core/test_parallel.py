@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 from scipy import sparse
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from mfdash import parallel
 
@@ -34,16 +34,17 @@ def test_nested_calls_keep_their_order_and_pass_on_errors():
         parallel.each(lambda n: 1 / n, range(-20, 20))
 
 
+@pytest.mark.skipif(sys.platform == "darwin", reason="There, NumPy and SciPy use Accelerate.")
 def test_blas_gets_its_threads_back():
     def threads():
-        return [pool["num_threads"] for pool in threadpool_info() if "scipy_openblas" in pool["filepath"]]
+        return {pool["num_threads"] for pool in threadpool_info() if "scipy_openblas" in pool["filepath"]}
 
-    parallel.each(abs, [0])
-    before = threads()
-    with parallel.serial_blas():
-        parallel.each(abs, [0])
-        assert set(threads()) <= {1}
-    assert threads() == before
+    parallel.each(abs, [0])  # loads SciPy's BLAS
+    with threadpool_limits(2, "blas"):
+        with parallel.serial_blas():
+            parallel.each(abs, [0])
+            assert threads() == {1}
+        assert threads() == {2}
 
 
 def test_products_by_blocks():

@@ -89,4 +89,8 @@ def test_the_code_says_when_it_cannot_promise_the_same_model(result):
 def test_the_code_for_a_saved_model_repeats_all_that_was_chosen(result):
     code = mfdash.as_code(mfdash.Recommender(result.model.model))
     assert not code.caveat
-    assert repr(result.model.model.settings.recipe) in code.python and "--recipe" in code.command
+    result.model.save(SAVED)
+    exec(code.python, names := {})
+    again = names["result"]
+    assert "--recipe" in code.command and again.run.asked == result.run.model.settings
+    pd.testing.assert_frame_equal(again.model.recommend(predictions=True), result.model.recommend(predictions=True))

@@ -43,13 +43,17 @@ def test_the_report_has_the_verdict_data_curves_factors_and_explanations(result,
     assert f"Why {first['title']} comes first" in page.text and first["reason"] in page.text
 
 
-def test_each_explanation_in_the_report_adds_up(markup):
+def test_each_explanation_in_the_report_adds_up_to_the_figure_of_the_users_first_pick(result, markup):
+    users = re.findall(r"User (\S+), who", Page(markup).text)
+    picks = result.model.recommend(users, 1, predictions=True)
     tables = re.findall(r'<table class="steps">(.*?)</table>', markup, re.DOTALL)
-    assert len(tables) == 6
-    for table in tables:
+    assert len(users) == 3
+    for table, expected in zip(tables, picks[["score", "prediction"]].to_numpy().ravel(), strict=True):
         figures = re.findall(r"<td>([^<]+)</td>", table)
         *parts, total = (float(figure.replace("−", "-")) for figure in figures)
-        assert sum(parts) == pytest.approx(total, abs=len(figures) * 0.5 * 10 ** -len(figures[0].partition(".")[2]))
+        rounding = 0.51 * 10 ** -len(figures[0].partition(".")[2])
+        assert total == pytest.approx(expected, abs=rounding)
+        assert sum(parts) == pytest.approx(expected, abs=len(parts) * rounding)
 
 
 def test_the_report_is_small_and_fetches_nothing(markup):

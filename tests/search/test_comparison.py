@@ -171,7 +171,9 @@ def test_the_textbook_experiment_gains_precision_with_each_limit():
     forest = comparison.table[2:]
     assert comparison.problem.vectors.shape == (100_000, 40) and len(comparison.truth.queries) == 100
     assert list(forest["effort"]) == [10, 100, 1000, 10_000] and forest["recall"].is_monotonic_increasing
-    assert 0.1 <= forest["recall"].iloc[0] < 0.2 and forest["recall"].iloc[-1] > 0.85
+    true = np.argsort(-comparison.truth.queries @ comparison.problem.vectors.T)[:, :10, None]
+    recalls = [(one.found[:, None] == true).any(axis=2).mean() for one in comparison.results[2:]]
+    assert list(forest["recall"]) == pytest.approx(recalls) and 0.1 <= recalls[0] < recalls[-1] > 0.85
 
 
 def test_plain_vectors_are_measured_on_new_queries_but_saved_whole():

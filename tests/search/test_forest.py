@@ -5,6 +5,7 @@ from mfdash import parallel
 from mfdash.api.forest_lesson import LEAF_SIZE, TREES, Lesson
 from mfdash.models.linear import unit
 from mfdash.search.forest import Forest
+from mfdash.search.trees import LARGEST_LEAF
 
 
 def below(forest, node):
@@ -42,17 +43,21 @@ def test_without_a_limit_it_gives_the_exact_answer_for_any_shape(seed):
     np.testing.assert_allclose(np.take_along_axis(products, found, 1), -np.sort(-products)[:, :k], 1e-4, 1e-5)
 
 
-def test_recall_rises_with_the_limit_and_far_beats_chance():
-    vectors = unit(np.random.default_rng(0).normal(size=(20_000, 16))).astype("f4")
-    forest, queries = Forest.grow(vectors, trees=16), vectors[:50]
-    true = np.argsort(-queries @ vectors.T)[:, :10]
-    recalls = [
-        np.mean(
-            [np.isin(row, found).mean() for row, found in zip(true, forest.search(queries, 10, limit), strict=True)]
-        )
-        for limit in (100, 1000, 4000)
-    ]
-    assert 0.2 < recalls[0] < recalls[1] < recalls[2] and recalls[0] < 0.6 and recalls[2] > 0.95
+def test_recall_never_falls_as_the_limit_rises_and_far_beats_chance():
+    vectors = unit(np.random.default_rng(0).normal(size=(20_050, 16))).astype("f4")
+    forest, queries, limits = Forest.grow(vectors[50:], trees=16), vectors[:50], np.array([100, 1000, 4000])
+    true = np.argsort(-queries @ vectors[50:].T)[:, :10]
+    recalls = np.array([(forest.search(queries, 10, one)[:, None] == true[..., None]).any(2).mean() for one in limits])
+    by_chance = (limits + LARGEST_LEAF) / 20_000  # of so many points drawn blindly; a search ends on a whole leaf
+    assert (np.diff(recalls) >= 0).all() and (recalls > 4 * by_chance).all() and recalls[-1] > 0.95
+
+
+def test_a_search_stops_at_its_limit():
+    vectors = unit(np.random.default_rng(0).normal(size=(2000, 16))).astype("f4")
+    forest = Forest.grow(vectors, trees=4, leaf_size=40)
+    leaves = [set(forest.ids[below(forest, node)]) for node in np.flatnonzero(forest.records["child"] < 0)]
+    for found in forest.search(vectors[:20], 3, limit=1):
+        assert any(set(found) <= leaf for leaf in leaves)
 
 
 def test_one_seed_grows_one_forest_on_any_number_of_threads(skewed, monkeypatch):
@@ -77,6 +82,6 @@ def test_in_the_lesson_more_trees_bring_more_candidates_and_fewer_misses():
     misses = np.zeros(2)
     for place, query in enumerate(lesson.points[:20]):
         few, many = lesson.candidates(query, 1), lesson.candidates(query, TREES)
-        assert place in many and len(few) <= LEAF_SIZE and set(few) < set(many)
+        assert place in many and len(few) <= LEAF_SIZE and set(few) <= set(many)
         misses += [len(np.setdiff1d(lesson.neighbours(query), some)) for some in (few, many)]
-    assert misses[0] > 40 and misses[1] < 4
+    assert misses[1] < min(4, misses[0] / 10)

@@ -121,11 +121,15 @@ def test_strangers_get_what_sells_now():
 
 
 def test_the_ladder_of_lists_adds_a_signal_a_rung():
-    table = mfdash.compare(generate_shop(events=10_000, items=200).data, ladder=True, **QUICK).table
-    names = table["model"].tolist()
-    assert names[0] == "Popular alone"
-    assert {"+ taste", "+ follows"} <= set(names)
-    assert table["ndcg"].iloc[-1] > 1.2 * table["ndcg"].iloc[0]
+    ladder = mfdash.compare(generate_shop(events=10_000, items=200).data, ladder=True, **QUICK)
+    added = [name.lower().removeprefix("+ ").removesuffix(" alone") for name in ladder.results]
+    for count, rung in enumerate(ladder.results.values(), 1):
+        assert set(rung.model.signals().query("status == 'off'")["signal"]) == set(added[count:])
+        pick = rung.model.recommend(rung.model.model.data.users[0]).iloc[0]
+        assert set(rung.model.explain(pick["user"], pick["item"], by="signal")["source"]) <= set(added[:count])
+    ndcg = ladder.table.set_index("model")["ndcg"]
+    assert added[0] == "popular" and {"taste", "content", "follows"} <= set(added)
+    assert ndcg.iloc[-1] > 1.2 * ndcg.iloc[0]
 
 
 def test_on_thin_ratings_that_pile_up_at_the_ends_the_default_does_not_lose_to_biases():

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import mfdash
@@ -72,9 +73,14 @@ def test_a_comparison_has_every_baseline_and_agrees_with_train():
     assert table.rmse["svd"] == mfdash.train(data, "svd").metrics["rmse"]
 
 
-@pytest.mark.parametrize(("kind", "rungs"), [("ratings", 7), ("events", 5)])
-def test_the_ladder_climbs(kind, rungs):
-    result = mfdash.compare(generate(users=300, items=200, ratings=12_000, kind=kind).data, ladder=True)
-    assert len(result.table) == len(result.verdict) + 1 == rungs
-    if kind == "ratings":
-        assert result.table.rmse.iloc[-1] < 0.97 * result.table.rmse.iloc[0]
+def test_each_rung_is_judged_on_its_own_model_and_each_planted_term_is_a_gain():
+    past, future = mfdash.split(generate(users=300, items=200, ratings=12_000).data, "random")
+    ladder, rows = mfdash.compare(past, ladder=True, test=future), future.frame
+    guesses = {name: rung.model.predict(rows.drop(columns="value")) for name, rung in ladder.results.items()}
+    errors = pd.Series({name: np.sqrt(np.mean((one.prediction - rows.value) ** 2)) for name, one in guesses.items()})
+    assert ladder.table.set_index("model").rmse.to_dict() == pytest.approx(errors.to_dict())
+    gains = -errors.diff().dropna()
+    assert (gains[["+ implicit feedback (svd++)", "+ time (timesvd++)", "+ genres and user attributes"]] > 0).all()
+    assert errors.iloc[-1] < 0.97 * errors.iloc[0]
+    assert [sentence.partition(":")[0] for sentence in ladder.verdict] == list(gains.index)
+    assert f"{gains.idxmax()}: gains {gains.max():.3f} RMSE" in " ".join(ladder.verdict)
