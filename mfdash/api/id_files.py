@@ -17,9 +17,9 @@ _ITEM_COLUMN = re.compile(r"item(_\d+)?")
 _DEFUSED = r"^'(?=\s*[=+\-@])"  # the apostrophe by which our own files keep an id from being a formula
 
 
-def read_items(source: Source, data: Dataset, limits: Limits = LIMITS) -> list[str]:
-    """The ids or titles in a file."""
-    return read_ids(source, data.items.append(data.labels), limits)
+def read_stock(source: Source, data: Dataset, limits: Limits = LIMITS) -> list[str]:
+    """The ids or titles in a file, but for those whose quantity there is 0."""
+    return read_ids(source, data.items.append(data.labels), limits, in_stock=True)
 
 
 def read_users(source: Source, data: Dataset, limits: Limits = LIMITS) -> list[str]:

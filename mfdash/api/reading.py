@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mfdash.data import movielens
+from mfdash.data.consent import willing_users
 from mfdash.data.dataset import Dataset
 from mfdash.data.diagnostics import concerns
 from mfdash.data.joining import joined
@@ -49,6 +50,7 @@ __all__ = [
     "read_pairs",
     "read_with_report",
     "side_role",
+    "willing_users",
 ]
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from mfdash.api import given
 from mfdash.api.id_files import read_lists
 from mfdash.api.mailing import CONTROL, GROUPS, MODEL
+from mfdash.api.rules import described
 from mfdash.data.dataset import Dataset
 from mfdash.data.events import DAY
 from mfdash.data.ids import encode
@@ -82,7 +83,7 @@ def backtest(model: Model, n: int, rules: Rules, windows: int = 3, monitor: Moni
             "It was stopped before any window was done." if starts else "The log is too short to backtest."
         )
     table = pd.DataFrame(rows).drop(columns=[] if has_prices(data) else "revenue")
-    set_aside = [name for name in OF_TODAY if name in rules.given]
+    set_aside = [words for name, words in described(rules).items() if name in OF_TODAY]
     notes = [f"These rules are of today, and were set aside: {', '.join(set_aside)}."] * bool(set_aside)
     return Backtest(table, [_on_backtest(table, days, n), ANYWAY, *notes])
 

@@ -93,7 +93,7 @@ def filters(args: argparse.Namespace, data: "Dataset") -> dict[str, Any]:
 
     given = {name: value for name in FILTERS if (value := getattr(args, name, None)) is not None}
     for name in given.keys() & {"allow", "in_stock", "block", "pin"}:
-        given[name] = items(given[name], data)
+        given[name] = items(given[name], data, in_stock=name == "in_stock")
         if len(unknown_items(data, given[name])) == len(given[name]):  # a slip must not pass for a filter
             said, remedy = ", ".join(map(repr, given[name][:3])), "Give ids or whole titles, with spaces between."
             raise InputError(f"{setting_flag(name)} names no item of this model: there is no {said}. {remedy}")
@@ -112,17 +112,17 @@ def values(entries: list[str], data: "Dataset") -> dict[str, Any]:
     return {item: value or None for item, value in parts}
 
 
-def items(said: list[str], data: "Dataset") -> list[str]:
-    return ids(said, data.items.append(data.labels))
+def items(said: list[str], data: "Dataset", in_stock: bool = False) -> list[str]:
+    return ids(said, data.items.append(data.labels), in_stock)
 
 
-def ids(said: list[str], known: "pd.Index") -> list[str]:
+def ids(said: list[str], known: "pd.Index", in_stock: bool = False) -> list[str]:
     """A lone word that is no id, but the name of a file, stands for the ids in that file."""
     if len(said) != 1 or said[0] in known or not os.path.isfile(said[0]):  # noqa: PTH113  Path raises for a long title
         return said
     from mfdash.api.reading import read_ids
 
-    return read_ids(said[0], known)
+    return read_ids(said[0], known, in_stock=in_stock)
 
 
 def tell(*sentences: str) -> None:

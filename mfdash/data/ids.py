@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 WHOLE = re.compile(r"^(-?\d+)[.,]00?$")  # a whole number that a spreadsheet wrote with decimals
+SPACES = " \t\r\n\xa0\u3000\ufeff\u200b"
 UNKNOWN = -1  # weight tables end with a row for unknown ids, which this position finds
 
 
@@ -42,6 +43,26 @@ def renumbering(kept: np.ndarray) -> np.ndarray:
 def among(ids: pd.Index, others: Any) -> np.ndarray:
     """`ids.isin(others)`, which in pandas takes a Python call for each of the others."""
     return np.asarray(pc.is_in(pa.array(ids, pa.large_string()), pa.array(others, pa.large_string())))
+
+
+def plainly_spelled(ids: pd.Index) -> pd.Index | None:
+    """With single spaces, composed accents, and emails in small letters. None if no id could have two spellings."""
+    if not ids.str.contains("[^ -~]|  |@").any():
+        return None
+    plain = ids.str.normalize("NFC").str.replace(f"[{SPACES}]+", " ", regex=True)
+    return plain.where(~plain.str.fullmatch(r"\S+@\S+\.\w+"), plain.str.lower())
+
+
+def spelled_like(known: pd.Index, ids: pd.Index) -> pd.Index:
+    """Each id as `known` spells it, where a reader could not tell the two apart."""
+    if (is_known := among(ids, known)).all():
+        return ids
+    own, theirs = plainly_spelled(ids), plainly_spelled(known)
+    if own is None and theirs is None:
+        return ids
+    spellings = pd.Series(known, known if theirs is None else theirs)
+    found = pd.Index(spellings[~spellings.index.duplicated()].reindex(ids if own is None else own).array)
+    return ids.where(is_known | found.isna(), found)
 
 
 def named_items(ids: pd.Index, titles: pd.Index, names: Any, purpose: str | None = None) -> np.ndarray:

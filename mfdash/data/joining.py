@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mfdash.data.consent import are_answers
 from mfdash.data.dataset import DISTRUSTED_WEIGHT, Dataset
 from mfdash.data.events import Events
 from mfdash.data.schema import LINE, POSITION
@@ -50,7 +51,7 @@ def joined(old: Dataset, new: Dataset) -> Joined:
         items=items,
         log=old.log.followed_by(fresh).sorted(),
         titles=_titles(old, new, items, item[:-1]),
-        user_tags=_tags(old.user_tags, new.user_tags, user),
+        user_tags=_attributes(old.user_tags, new.user_tags, user),
         item_tags=_tags(old.item_tags, new.item_tags, item),
         orders=orders if len(orders) else None,
         words=tuple(words[name] for name in names),
@@ -110,6 +111,14 @@ def _tags(old: Tags, new: Tags, owners: np.ndarray) -> Tags:
     names, tag = _appended(old.names, new.names)
     fresh = ~np.isin(owners[new.owner], old.owner)
     return Tags(names, np.append(old.owner, owners[new.owner[fresh]]), np.append(old.tag, tag[new.tag[fresh]]))
+
+
+def _attributes(old: Tags, new: Tags, owners: np.ndarray) -> Tags:
+    """Likewise, but a user's newer answer on being mailed replaces the older."""
+    both, answers = _tags(old, new, owners), are_answers(new)[new.tag]
+    owner, tag = owners[new.owner[answers]], both.names.get_indexer(new.names)[new.tag[answers]].astype(np.int32)
+    stays = ~(are_answers(both)[both.tag] & np.isin(both.owner, owner))
+    return Tags(both.names, np.append(both.owner[stays], owner), np.append(both.tag[stays], tag))
 
 
 def _listed(old: np.ndarray | None, new: np.ndarray | None, places: np.ndarray, count: int) -> np.ndarray | None:

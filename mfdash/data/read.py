@@ -8,11 +8,12 @@ import pandas as pd
 
 from mfdash.data import times
 from mfdash.data.dataset import Dataset
-from mfdash.data.ids import as_text
+from mfdash.data.ids import as_text, spelled_like
+from mfdash.data.reading.catalogue import sold_out
 from mfdash.data.reading.inferring.like import same_column
 from mfdash.data.reading.inferring.roles import Roles
 from mfdash.data.reading.opening.files import open_main, open_table
-from mfdash.data.reading.options import Options
+from mfdash.data.reading.options import Options, earlier
 from mfdash.data.reading.pipeline import read_all
 from mfdash.data.reading.table import Table
 from mfdash.data.report import Report
@@ -72,7 +73,13 @@ def read_with_report(
 ) -> tuple[Dataset, Report]:
     """`read`, and what it did: the role of each column, and every row that it skipped."""
     report = Report()
-    return read_all(source, items, users, implicit, Options.of(options), report), report
+    data = read_all(source, items, users, implicit, Options.of(options), report)
+    if options.get("like") is not None and isinstance(before := earlier(options["like"]), Dataset):
+        spelled: dict[str, Any] = {
+            name: spelled_like(getattr(before, name), getattr(data, name)) for name in ("users", "items")
+        }
+        data = replace(data, **{name: ids for name, ids in spelled.items() if ids.is_unique})
+    return data, report
 
 
 def read_table(source: Source, header: bool = True, limits: Limits = LIMITS) -> pd.DataFrame:
@@ -87,8 +94,11 @@ def _with_names(table: Table) -> pd.DataFrame:
     return pd.concat([*names, frame], ignore_index=True).set_axis(range(frame.shape[1]), axis=1)
 
 
-def read_ids(source: Source, known: pd.Index, limits: Limits = LIMITS) -> list[str]:
-    """A list of ids from a file: its one row, or the column that holds most of those that are `known`."""
+def read_ids(source: Source, known: pd.Index, limits: Limits = LIMITS, in_stock: bool = False) -> list[str]:
+    """A list of ids from a file: its one row, or the column that holds most of those that are `known`.
+
+    With `in_stock`, the rows whose quantity says that they are sold out are left out.
+    """
     columns, problem = [], None
     for separator in (None, "\t"):  # a line may be one title, commas and all
         try:
@@ -96,11 +106,13 @@ def read_ids(source: Source, known: pd.Index, limits: Limits = LIMITS) -> list[s
         except InputError as error:
             problem = problem or error
             continue
+        if in_stock and (out := sold_out(table)).any():
+            table = replace(table, cells=table.cells.filter(~out), lines=table.lines[~out], short={})
         cells = _with_names(table)
         columns += [as_text(column[column != ""]) for _, column in (cells.T if len(cells) == 1 else cells).items()]
     if problem and not any(len(ids.intersection(known)) for ids in columns):
         raise problem
-    ids = max(columns, key=lambda ids: len(ids.intersection(known)))
+    ids = max((spelled_like(known, ids) for ids in columns), key=lambda ids: len(ids.intersection(known)))
     is_headed = len(ids) > 1 and ids[0] not in known and not any(map(str.isdigit, ids[0]))
     return ids[int(is_headed) :].to_list()
 

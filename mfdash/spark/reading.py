@@ -12,11 +12,12 @@ from pyspark.sql import functions as F
 
 from mfdash.data.dataset import Dataset
 from mfdash.data.events import ANONYMOUS
+from mfdash.data.ids import SPACES
 from mfdash.data.read import read_with_report
 from mfdash.data.reading.inferring import scales
 from mfdash.data.reading.opening.files import open_table
 from mfdash.data.reading.opening.separators import separator_of
-from mfdash.data.reading.table import SPACES, Table
+from mfdash.data.reading.table import Table
 from mfdash.data.report import Report
 from mfdash.data.source import LIMITS, Source, Upload
 from mfdash.errors import InputError

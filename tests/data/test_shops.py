@@ -1,5 +1,6 @@
 """Shops' exports and order lines: one planted set of orders, written as each maker writes it."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +8,14 @@ import pandas as pd
 import pytest
 
 from mfdash import InputError
-from mfdash.api.reading import charges
+from mfdash.api.reading import charges, willing_users
 from mfdash.data import habits
+from mfdash.data.joining import joined
 from mfdash.data.question import Question
-from mfdash.data.read import read, read_with_report
+from mfdash.data.read import read, read_ids, read_with_report
 from mfdash.data.reading.vocabulary.events import event_word
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error:.*match groups")
 
 INPUTS = Path(__file__).parent / "inputs"
 
@@ -63,6 +67,8 @@ def shopify(lines):
         "Billing Name": once("Ann " + lines["buyer"].astype(str)),
         "Cancelled at": once(np.where(cancelled, "2024-06-01 10:00:00 +0100", "")),
         "Vendor": "Us",
+        "Discount Amount": "",
+        "Lineitem compare at price": "",
     }
 
 
@@ -95,6 +101,23 @@ def woocommerce_by_order(lines, spread=False):
         .reset_index(drop=True)
         .join(items if spread else pd.Series(lists.str.join(";").array, name="line_items"))
     )
+
+
+def woocommerce_in_json(lines):
+    """As its REST API gives them."""
+    orders = []
+    for order, own in lines.groupby("order"):
+        first = own.iloc[0]
+        items = [
+            {"id": one.Index, "name": one.name, "quantity": one.quantity, "total": f"{one.quantity * one.price}"}
+            | {"taxes": [{"id": 1, "total": "0.20"}], "sku": one.sku}
+            for one in own.itertuples()
+        ]
+        orders.append(
+            {"id": order + 7000, "number": str(order), "status": "cancelled" if first["void"] else "completed"}
+            | {"date_created": first["time"].isoformat(), "billing": {"email": first["email"]}, "line_items": items}
+        )
+    return orders
 
 
 def magento(lines):
@@ -160,6 +183,9 @@ MAKERS = {
     "WooCommerce": woocommerce,
     "WooCommerce order export, with": woocommerce_by_order,
     "WooCommerce order export, with an": lambda lines: woocommerce_by_order(lines, spread=True),
+    "WooCommerce order export, with an order": lambda lines: woocommerce_by_order(lines).assign(
+        line_items=[json.dumps(order["line_items"]) for order in woocommerce_in_json(lines)]
+    ),
     "Magento": magento,
     "Square": square,
     "": home_made,
@@ -296,6 +322,9 @@ def test_what_the_log_reveals_agrees_with_pandas():
         "Bestelnummer;Besteldatum;Klantnummer;Artikelnummer;Omschrijving;Aantal;Prijs;Status;Geannuleerd",
         "Numer zamówienia;Data zamówienia;ID klienta;Kod produktu;Nazwa produktu;Ilość;Cena;Status;Anulowane",
         "Ordernummer;Orderdatum;Kundnummer;Artikelnummer;Benämning;Antal;Pris;Status;Makulerad",
+        "Tilausnumero;Tilauspäivä;Asiakasnumero;Tuotekoodi;Tuotteen nimi;Määrä;Yksikköhinta;Tila;Peruttu",
+        "Tilausnro;Päivämäärä;Sähköposti;Tuotenumero;Tuotenimi;Kpl;À-hinta;Tilauksen tila;Peruutettu",
+        "Ordrenummer;Ordredato;Kundenummer;Varenummer;Varenavn;Antal;Pris;Status;Annulleret",
         "Sipariş No;Sipariş Tarihi;Müşteri No;Ürün Kodu;Ürün Adı;Adet;Birim Fiyat;Sipariş Durumu;İptal Edildi",
         "Номер заказа;Дата заказа;ID клиента;Артикул;Наименование;Количество;Цена;Статус;Отменён",
         "注文番号;注文日時;顧客ID;商品コード;商品名;数量;単価;ステータス;キャンセル",
@@ -384,3 +413,82 @@ def test_a_refunded_quantity_is_taken_off_an_item_packed_in_a_cell(lines):
     table = woocommerce_by_order(lines.assign(quantity=3))
     table["line_items"] = table["line_items"].str.replace("|total", "|refunded_qty:-1|total")
     assert set(read(table).events["value"]) == {2}
+
+
+def test_woocommerces_json_gives_the_events_of_its_csv(lines, upload):
+    data = read(upload(json.dumps(woocommerce_in_json(lines)), "orders.json"))
+    pd.testing.assert_frame_equal(data.events, read(pd.DataFrame(woocommerce(lines))).events)
+
+
+def test_a_line_with_a_name_and_no_code_joins_the_product_of_that_name(lines):
+    events = {"event_name": "view_item", "user_pseudo_id": lines["buyer"], "item_name": lines["name"]}
+    data = read(pd.DataFrame(events | {"item_id": lines["sku"].where(lines.index % 40 > 0, "(not set)")}))
+    assert data.events["item"].value_counts().to_dict() == lines["sku"].value_counts().to_dict()
+
+    shared = lines.assign(name=lines["name"].where(lines["product"] > 1, "Mug"), void=False)
+    shared.loc[shared.index[shared["product"] == 0][0], "sku"] = ""
+    assert (read(pd.DataFrame(shopify(shared))).events["item"] == "Mug").sum() == 1  # it could be either of two
+
+
+@pytest.mark.parametrize("shouted", [0, 1])
+def test_newer_rows_spell_a_customer_as_the_older_did(shouted, lines):
+    halves = [lines[lines["order"] < 1060], lines[lines["order"] >= 1060].reset_index()]
+    halves[shouted] = halves[shouted].assign(email=halves[shouted]["email"].str.upper())
+    old = read(pd.DataFrame(shopify(halves[0])))
+    both = joined(old, read(pd.DataFrame(shopify(halves[1])), like=old)).data
+    stood = lines[~lines["void"] & (lines["email"] != "")]
+    assert len(both.users) == stood["email"].nunique()
+    assert both.events["user"].str.lower().value_counts().to_dict() == stood["email"].value_counts().to_dict()
+
+
+def test_a_customers_latest_word_on_marketing_stands(lines):
+    lines = lines.assign(accepts=np.where(lines["order"] % 3, "yes", "no"), void=False)
+    table = pd.DataFrame(shopify(lines) | {"Accepts Marketing": lines["accepts"].where(lines["first"], "")})[::-1]
+    last = lines[lines["email"] != ""].groupby("email")["accepts"].last()
+    assert sorted(willing_users(read(table))) == last.index[last == "yes"].to_list()
+
+    old = read(table[table["Name"] < "#1080"])
+    both = joined(old, read(table[table["Name"] >= "#1080"], like=old)).data
+    assert sorted(willing_users(both)) == last.index[last == "yes"].to_list() != sorted(willing_users(old))
+    assert willing_users(read(table.drop(columns="Accepts Marketing"))) is None
+
+
+PRODUCTS = """\
+Handle,Title,Vendor,Type,Tags,Published,Option1 Value,Option2 Value,Variant SKU,Variant Grams,Image Src,Status
+mug,Mug,Us,Kitchen,"gift, china",TRUE,Red,Large,SK-1,300,https://a/1.jpg,active
+mug,,,,,,Blue,Large,SK-2,350,,
+mug,,,,,,,,,,https://a/2.jpg,
+mug-3,"Mug, no. 3",Us,Kitchen,,TRUE,Default Title,,,300,,active
+old,Old mug,Us,Kitchen,,FALSE,Default Title,,SK-4,300,,archived
+lamp,Lamp,Us,Lights,gift,TRUE,Default Title,,NEW,900,,active
+idea,Idea,Us,Lights,,FALSE,Default Title,,DRAFT,0,,draft
+"""
+
+
+def test_shopifys_products_give_each_variant_its_title_and_genres(lines, upload):
+    orders = pd.DataFrame(shopify(lines.assign(sku=lines["sku"].replace("SK-3", ""))))
+    data = read(pd.concat([orders, orders[lines["product"] != 3]]), items=upload(PRODUCTS))
+    tags = data.item_tags
+    genres = pd.Series(tags.names[tags.tag]).groupby(data.labels[tags.owner]).agg(sorted)
+    assert genres.to_dict() == {
+        "Mug - Red / Large": ["Kitchen", "china", "gift"],
+        "Mug - Blue / Large": ["Kitchen", "china", "gift"],
+        "Mug, no. 3": ["Kitchen"],
+        "Old mug": ["Kitchen"],
+        "Lamp": ["Lights", "gift"],
+    }
+    assert len(data.items) == 31
+
+
+def test_an_item_that_is_left_out_does_not_come_back_as_a_new_one(lines, upload):
+    data = read(pd.DataFrame(shopify(lines)), items=upload(PRODUCTS), drop_items=["SK-1", "NEW"])
+    assert "SK-2" in data.items and not {"SK-1", "NEW"} & set(data.items)
+
+
+def test_what_is_sold_out_is_not_in_stock(upload):
+    known = pd.Index(["a", "b", "c", "d", "e"])
+    plain = upload("SKU,Stock\na,3\nb,0\nc,-1\nd,\n")
+    assert read_ids(plain, known, in_stock=True) == ["a", "d"] and read_ids(plain, known) == ["a", "b", "c", "d"]
+    header = "Variant SKU,Variant Inventory Tracker,Variant Inventory Qty,Variant Inventory Policy\n"
+    tracked = upload(header + "a,shopify,2,deny\nb,shopify,0,deny\nc,shopify,0,continue\nd,,0,deny\n")
+    assert read_ids(tracked, known, in_stock=True) == ["a", "c", "d"]

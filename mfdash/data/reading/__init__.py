@@ -14,6 +14,7 @@ caller said). They write what they did in a Report, and raise a Question where t
     To change                                          go to
     a column's name, an event word, a status, a guest  vocabulary/, which holds all the words
     a maker's export                                   known.py, where each is one entry
+    a file of products, and its stock                  catalogue.py
     the separator, or where the header is              opening/separators.py, opening/header.py
     whether lines or cells are lists of items          opening/lists.py, inferring/item_lists.py
     which column gets which role                       inferring/roles.py, with the evidence in contents.py

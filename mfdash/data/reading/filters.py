@@ -21,6 +21,9 @@ def filtered(data: Dataset, options: Options, tell: Callable[[str, np.ndarray], 
         dropped = named_items(data.items, data.labels, options.drop_items, "drop")
         data = replace(data, schema=data.schema and replace(data.schema, drop_items=data.items[dropped].to_list()))
 
+    if data.listed_items is not None:  # or a file of items would bring them back, as new
+        data = replace(data, listed_items=data.listed_items & ~dropped)
+
     def drop(reasons: dict[str, np.ndarray]) -> None:
         for reason, mask in reasons.items():
             tell(reason, mask & kept)
@@ -30,7 +33,9 @@ def filtered(data: Dataset, options: Options, tell: Callable[[str, np.ndarray], 
     drop({"an item that you left out": dropped[data.log.item]} if dropped.any() else {})
     if max(options.min_user_rows, options.min_item_rows) > 1:
         drop(_too_thin(data, kept, options))
-    return data if kept.all() else _without_unused_orders(data.take_events(kept).without_unused_ids())
+    if kept.all() and not dropped.any():
+        return data
+    return _without_unused_orders(data.take_events(kept).without_unused_ids())
 
 
 def _outside_range(data: Dataset, options: Options) -> dict[str, np.ndarray]:

@@ -40,7 +40,7 @@ _WOO_ROLES = {
     "title": "item name|product name",
     "value": "item quantity|quantity refund|quantity|qty",
     "time": "order date|date|date created",
-    "order": "order number|order id|order",
+    "order": "order number|order id|order|number",
     "price": "item cost|item price",
     "total": "item subtotal|item total",
     "status": "order status|status",
@@ -73,7 +73,7 @@ LAYOUTS = (
     ),
     KnownLayout(
         f"{_WOO}, with an order a row",
-        ("order id|order number", r"line items|line item 1"),
+        ("order id|order number|date created", r"line items|line item 1"),
         roles=_WOO_ROLES,
         kind="events",
         placeholders=_WOO_PLACEHOLDERS,

@@ -113,13 +113,17 @@ class Options:
         return list(self.unrated) if isinstance(self.unrated, Sequence) else [self.unrated]
 
 
-def _schema_of(like: Any) -> Schema:
-    """Of a Schema, a data set, or whatever holds one as its `data` or in its `model`."""
+def earlier(like: Any) -> Schema | Dataset:
+    """Itself, or the data set that it holds as its `data` or in its `model`."""
     found = like
     while not isinstance(found, Schema | Dataset):
         if (found := getattr(found, "data", getattr(found, "model", None))) is None or isinstance(found, memoryview):
             raise InputError(f"like= takes a model, a data set or a Schema, not {type(like).__name__}.")
-    if isinstance(found, Schema):
+    return found
+
+
+def _schema_of(like: Any) -> Schema:
+    if isinstance(found := earlier(like), Schema):
         return found
     steps = found.now is not None and not found.has_dates
     return found.schema or Schema(found.kind, day_first=found.day_first, steps=steps, words=list(found.words))

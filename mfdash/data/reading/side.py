@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mfdash.data.dataset import Dataset
-from mfdash.data.ids import among, as_text
+from mfdash.data.ids import among, as_text, spelled_like
 from mfdash.data.reading.applying.rows import Rows
+from mfdash.data.reading.catalogue import is_shopify_catalogue, variants
 from mfdash.data.reading.inferring import contents
 from mfdash.data.reading.known import MOVIELENS_GENRES
 from mfdash.data.reading.table import Table, distinct, matching, stripped
@@ -35,6 +36,8 @@ class SideFacts:
 
 def read_side(table: Table, role: str, known: pd.Index, report: Report) -> SideFacts:
     """`known` holds the main file's ids for the role, "user" or "item"."""
+    if role == "item" and is_shopify_catalogue(table):
+        table = variants(table, known)
     key, ids = _find_key(table, role, known, report.roles.get(role, ""))
     real = np.asarray((ids != "") & (ids != table.written(key)))
     names = [name for name in table.names[:_MOST_COLUMNS] if name != key and (table.written(name) or not table.header)]
@@ -92,7 +95,7 @@ def _find_key(table: Table, role: str, known: pd.Index, main_name: str) -> tuple
     names = list(dict.fromkeys(namesakes + ranked(table.names, role) + rest)) or table.names[:1]
     best, best_merit = None, 0.0
     for place, name in enumerate(names):
-        ids = _spelled_as(known, as_text(stripped(table[name])))
+        ids = _with_zeros(known, spelled_like(known, as_text(stripped(table[name]))))
         is_index = bool(table.header) and not table.written(name)
         merit = among(known, ids).mean() * (1 if not place else 0.001 if is_index else 0.6)
         if merit > best_merit:
@@ -116,7 +119,7 @@ def _may_be_key(table: Table, name: str) -> bool:
     return is_named_so and table.sample(name).nunique() > 0.9 * len(table.sample(name))
 
 
-def _spelled_as(known: pd.Index, ids: pd.Index) -> pd.Index:
+def _with_zeros(known: pd.Index, ids: pd.Index) -> pd.Index:
     """Restore the leading zeros that a spreadsheet took from one of the two files."""
     lacking = known[~among(known, ids) & known.str.isdigit()]
     if lacking.empty:
@@ -181,7 +184,15 @@ def inline_side(rows: Rows, role: str, schema: Schema) -> SideFacts | None:
         votes = votes[votes["text"] != ""].sort_values(["rows", "text"]).drop_duplicates("owner", keep="last")
         return votes.set_index("owner")["text"].reindex(range(len(ids)), fill_value="")
 
-    facts = pd.DataFrame({name: commonest(name) for name in names})
+    def latest(name: str) -> pd.Series:
+        codes, text = distinct(table[name])
+        own = np.flatnonzero((rows.origin < len(table)) & (places >= 0))
+        own = own[(text != "").to_numpy()[codes[rows.origin[own]]]]
+        own = own if rows.log.time is None else own[np.argsort(rows.log.time[own], kind="stable")]
+        said = pd.Series(text.array.take(codes[rows.origin[own]]), places[own])
+        return said[~said.index.duplicated(keep="last")].reindex(range(len(ids)), fill_value="")
+
+    facts = pd.DataFrame({name: (latest if fits(name, "consent") else commonest)(name) for name in names})
     return SideFacts(ids, commonest(title) if title else None, facts)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mfdash.data.ids import among, as_text
+from mfdash.data.ids import SPACES, among, as_text, plainly_spelled
 from mfdash.data.report import QUOTED_ROWS, Finding
 from mfdash.errors import InputError
 
@@ -19,7 +19,6 @@ Judgement = TypeVar("Judgement")
 
 ABOVE = "above the table"
 HEAD_ROWS = 200  # a file's separator, header and shape are judged by this many
-SPACES = " \t\r\n\xa0\u3000\ufeff\u200b"
 _SAMPLE_RUNS, _RUN_ROWS = 10, 1000
 _QUOTED_COLUMNS, _QUOTED_LENGTH = 12, 60
 
@@ -115,9 +114,7 @@ class Table:
         """
         places, spellings = distinct(self[name])
         ids = as_text(spellings)
-        if matching(ids, "[^ -~]|  |@").any():
-            plain = ids.str.normalize("NFC").str.replace(f"[{SPACES}]+", " ", regex=True)
-            plain = plain.where(~matching(plain, r"^\S+@\S+\.\w+$"), plain.str.lower())
+        if (plain := plainly_spelled(ids)) is not None:
             once_each = plain[~ids.duplicated()]
             self.respelled[name] = once_each[once_each.duplicated()].unique().to_list()
             ids = ids.where(~among(plain, self.respelled[name]), plain)

@@ -72,10 +72,10 @@ class Toolbar:
     def files(self) -> None:
         """The rules that come from files."""
         data, rules = self.data, self.rules
-        hint = "CSV, text or Excel, with a column of ids or titles."
+        hint = "CSV, text or Excel, with a column of ids or titles. An item whose quantity there is 0 is left out."
         with text.errors():
             if file := controls.upload("Only the items in a file, such as those in stock", "stock", hint):
-                names = pd.Index(id_files.read_items(file, data, controls.FILE_LIMITS), dtype="str")
+                names = pd.Index(id_files.read_stock(file, data, controls.FILE_LIMITS), dtype="str")
                 unknown = unknown_items(data, names)
                 self.change(in_stock=names if len(unknown) == len(names) else names.difference(unknown, sort=False))
                 saved.keep_draft("stock-note", id_files.strangers("item", unknown, len(names)))

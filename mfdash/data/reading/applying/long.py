@@ -54,7 +54,7 @@ def _ids(table: Table, schema: Schema, role: str) -> tuple[np.ndarray, pd.Index]
 
 
 def _items(table: Table, schema: Schema) -> tuple[np.ndarray, pd.Index]:
-    """In a shop's export, a product without a code goes by its name."""
+    """In a shop's export, a line without a code takes the one code that its name has elsewhere, or else the name."""
     item, items = _ids(table, schema, "item")
     if not schema.known or "title" not in schema.roles or item.min() >= 0:
         return item, items
@@ -62,6 +62,9 @@ def _items(table: Table, schema: Schema) -> tuple[np.ndarray, pd.Index]:
     items = items.append(titles).unique()
     title = np.where(np.append(among(titles, UNSET), True)[title], -1, title)
     by_title = np.append(items.get_indexer(titles), -1).astype(np.int32)
+    coded = pd.DataFrame({"title": title, "item": item})[(title >= 0) & (item >= 0)].drop_duplicates()
+    sure = coded.drop_duplicates("title", keep=False)
+    by_title[sure["title"]] = sure["item"]
     return np.where(item < 0, by_title[title], item), items
 
 

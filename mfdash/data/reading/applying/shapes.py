@@ -1,6 +1,8 @@
 """Lists of items, and matrices, as the long table that they stand for: a row for each user and item."""
 
+import json
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -44,6 +46,8 @@ def unfolded(table: Table, column: str, separator: str, limits: Limits) -> Table
 def unpacked(table: Table, packed: PackedItems, limits: Limits) -> Table:
     """Likewise, for a known layout whose cells hold several fields for each item."""
     columns = [name for name in table.names if re.fullmatch(packed.columns, words(name))]
+    if len(columns) == 1 and matching(table.sample(columns[0]), r'^\[\s*\{\s*"').any():
+        return _with_rows(table, columns, *_json_items(stripped(table[columns[0]]), packed), limits)
     cells = pc.binary_join_element_wise(
         *(as_strings(table[name]) for name in columns), pa.scalar(_BOUNDARY, pa.large_string())
     )
@@ -52,6 +56,19 @@ def unpacked(table: Table, packed: PackedItems, limits: Limits) -> Table:
     rows = np.asarray(pc.list_parent_indices(lists))[items != ""]
     own = {name: pa.array(items[items != ""].str.extract(pattern)[0]) for name, pattern in packed.fields.items()}
     return _with_rows(table, columns, own, rows, limits)
+
+
+def _json_items(cells: pd.Series, packed: PackedItems) -> tuple[dict[str, pa.Array], np.ndarray]:
+    """The fields of each item, and its row. A cell that is no list of objects has no items, and is reported so."""
+    found: list[tuple[int, dict]] = []
+    for row, cell in enumerate(cells.to_list()):
+        with suppress(ValueError, TypeError, RecursionError):
+            found += [(row, item) for item in json.loads(cell) if isinstance(item, dict)]
+    own = {}
+    for name in packed.fields:
+        values = (item.get(name.removeprefix("item ")) for _, item in found)
+        own[name] = pa.array([b"" if one is None else str(one).encode(errors="replace") for one in values], pa.string())
+    return own, np.array([row for row, _ in found], np.int64)
 
 
 def _with_rows(table: Table, replaced: list[str], own: dict[str, pa.Array], rows: np.ndarray, limits: Limits) -> Table:

@@ -30,10 +30,11 @@ def numbers(table: Table, name: str) -> np.ndarray | None:
     """The sample's numbers, if it holds little else."""
     cells = filled(table, name)
     # Words are slow to try as numbers. The first pattern is only a quicker way to the second's answer.
-    if all(matching(cells, f"^{start}").mean() < 0.5 for start in (r"-?\d", r"\PL{0,2}[A-Z]{0,3}\PL{0,2}\pN")):
+    starts = (r"^-?\d", r"^\PL{0,2}[A-Z]{0,3}\PL{0,2}\pN")
+    if cells.empty or all(matching(cells, start).mean() < 0.5 for start in starts):
         return None
     found = as_numbers(cells)
-    return found[~np.isnan(found)] if len(found) and np.isnan(found).mean() < 0.35 else None
+    return found[~np.isnan(found)] if np.isnan(found).mean() < 0.35 else None
 
 
 def has_values(table: Table, name: str) -> bool:

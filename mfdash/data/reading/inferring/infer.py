@@ -237,7 +237,7 @@ def _with_facts(table: Table, schema: Schema, before: Schema | None) -> Schema:
         name: role
         for role, sort in (("item", "genres"), ("user", "attribute"))
         for name in ranked(schema.unused, sort)
-        if contents.follows(table, name, schema.roles[role])
+        if fits(name, "consent") or contents.follows(table, name, schema.roles[role])
     }
     if schema.kind == "events" and "value" in schema.roles:
         # What came back was also refunded, so only one such column counts.

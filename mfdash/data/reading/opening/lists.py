@@ -12,8 +12,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mfdash.data.ids import SPACES
 from mfdash.data.reading.options import Options
-from mfdash.data.reading.table import ABOVE, SPACES, Table, distinct, lines_finding, matching, numbered
+from mfdash.data.reading.table import ABOVE, Table, distinct, lines_finding, matching, numbered
 from mfdash.data.reading.vocabulary.marks import BLANKS, is_summary
 from mfdash.data.reading.vocabulary.names import fits
 from mfdash.data.schema import named

@@ -22,12 +22,14 @@ from mfdash.errors import InputError
 
 _SAMPLE_BYTES, _SAMPLE_LINES = 1 << 19, 1000
 _MOST_FIELDS, _DEPTH = 100, 3  # an object with more fields is keyed by data, such as ids
+_LINE_ITEMS = "line_items"  # the one list of objects that is kept, as JSON, for its layout to unpack
 _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
 def read_records(name: str, text: bytes, limits: Limits) -> Table:
     lines = text.count(b"\n") + (not text.endswith(b"\n"))
-    if len(text) > 2 * _SAMPLE_BYTES and text.startswith(b'{"'):
+    is_flat = text.startswith(b'{"') and _LINE_ITEMS.encode() not in text[:_SAMPLE_BYTES]
+    if is_flat and len(text) > 2 * _SAMPLE_BYTES:
         head, tail = text[:_SAMPLE_BYTES].split(b"\n"), text[-_SAMPLE_BYTES:].split(b"\n")
         sample = head[:_SAMPLE_LINES] + tail[-_SAMPLE_LINES:]
         fields = _fields([record for record in map(_parsed, sample) if isinstance(record, dict)], _DEPTH)
@@ -112,6 +114,8 @@ def _flat(record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str
     for key, value in list(record.items())[: _MOST_FIELDS if prefix else None]:
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key}.", depth - 1) if depth > 1 else ()
+        elif isinstance(value, list) and key == _LINE_ITEMS and any(isinstance(part, dict) for part in value):
+            yield f"{prefix}{key}".strip(), json.dumps(value, default=str)
         elif isinstance(value, list):
             yield f"{prefix}{key}".strip(), "|".join(str(part) for part in value if isinstance(part, str | int))
         elif value is not None:

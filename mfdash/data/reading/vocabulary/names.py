@@ -8,45 +8,49 @@ from mfdash.data.reading.vocabulary.spelling import any_of, words
 _OF = "(?:(?:of|de|de la|del|do|da|du|di) )?"
 _ID = any_of(
     "id ids n no nr num number nummer numero numer code codigo codice kodu? key idx index uuid guid hash md5 sha1? ref "
-    "reference referencia номер код 编号 编码 号 番号 コード"
+    "reference referencia koodi tunnus nro номер код 编号 编码 号 番号 コード"
 )
 _NAME = any_of(
     "name title titel titre titulo nom nome nombre naam namn nazwa adı description desc descripcion descrizione "
-    "descricao omschrijving benamning bezeichnung designation libelle название наименование 名 名称 名字 标题"
+    "descricao omschrijving benamning bezeichnung designation libelle navn nimi kuvaus "
+    "название наименование 名 名称 名字 标题"
 )
 _USER = any_of(
     "users? customers? cust reviewer visitor member client buyer shopper rater person account profile viewer listener "
     "reader player student learner consumer subscriber household critic respondent participant guest patron usr "
     "kund(en?)? nutzer benutzer utilisateur usuario cliente utente gebruiker klant klienta? uzytkownik musteri "
-    "kullanıcı пользователь клиента? покупатель 用户 顾客 客户 会员 买家 ユーザー 顧客"
+    "asiak(as|kaan) kayttaja kullanıcı пользователь клиента? покупатель 用户 顾客 客户 会员 买家 ユーザー 顧客"
 )
 _ITEM = any_of(
     "items? products? prod movies? films? books? stock article anime game app song track business place restaurant "
     "hotel recipe joke beer wine video course goods content news story podcast show venue poi offer listing gmap "
     "artikel produktu? produit livre producto articulo produto pelicula libro prodotto articolo filme towar urun "
-    "товара? фильм 电影 商品 物品 图书 书 歌曲 产品 影片"
+    "vare tuot(e|teen) товара? фильм 电影 商品 物品 图书 书 歌曲 产品 影片"
 )
 _COARSE_ITEM = any_of("album artist page subject object target repo")
 _ORDER = any_of(
     "order invoice basket cart transaction trans txn receipt bill ticket purchase checkout sale bestell?(ung)?s? "
-    "auftrags? rechnungs? beleg bon commande facture pedido factura ordine zamowieni[ae] siparis заказа? 订单 注文"
+    "auftrags? rechnungs? beleg bon commande facture pedido factura ordine zamowieni[ae] siparis ordre "
+    "tilau(s|ksen) lasku заказа? 订单 注文"
 )
 _SESSION = any_of("session visit playlist")
 _RATING = any_of(
     "ratings? rate rated scores? stars? grade marks? bewertung note evaluation nota puntuacion calificacion valoracion "
-    "avaliacao voto valutazione ocena puan оценка рейтинг 评分 打分 分数 星级 评价 評価"
+    "avaliacao voto valutazione ocena puan arvosana оценка рейтинг 评分 打分 分数 星级 评价 評価"
 )
 _COUNT = any_of(
     "counts? cnt quantity qty units plays playcount listens clicks views purchases visits frequency freq times "
     "playtime hours minutes watchtime menge anzahl quantite qte cantidad quantidade quantita aantal ilosc adet "
-    "stuck antal unidades qtde? qta количество 数量 次数 播放次数 购买数量"
+    "stuck antal unidades qtde? qta (kappale|luku)?maara kpl количество 数量 次数 播放次数 购买数量"
 )
-_PRICE = any_of("price preis prix precio preco prezzo prijs pris cena fiyat цена 价格 单价 価格 単価")
+_PRICE = any_of("price preis prix precio preco prezzo prijs pris cena fiyat hinta цена 价格 单价 価格 単価")
 _TIME = any_of(
-    "timestamp datetime date time ts tstamp datum zeit zeitstempel fecha data tarihi? дата 时间戳 时间 日期 日付 日時"
+    "timestamp datetime date time ts tstamp datum zeit zeitstempel fecha data tarihi? "
+    "dato paiva(maara)? pvm aika дата 时间戳 时间 日期 日付 日時"
 )
-_STATUS = any_of("status state statut etat estado stato situacao durumu? статус 状态 ステータス")
-_GENRES = any_of("genres? category categories cat kategorie categorie categoria 类型 类别 分类")
+_STATUS = any_of("status state statut etat estado stato situacao durumu? tila статус 状态 ステータス")
+_GENRES = any_of("genres? category categories cat kategorie categorie categoria kategoria tuoteryhma 类型 类别 分类")
+_CONSENT = "(buyer )?accepts (email )?marketing|(email )?(marketing|newsletter) (consent|opt ?in)"
 
 # For each role, patterns from the most telling to the least. They match a whole name, as `words` spells it.
 _COLUMNS = {
@@ -54,7 +58,8 @@ _COLUMNS = {
         f"{_USER} ?(unique )?{_ID}|{_ID} ?{_OF}{_USER}|u ?id|steam ?id|kd ?nr",
         _USER,
         f".+ ({_USER} ?{_ID}|steam ?id)|{_USER} .+ id",
-        f"(.+ )?{_USER} ?e ?mail( address)?|(billing |contact )?e ?mail( address| billing| {_OF}{_USER})?",
+        f"(.+ )?{_USER} ?e ?mail( address)?|(billing |contact )?e ?mail( address| billing| {_OF}{_USER})?"
+        "|sahkoposti(osoite)?",
         f"(.+ )?{_USER} ?({_NAME}|nick ?name|url)|u|who|author( ?id)?",
     ],
     "item": [
@@ -116,13 +121,18 @@ _COLUMNS = {
         f"(user )?{_SESSION} ?{_ID}?",
     ],
     "price": [
-        f"(unit|item|product|line ?item|einzel|stuck|vk|birim) ?{_PRICE}"
+        f"(unit|item|product|line ?item|einzel|stuck|vk|birim|yksikko|a) ?{_PRICE}"
         f"|({_PRICE}|valor) (per unit|each|unitaire|unitario)( ht| ttc)?",
         f"((sale|selling|net|gross) )?{_PRICE}( (usd|eur|gbp|inr))?",
     ],
     "total": ["line (total|amount)|amount"],
     "genres": [f"(.* )?(sub ?)?{_GENRES}( (name|names|code|list|\\d))?|tags?|class|{_ITEM} (type|group|class)"],
-    "attribute": [f"({_USER} )?(age|gender|sex|occupation|country)|年龄|性别|职业"],
+    "attribute": [f"({_USER} )?(age|gender|sex|occupation|country)|年龄|性别|职业", _CONSENT],
+    "consent": [_CONSENT],
+    "stock": [
+        "(variant )?((inventory|stock)( (qty|quantity|level|count))?"
+        "|in stock|available|(quantity )?on hand|qty|quantity)"
+    ],
     "age": ["(.* )?age|alter|年龄"],
     # What describes something, and so is no id, count or rating, whatever it holds.
     "figure": [

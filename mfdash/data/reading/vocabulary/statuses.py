@@ -12,7 +12,8 @@ _VOID = re.compile(
         "cancell?ed cancel cancellation refund(ed)? returned void(ed)? failed declined rejected expired fraud draft "
         "trash(ed)? abandoned unavailable charge_back storniert erstattet annulee? remboursee? cancelad[oa] "
         "reembolsad[oa] devuelto devolvido annullato rimborsato geannuleerd terugbetaald anulowan[eoy] makulerad "
-        "aterbetald iptal iade отмен\\w+ возврат 已取消 已退款 キャンセル(済み)? 返品"
+        "aterbetald iptal iade peru(u?te)?ttu palautettu hyvitetty annull?ere?t "
+        "отмен\\w+ возврат 已取消 已退款 キャンセル(済み)? 返品"
     )
     + "( .*)?"
 )

@@ -1,0 +1,24 @@
+"""Who has agreed to be mailed, where an attribute such as Shopify's "Accepts Marketing" says."""
+
+import numpy as np
+import pandas as pd
+
+from mfdash.data.dataset import Dataset
+from mfdash.data.reading.vocabulary.marks import FLAGS
+from mfdash.data.reading.vocabulary.names import fits
+from mfdash.data.tags import Tags
+
+
+def are_answers(tags: Tags) -> np.ndarray:
+    """A mask of the attributes that say whether a user may be mailed."""
+    return np.array([fits(name.partition(": ")[0], "consent") for name in tags.names], bool)
+
+
+def willing_users(data: Dataset) -> pd.Index | None:
+    """Those who said yes to all that they were asked. None where the data does not say."""
+    tags = data.user_tags
+    if not (is_answer := are_answers(tags)).any():
+        return None
+    is_yes = np.array([FLAGS.get(name.partition(": ")[2].lower(), False) for name in tags.names])
+    agreed, refused = (tags.owner[(is_answer & said)[tags.tag]] for said in (is_yes, ~is_yes))
+    return data.users[np.setdiff1d(agreed, refused)]
