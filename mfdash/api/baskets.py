@@ -13,7 +13,6 @@ from mfdash.models.basket_learning import basket_unit
 from mfdash.models.model import Model
 from mfdash.recommend.baskets import completed
 from mfdash.recommend.filters import positions_of
-from mfdash.recommend.reasons import reasons_for
 
 NOT_FOR_BASKETS = ("seen", "repeats", "new_items", "pin", "sent")
 
@@ -38,8 +37,7 @@ def complete(
         "score": found.picks.scores[0, : len(item)],
     }
     if reasons:
-        pairs = np.zeros(len(item), int), item
-        columns["reason"] = reasons_for(model, found.scorer, found.basket, *pairs, chosen.blocked).array
+        columns["reason"] = pd.array(found.reasons(model, chosen), "str")
     return pd.DataFrame(columns | {"note": pd.array(["; ".join(notes)] * len(item), "str")}, copy=False)
 
 

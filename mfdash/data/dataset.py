@@ -212,6 +212,7 @@ class Dataset(Displayed):
             item_tags=self.item_tags.of(items),
             listed_users=None if self.listed_users is None else self.listed_users[users],
             listed_items=None if self.listed_items is None else self.listed_items[items],
+            distrusted=None if self.distrusted is None else self.distrusted[self.distrusted.isin(self.users[users])],
         )
 
     def counts_of(self, users: np.ndarray) -> np.ndarray:

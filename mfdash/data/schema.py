@@ -50,6 +50,8 @@ class Schema:
     weighted: bool = False  # the values already include their words' weights, as those of `data.events` do
     placeholders: dict[str, list[str]] = field(default_factory=dict)  # by role, the ids that stand for none
     drop_items: list[str] = field(default_factory=list)
+    # since, min_user_rows and min_item_rows, where given. They suit a whole feed, so `like=` does not apply them.
+    filters: dict[str, int] = field(default_factory=dict)
 
     @property
     def unused(self) -> list[str]:

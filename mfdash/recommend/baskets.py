@@ -12,6 +12,7 @@ from mfdash.models.model import Model
 from mfdash.models.scorer import Scorer
 from mfdash.recommend.filters import Filters
 from mfdash.recommend.shaping import Picks, finished_lists
+from mfdash.recommend.tables import reasons_by_slot
 
 
 class Completion(NamedTuple):
@@ -19,6 +20,12 @@ class Completion(NamedTuple):
     scorer: Scorer
     basket: Histories
     is_fallback: bool
+
+    def reasons(self, model: Model, filters: Filters) -> np.ndarray:
+        listed = self.picks.items[0] >= 0
+        items, slots = self.picks.items[0, listed], self.picks.slots[0, listed]
+        pairs = np.zeros(len(items), int), items
+        return reasons_by_slot(model, self.scorer, self.basket, *pairs, slots, filters.for_baskets).to_numpy()
 
 
 def completed(model: Model, items: np.ndarray, user: int, n: int, filters: Filters) -> Completion:
@@ -28,7 +35,7 @@ def completed(model: Model, items: np.ndarray, user: int, n: int, filters: Filte
     basket, filters = Histories.given(data, events, user=user), filters.for_baskets
     scorer: Scorer = learned
     if is_fallback := not learned.informative[items].any():
-        scorer, filters = learned.selling, filters.within(learned.sold, "It has never sold.")
+        scorer, filters = learned.selling, filters.within(learned.sold | filters.new, "It has never sold.")
     if user != UNKNOWN and len(rejected := data.rejected.row(user).item):
         filters = filters.within(~np.isin(np.arange(len(data.items)), rejected), "They returned or hid it.")
     return Completion(finished_lists(model, scorer, basket, n, filters), scorer, basket, is_fallback)

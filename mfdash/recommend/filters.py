@@ -70,8 +70,8 @@ class Filters:
     def for_baskets(self) -> "Filters":
         """Without the rules about a user's own list. A basket may get an item that only anonymous visitors took."""
         rules = replace(self.rules, seen=None, repeats=None, new_items=None)
-        every = np.ones(len(self.touched), bool)
-        return replace(self, rules=rules, touched=every, new=~every, pin=_NOWHERE, sent=())
+        new = self.new & (rules.allow is not None)
+        return replace(self, rules=rules, touched=~new, new=new, pin=_NOWHERE, sent=())
 
     def barring(self, item: int) -> list[str]:
         """Why an item is in nobody's list."""

@@ -25,6 +25,7 @@ from mfdash.service.parameters import DESCRIBED, Parameters
 from mfdash.service.store import StoredEvent, StoredItem, StoreError, Write
 
 PAGING = ("n", "offset", "category", "rules")
+RETRIED_WITHIN = 60  # seconds, for an event that has no time to tell a retry by
 
 _parameters = lru_cache(1024)(Parameters.of)
 
@@ -90,7 +91,8 @@ class Calls:
         if len(users := {one.user_id for one in basket if one.user_id}) > 1:
             raise InputError("A session is one user's, and these entries name several.")
         live = await self._keeper.current()
-        picks = lists.for_session(live, basket, users.pop() if users else None, said.ask).take(slice(said.offset, None))
+        picks = await lists.for_session(live, basket, users.pop() if users else None, said.ask)
+        picks = picks.take(slice(said.offset, None))
         return _scored(_ids(live, picks), picks)
 
     async def neighbours(self, request: Request) -> Response:
@@ -106,7 +108,8 @@ class Calls:
         for one in parsed(messages.FEEDBACKS, await _body(request)):
             meaning.check(one.feedback_type, value := one.value or 0.0)
             ids = one.feedback_type, one.user_id, one.item_id
-            events.append(StoredEvent(*ids, one.microseconds(), value, comment=one.comment or None))
+            slack = RETRIED_WITHIN * MICROSECONDS * (one.timestamp is None)
+            events.append(StoredEvent(*ids, one.microseconds(), value, comment=one.comment or None, slack=slack))
         await self._keeper.write(Write(events, overwrites=request.method == "PUT"))
         for event in events:
             self._keeper.metrics.feedback.labels("no" if meaning.of(event.type, 0) is None else "yes").inc()

@@ -1,6 +1,7 @@
 """What the nightly job learns from: a source that is still in good order, and then the service's store."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -60,8 +61,14 @@ def with_descriptions(source: Dataset, old: Dataset) -> Dataset:
     return replace(joined(source, replace(described, listed_users=None)).data, clock=source.clock).without_unused_ids()
 
 
-def with_store(data: Dataset, store: Store) -> tuple[Dataset, int, list[str]]:
-    """Also the number of the last change that was taken, and what came of it in words."""
+class Stored(NamedTuple):
+    data: Dataset
+    last: int  # the number of the last change that was taken
+    deleted: dict[bytes, int]  # when each user was, by their digest
+    notes: list[str]
+
+
+def with_store(data: Dataset, store: Store) -> Stored:
     deleted: dict[bytes, int] = {}
     items: dict[str, StoredItem] = {}
     meaning, rows, last = Meaning(data), [], 0
@@ -71,7 +78,7 @@ def with_store(data: Dataset, store: Store) -> tuple[Dataset, int, list[str]]:
         meant = ((one, None if one.shown else meaning.of(one.type, one.value)) for one in changes.events)
         rows.append(pd.DataFrame([(*one[1:4], *said) for one, said in meant if said], columns=_COLUMNS))
         last = changes.last
-    size, data = len(data.log), _without_users(data, deleted)
+    size, data = len(data.log), without_users(data, deleted)
     notes = [f"Left out {size - len(data.log):,} rows of users who were deleted."] * (size > len(data.log))
     events = pd.concat(rows).astype({"user": "str", "item": "str"})
     data = _described(data, list(items.values()), events)
@@ -86,10 +93,10 @@ def with_store(data: Dataset, store: Store) -> tuple[Dataset, int, list[str]]:
     words = data.words if stored.word is None else meaning.words
     data = replace(data, log=data.log.followed_by(stored).sorted(), words=words, clock=None)
     twice = f", leaving out {len(events) - len(stored):,} that the source has too" * (len(events) > len(stored))
-    return data, last, [*notes, f"Added {len(stored):,} events from the store{twice}."]
+    return Stored(data, last, deleted, [*notes, f"Added {len(stored):,} events from the store{twice}."])
 
 
-def _without_users(data: Dataset, deleted: dict[bytes, int]) -> Dataset:
+def without_users(data: Dataset, deleted: dict[bytes, int]) -> Dataset:
     """What they did after their deletion counts, where the source has the dates to tell."""
     if not deleted:
         return data

@@ -14,7 +14,6 @@ from mfdash.models.model import Model
 from mfdash.recommend import new_items, similar
 from mfdash.recommend.baskets import completed
 from mfdash.recommend.filters import Filters
-from mfdash.recommend.reasons import reasons_for
 from mfdash.recommend.shaping import finished_lists
 from mfdash.recommend.tables import reasons_by_slot
 from mfdash.service.catalogue import Selection
@@ -146,14 +145,27 @@ async def neighbours(live: Live, item: str, ask: Ask) -> Ranked:
     return Ranked(items, cosines).take(is_still_offered)
 
 
-def for_session(live: Live, entries: list[SessionFeedback], user: str | None, ask: Ask) -> Ranked:
+async def for_session(live: Live, entries: list[SessionFeedback], user: str | None, ask: Ask) -> Ranked:
+    """Inserted items take part where the basket holds one, or the list would be short without them."""
+    found = _completed(live, live.model, live.items.filters(ask.selection), entries, user, ask)
+    holds_new = any(live.items.is_inserted(live.items.places.get(one.item_id, UNKNOWN)) for one in entries)
+    is_short = len(found.items) < ask.n and live.items.inserted(ask.selection.categories)
+    if not live.model.data.has_rows or not (holds_new or is_short):
+        return found
+    model = await live.with_new_items()
+    return _completed(live, model, live.items.filters(ask.selection, model.data), entries, user, ask)
+
+
+def _completed(
+    live: Live, model: Model, filters: Filters, entries: list[SessionFeedback], user: str | None, ask: Ask
+) -> Ranked:
     """An item that was only shown, or was disliked, says nothing of the basket, and is not offered either."""
-    model, filters, count = live.model, live.items.filters(ask.selection), len(live.model.data.items)
+    count = len(model.data.items)
     places = np.array([live.items.places.get(one.item_id, count) for one in entries], np.int32)
     liked = np.array([live.meaning.is_liking(one.feedback_type, one.value or 0) for one in entries], bool)
     basket, barred = np.unique(places[liked & (places < count)]), places[~liked]
     if user and live.has_events(user):
-        barred = np.append(barred, live.people([user]).rejected.item)
+        barred = np.append(barred, live.people([user], model).rejected.item)
     if len(barred):
         filters = filters.within(~np.isin(np.arange(count), barred), "They passed it over.")
     if not model.data.has_rows:  # no baskets were learned on Spark
@@ -161,10 +173,7 @@ def for_session(live: Live, entries: list[SessionFeedback], user: str | None, as
         return _ranked(model, Histories.given(model.data, Events(basket, basket, values)), filters, ask)[0]
     found = completed(model, basket, live.trained_place(user) if user else UNKNOWN, min(ask.n, count), filters)
     ranked = Ranked(found.picks.items[0], found.picks.scores[0]).take(found.picks.items[0] >= 0)
-    if not ask.reasons:
-        return ranked
-    pairs = np.zeros(len(ranked.items), int), ranked.items
-    return ranked._replace(reasons=reasons_for(model, found.scorer, found.basket, *pairs, filters.blocked).to_numpy())
+    return ranked._replace(reasons=found.reasons(model, filters)) if ask.reasons else ranked
 
 
 def warm_up(live: Live) -> None:
@@ -177,7 +186,8 @@ def warm_up(live: Live) -> None:
         for ask in (Ask(10), Ask(10, Selection(seen=True), data.has_rows)):
             _ranked(model, person, live.items.filters(ask.selection), ask)
     similar.directions(model)
-    for_session(live, [SessionFeedback.model_construct(item_id=live.items.ids[item])], data.users[user], Ask(10))
+    basket = [SessionFeedback.model_construct(item_id=live.items.ids[item])]
+    _completed(live, model, live.items.filters(Selection()), basket, data.users[user], Ask(10))
     activity = data.user_counts if data.last_times is None else data.last_times[:-1]
     users, until = np.argsort(-activity, kind="stable")[: USERS_REMEMBERED // 2], time.monotonic() + WARMING
     for start in range(0, len(users), USERS_WARMED_AT_ONCE):

@@ -11,8 +11,8 @@ from mfdash.data.dataset import Dataset
 from mfdash.data.events import Events, EventWord
 from mfdash.data.reading.vocabulary.events import PURCHASE_WEIGHT, event_word
 from mfdash.errors import InputError
+from mfdash.service.overlap import unlogged
 
-SAME_MOMENT = 60  # seconds by which a shop's own log and its call to the service may differ on one event
 NO_WORD = -1
 _SHOWN = "read"  # what Gorse's users call an item that was merely displayed
 _RATING = re.compile(r"(?i)rat(e[ds]?|ing)")
@@ -91,22 +91,4 @@ class Meaning:
         if not self._data.has_dates:
             return replace(stored, time=log.time.max(initial=0) + 1 + np.unique(stored.time, return_inverse=True)[1])
         events = replace(stored, time=stored.time // 1_000_000)
-        return events if self._data.kind == "ratings" else events.take(~_is_logged(log, events))
-
-
-def _is_logged(log: Events, events: Events) -> np.ndarray:
-    """Whether the log has an event of the same user, item, sign and word, at about the same time."""
-    assert log.time is not None and events.time is not None
-    start = events.time.min(initial=2**62) - SAME_MOMENT
-    if not len(log := log.take(log.time >= start)):
-        return np.zeros(len(events), bool)
-
-    def kinds(rows: Events) -> np.ndarray:
-        word = np.full(len(rows), NO_WORD) if rows.word is None else rows.word
-        return np.column_stack([rows.user, rows.item, np.sign(rows.value).astype(int), word])
-
-    kind = np.unique(np.vstack([kinds(log), kinds(events)]), axis=0, return_inverse=True)[1].ravel()
-    seconds = np.minimum(np.append(log.time, events.time) - start, 2**33)  # type: ignore[arg-type]
-    logged, asked = np.split((kind << 34) + seconds, [len(log)])
-    logged.sort()
-    return np.searchsorted(logged, asked + SAME_MOMENT, "right") > np.searchsorted(logged, asked - SAME_MOMENT)
+        return events if self._data.kind == "ratings" else unlogged(log, events)

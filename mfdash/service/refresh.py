@@ -13,6 +13,7 @@ from mfdash import storage
 from mfdash.data.dataset import Dataset
 from mfdash.data.ids import among
 from mfdash.data.read import read_with_report
+from mfdash.data.reading.filters import filters_of
 from mfdash.data.source import Source, is_address
 from mfdash.errors import InputError
 from mfdash.evaluation import verdict
@@ -24,7 +25,7 @@ from mfdash.models.model import Model, load
 from mfdash.models.rules import Rules, Sent
 from mfdash.models.settings import SPECS, Settings
 from mfdash.monitor import Monitor
-from mfdash.service.feed import FeedError, check_feed, feed_of, has_grown, with_descriptions, with_store
+from mfdash.service.feed import FeedError, check_feed, feed_of, has_grown, with_descriptions, with_store, without_users
 from mfdash.service.store import Store, default_address
 from mfdash.training.fit import fit
 from mfdash.training.train import assess, simple_rules
@@ -55,7 +56,7 @@ def refresh(
     old, outcome, monitor = load(path), Refreshed(), monitor or Monitor()
     if not old.data.has_rows:
         raise InputError(f"{path.name} was trained on Spark, and has no rows. Train it again there.")
-    data = _gathered(path, old.data, source, store, force, options, outcome.sentences)
+    data, deleted = _gathered(path, old.data, source, store, force, options, outcome.sentences)
     split = _last_window(data, old.settings)
     test = TestSet.of(data, split)
     if test.usable and len(test.new.users):
@@ -72,17 +73,21 @@ def refresh(
     del test  # the last fit needs its memory
     with monitor.part(0.8, 1):
         model = replace(fit(data, settings.but(), monitor), metrics=outcome.metrics, rules=_rules_for(data, old.rules))
-    _replace(path, model, run and replace(run, model=model))
-    outcome.sentences.append(f"Replaced {path.name}. The last model is kept as {previous(path).name}.")
+    _keep_for_going_back(path, old, deleted)
+    storage.save(model, path, appendix=run and replace(run, model=model))
+    kept = f" The last model is kept as {previous(path).name}." * previous(path).exists()
+    outcome.sentences.append(f"Replaced {path.name}.{kept}")
     outcome.replaced = True
     return outcome
 
 
 def _gathered(
     path: Path, old: Dataset, source: Source, address: str | None, force: bool, options: dict[str, Any], said: list[str]
-) -> Dataset:
+) -> tuple[Dataset, dict[bytes, int]]:
+    """The rows to learn from, and the deleted users."""
+    deleted: dict[bytes, int] = {}
     try:
-        fresh, report = read_with_report(source, like=old, **options)
+        fresh, report = read_with_report(source, like=old, **filters_of(old) | options)
     except InputError as error:
         raise FeedError(str(error)) from error
     before, now, data = feed_of(old), feed_of(fresh), with_descriptions(fresh, old)
@@ -91,7 +96,7 @@ def _gathered(
         raise InputError(f"There is no store {address}.")
     if address or Path(default_address(path)).exists():
         with closing(Store(address or default_address(path))) as store:
-            data, last, notes = with_store(data, store)
+            data, last, deleted, notes = with_store(data, store)
         now = replace(now, store=store.id, last_change=last)
         said += notes
     if not force:
@@ -103,7 +108,7 @@ def _gathered(
         check_feed(before, fresh, store_has_news=now.last_change > before.last_change)
     if old.distrusted is not None:
         data = distrusting(data, np.flatnonzero(among(data.users, old.distrusted)))
-    return replace(data, feed=replace(now, grows=before.grows or has_grown(before, now)))
+    return replace(data, feed=replace(now, grows=before.grows or has_grown(before, now))), deleted
 
 
 def _last_window(data: Dataset, settings: Settings) -> Split:
@@ -153,9 +158,15 @@ def _rules_for(data: Dataset, rules: Rules) -> Rules:
     return replace(rules, sent=Sent.of(sent[among(pd.Index(sent["user"]), data.users)]))
 
 
-def _replace(path: Path, model: Model, run: Run | None) -> None:
-    """At no moment is the model's file missing or partial."""
-    with path.open("rb") as last, storage.replacing(previous(path)) as copy:
-        shutil.copyfileobj(last, copy)
+def _keep_for_going_back(path: Path, old: Model, deleted: dict[bytes, int]) -> None:
+    """A copy of the file or, if it holds deleted users, the model without them and without the run that tested them."""
+    data = without_users(old.data, deleted)
+    if len(data.log) == len(old.data.log) and len(data.users) == len(old.data.users):
+        with path.open("rb") as last, storage.replacing(previous(path)) as copy:
+            shutil.copyfileobj(last, copy)
+    elif len(data.log):
+        storage.save(replace(old.for_data(data), rules=_rules_for(data, old.rules)), previous(path))
+    else:
+        previous(path).unlink(missing_ok=True)
+        return
     shutil.copymode(path, previous(path))
-    storage.save(model, path, appendix=run)

@@ -71,6 +71,7 @@ class StoredEvent(NamedTuple):
     value: float = 0.0
     shown: bool = False  # written back from a list
     comment: str | None = None
+    slack: int = 0  # one that is otherwise the same, and up to so many microseconds earlier, is this event
 
 
 class StoredItem(NamedTuple):
@@ -122,7 +123,7 @@ class Store:
         self._engine = _engine(address)
         self.is_shared = self._engine.dialect.name != "sqlite"
         insert: Any = postgresql.insert if self.is_shared else sqlite.insert
-        events, items, deleted = insert(_FEEDBACK), insert(_ITEMS), insert(_DELETED)
+        events, items, deleted = insert(_FEEDBACK).values(_AS_GIVEN), insert(_ITEMS), insert(_DELETED)
         key = ["user_id", "item_id", "type", "time"]
         patched = {name: sa.func.coalesce(items.excluded[name], _ITEMS.c[name]) for name in ("number", *ITEM_FIELDS)}
         self._insert_events = {False: events.on_conflict_do_nothing(), True: _overwriting(events, key)}
@@ -192,9 +193,21 @@ def _rows_between(table: sa.Table, *columns: str) -> sa.Select:
     return sa.select(*(table.c[name] for name in columns)).where(span).order_by(number)
 
 
+def _as_given() -> dict[str, Any]:
+    """An event's columns. A retry that came without a time takes that of the first try, and so meets it in the key."""
+    given = {one.name: sa.bindparam(one.name, type_=one.type) for one in _FEEDBACK.c}
+    earlier, slack = _FEEDBACK.alias().c, sa.bindparam("slack", type_=sa.BigInteger)
+    same = (earlier[name] == given[name] for name in ("user_id", "item_id", "type", "shown"))
+    tried = sa.select(sa.func.max(earlier.time)).where(
+        *same, earlier.time.between(given["time"] - slack, given["time"])
+    )
+    return given | {"time": sa.func.coalesce(tried.scalar_subquery(), given["time"])}
+
+
+_AS_GIVEN = _as_given()
 _LAST = sa.select(_COUNTER.c.id, _COUNTER.c.last)
 _RESERVE = _COUNTER.update().values(last=_COUNTER.c.last + sa.bindparam("count")).returning(*_LAST.selected_columns)
-_EVENTS_BETWEEN = _rows_between(_FEEDBACK, *StoredEvent._fields[:-1])
+_EVENTS_BETWEEN = _rows_between(_FEEDBACK, *StoredEvent._fields[: StoredEvent._fields.index("comment")])
 _ITEMS_BETWEEN = _rows_between(_ITEMS, *StoredItem._fields)
 _DELETED_BETWEEN = _rows_between(_DELETED, "digest", "time")
 

@@ -1,6 +1,7 @@
 """The real service, driven by Gorse's own client, on both stores. Each test keeps to users and items of its own."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -91,6 +92,21 @@ def test_a_retry_counts_once_and_put_overwrites(service):
     assert scores("twice") == scores("nine")
 
 
+def test_a_retry_without_a_time_counts_once_and_a_later_event_counts_again(service):
+    def stored():
+        return len(service.stored("select 1 from mfdash_feedback where user_id = 'timeless'"))
+
+    def send(item, **more):
+        service.call("POST", "/api/feedback", [event("timeless", item) | {"Timestamp": None} | more]).raise_for_status()
+
+    send("7", Timestamp=time.time() - 90)
+    for item, expected in ("7", 2), ("7", 2), ("8", 3), ("7", 3):
+        send(item)
+        assert stored() == expected
+    send("7", Timestamp=time.time() + 1)
+    assert stored() == 4
+
+
 def test_a_line_that_the_model_has_already_does_not_count_again(service, shop):
     line = shop.old[(shop.old["user"] == "5") & (shop.old["quantity"] > 0)].iloc[-1]
     before = service.call("GET", "/api/recommend/5?repeats=true&reasons=true").json()
@@ -164,6 +180,10 @@ def test_a_new_item_can_be_offered_at_once(service, shop):
     assert service.call("GET", "/api/recommend/13?new=1").json() == items_of(wider.recommend("13", new_items=1))
     assert service.ids("13") == items_of(shop.model.recommend("13"))
     assert "1" in [one["Id"] for one in service.client.get_neighbors("new-1", n=2)]
+    service.client.insert_feedbacks([event("14", "never inserted")])
+    for basket, path, rules in (["1"], "/Launch", {"allow": list(titles)}), (["new-1"], "", {}):
+        session = service.call("POST", f"/api/session/recommend{path}", [{"ItemId": one} for one in basket])
+        assert [one["Id"] for one in session.json()] == items_of(wider.complete(basket, **rules)) != []
     service.client.insert_feedbacks([event("13", "new-1")])
     service.client.insert_item({"ItemId": "bare", "Categories": ["Launch"]})
     service.client.update_item("new-2", is_hidden=True)

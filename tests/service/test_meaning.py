@@ -1,5 +1,6 @@
 """What feedback counts for, on each kind of data."""
 
+import asyncio
 import math
 from contextlib import closing
 
@@ -78,7 +79,7 @@ def test_a_model_from_spark_is_served_too(preset, tmp_path):
     item = model.model.data.items[0]
     live = live_after(model, tmp_path, StoredEvent("rating", "visitor", item, 10**15, 5))
     assert len(model.list_for("visitor", live.people(["visitor"]))) == 10
-    found = for_session(live, SESSION.validate_python([{"ItemId": item}]), None, Ask(5))
+    found = asyncio.run(for_session(live, SESSION.validate_python([{"ItemId": item}]), None, Ask(5)))
     assert len(found.items) == 5 and 0 not in found.items
     user = model.model.data.users[0]
     first = model.recommend(user)["item"][0]

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from zipfile import ZipFile
 
 import pandas as pd
 import pytest
@@ -75,6 +76,43 @@ def test_it_adds_the_store_once_and_applies_its_deletions(shop, saved, refresh, 
     assert data.labels[data.items.get_loc("launch")] == "Brass Trowel"
     with closing(Store(address)) as store:
         assert Live(load(saved), store).people(["visitor"]).are_trained
+
+
+def test_the_model_that_is_kept_for_going_back_holds_no_deleted_user(shop, saved, refresh):
+    lines = shop.lines.assign(user=shop.lines["user"].replace("3", "someone who left"))
+    old = shop.model.refit(mfdash.read(lines.loc[shop.old.index], shop.items))
+    old.with_rules(sent=pd.DataFrame({"user": ["someone who left", "4"], "item": "1"})).save(saved)
+    stored(f"{saved}.sqlite", Write(deleted_user="someone who left"))
+    assert refresh(lines)[0] == 0
+    with ZipFile(kept := saved.with_name("shop.previous.mfdash")) as archive:
+        assert not any(b"someone who left" in archive.read(name) for name in archive.namelist())
+    back = mfdash.load(kept)
+    assert len(back.model.data.log) == (shop.old["user"] != "3").sum()
+    assert len(set(back.recommend("1")["item"]) & set(old.recommend("1")["item"])) >= 9
+
+
+@pytest.mark.parametrize("hours", [(-5, -5), (5.5, 5.5), (2, 1), (1, 0)])
+def test_an_export_in_local_time_counts_no_event_of_the_store_twice(shop, saved, refresh, quick, hours):
+    sold = shop.lines.drop(shop.old.index).dropna().query("quantity > 0").drop_duplicates(["user", "item"])
+    ahead = pd.to_timedelta([hours[int(at > len(sold) * 0.7)] for at in range(len(sold))], "h")
+    utc = (sold["time"] - ahead).astype("datetime64[us]").astype("int64") + 2_000_000
+    events = [StoredEvent("purchase", *one) for one in zip(sold["user"], sold["item"], utc, strict=True)]
+    stored(f"{saved}.sqlite", Write([*events, StoredEvent("purchase", "visitor", "1", LATER)]))
+    assert refresh(shop.lines, "--force")[0] == 0
+    data = load(saved).data
+    assert len(data.log) == len(shop.lines) + 1
+    local = pd.Timestamp(LATER, unit="us") + pd.Timedelta(hours=hours[0])
+    assert data.events.query("user == 'visitor'")["time"].to_list() == [local]
+
+
+def test_the_feed_is_filtered_as_the_models_data_was(shop, saved, refresh):
+    filters = {"since": "2024-06-01", "min_user_rows": 5, "min_item_rows": 20}
+    mfdash.fit(mfdash.read(shop.old, until="2024-11-09", **filters), "neighbours").save(saved)
+    for rows in shop.lines[shop.lines["time"] < "2024-11-20"], shop.lines:
+        assert refresh(rows, "--force")[0] == 0
+        assert len(load(saved).data.log) == len(mfdash.read(rows, **filters).log) < len(rows)
+    assert refresh(shop.lines, "--force", "--since", "2023-01-01", "--min-item-rows", "1")[0] == 0
+    assert len(load(saved).data.log) == len(mfdash.read(shop.lines, min_user_rows=5).log)
 
 
 def test_a_model_does_not_lose_its_store_by_a_slip(shop, saved, refresh, quick, tmp_path):

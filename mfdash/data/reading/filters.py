@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -33,9 +34,23 @@ def filtered(data: Dataset, options: Options, tell: Callable[[str, np.ndarray], 
     drop({"an item that you left out": dropped[data.log.item]} if dropped.any() else {})
     if max(options.min_user_rows, options.min_item_rows) > 1:
         drop(_too_thin(data, kept, options))
+    data = replace(data, schema=data.schema and replace(data.schema, filters=_lasting(data, options)))
     if kept.all() and not dropped.any():
         return data
     return _without_unused_orders(data.take_events(kept).without_unused_ids())
+
+
+def filters_of(data: Dataset) -> dict[str, Any]:
+    """The options that filter a later, longer feed as this data's was. An end date would stop it growing."""
+    filters: dict[str, Any] = dict(data.schema.filters if data.schema else {})
+    if "since" in filters and data.has_dates:
+        filters["since"] = np.datetime64(filters["since"], "s")
+    return filters
+
+
+def _lasting(data: Dataset, options: Options) -> dict[str, int]:
+    filters = {name: int(least) for name in ("min_user_rows", "min_item_rows") if (least := getattr(options, name)) > 1}
+    return filters if options.since is None else filters | {"since": int(times.as_seconds(options.since, data)[0])}
 
 
 def _outside_range(data: Dataset, options: Options) -> dict[str, np.ndarray]:
