@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mfdash.data import movielens
+from mfdash.data.charges import charges, on_charges
 from mfdash.data.consent import willing_users
 from mfdash.data.dataset import Dataset
 from mfdash.data.diagnostics import concerns
@@ -21,7 +21,6 @@ from mfdash.data.reading.options import FILTERS, Options
 from mfdash.data.reading.pipeline import read_all
 from mfdash.data.reading.side import described, read_side
 from mfdash.data.reading.vocabulary.events import EFFECTS
-from mfdash.data.reading.vocabulary.marks import CHARGE_WORD, is_charge
 from mfdash.data.report import Report
 from mfdash.data.schema import Schema
 from mfdash.data.source import LIMITS, Limits, NamedFile, Source, Upload, is_address
@@ -45,6 +44,7 @@ __all__ = [
     "is_address",
     "is_table_name",
     "movielens",
+    "on_charges",
     "query_snapshot",
     "read_ids",
     "read_pairs",
@@ -107,13 +107,3 @@ def query_snapshot(address: str, query: str, limits: Limits) -> Upload:
     name, table, _ = open_main(address, Options(query=query, layout="long", limits=limits))
     parquet.write_table(table.cells.rename_columns(list(table.places)), file := io.BytesIO())
     return Upload(name, file.getvalue())
-
-
-def charges(data: Dataset) -> pd.DataFrame:
-    """item, title and lines, for the items of a shop's orders that look like postage, fees or adjustments."""
-    is_shop = data.kind == "events" and (data.orders is not None or data.log.price is not None)
-    likely = np.flatnonzero(data.labels.str.contains(CHARGE_WORD, case=False) & is_shop)
-    lines = np.bincount(data.log.item, minlength=len(data.items))
-    found = [at for at in likely if lines[at] and is_charge(data.labels[at])]
-    table = pd.DataFrame({"item": data.items[found], "title": data.labels[found], "lines": lines[found]})
-    return table.sort_values("lines", ascending=False, kind="stable", ignore_index=True)

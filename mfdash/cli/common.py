@@ -62,11 +62,11 @@ def asking() -> Iterator[None]:
 
 def read_data(args: argparse.Namespace) -> "Dataset":
     """Read the file, and say on stderr what was done to it."""
-    from mfdash.api.reading import read_with_report
+    from mfdash.api.reading import on_charges, read_with_report
 
     with asking():
         data, report = read_with_report(args.file, **read_arguments(args))
-    for sentence in report.sentences():
+    for sentence in report.sentences() + on_charges(data, "--drop-items"):
         print(plain(sentence), file=sys.stderr)
     return data
 

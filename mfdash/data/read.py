@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from mfdash.data import times
+from mfdash.data.charges import on_charges
 from mfdash.data.dataset import Dataset
 from mfdash.data.ids import as_text, spelled_like
 from mfdash.data.reading.catalogue import sold_out
@@ -58,7 +59,8 @@ def read(
     Where a file is ambiguous, an `InputError` asks, and names the argument that answers.
     """
     data, report = read_with_report(source, items, users, implicit=implicit, **options)
-    for warning in report.warnings:
+    is_first = options.get("like") is None  # a later file's charges have been decided on
+    for warning in report.warnings + (on_charges(data, "drop_items=") if is_first else []):
         warnings.warn(warning, stacklevel=2)
     return data
 

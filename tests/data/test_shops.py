@@ -9,6 +9,7 @@ import pytest
 
 from mfdash import InputError
 from mfdash.api.reading import charges, willing_users
+from mfdash.cli import main
 from mfdash.data import habits
 from mfdash.data.joining import joined
 from mfdash.data.question import Question
@@ -287,8 +288,22 @@ def test_a_user_0_like_any_other_is_a_user_and_a_count_of_orders_is_no_order(lin
 def test_postage_and_fees_are_pointed_out_and_products_are_not():
     fees = ["POSTAGE", "Bank Charges", "Adjust bad debt", "Shipping fee", "Manual", "Shipping Protection"]
     goods = ["Postage stamp album", "Coffee", "Delivery van toy", "Taxi money box", "Gift card"]
-    data = read(pd.DataFrame({"order_id": 1, "user": "a", "item": fees + goods}))
+    with pytest.warns(UserWarning, match="drop_items=") as caught:
+        data = read(pd.DataFrame({"order_id": 1, "user": "a", "item": fees + goods}))
     assert set(charges(data)["title"]) == set(fees)
+    assert [title for title in fees + goods if repr(title) in str(caught[0].message)] == fees
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_commands_point_out_postage_until_it_is_left_out(tmp_path, capsys):
+    orders = tmp_path / "orders.csv"
+    orders.write_text(
+        "order_id,user,item\n" + "".join(f"{n},u{n},{one}\n" for n in range(20) for one in ("Tea", "POSTAGE"))
+    )
+    for flags, is_named in (([], True), (["--drop-items", "POSTAGE"], False)):
+        assert main(["split", str(orders), "--into", str(tmp_path / str(is_named)), *flags]) == 0
+        assert ("postage or fees: 'POSTAGE'" in capsys.readouterr().err) == is_named
+    read(orders, like=read_with_report(orders)[0])
 
 
 def test_what_the_log_reveals_agrees_with_pandas():
