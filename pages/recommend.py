@@ -1,7 +1,7 @@
 import streamlit as st
 
 from mfdash.api import baskets, launch, worth
-from mfdash.ui import state
+from mfdash.ui import live, state
 from mfdash.ui.recommend import (
     address,
     for_audience,
@@ -33,6 +33,7 @@ offered = {
     "Audience": (for_audience, has_histories),
     "Segments": (for_segments, has_histories),
     "Worth": (worth_view, has_histories and worth.can_backtest(model)),
+    "Go live": (live, not state.read_only()),
 }
 views = {name: view for name, (view, is_offered) in offered.items() if is_offered}
 if st.session_state.get("recommend-view") not in views:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mfdash.data import movielens
 from mfdash.data.charges import charges, on_charges
-from mfdash.data.consent import willing_users
+from mfdash.data.consent import is_consent, willing_users
 from mfdash.data.dataset import Dataset
 from mfdash.data.diagnostics import concerns
 from mfdash.data.joining import joined
@@ -42,6 +42,7 @@ __all__ = [
     "charges",
     "concerns",
     "is_address",
+    "is_consent",
     "is_table_name",
     "movielens",
     "on_charges",

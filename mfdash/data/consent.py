@@ -9,9 +9,13 @@ from mfdash.data.reading.vocabulary.names import fits
 from mfdash.data.tags import Tags
 
 
+def is_consent(attribute: str) -> bool:
+    """Whether it says if a user may be mailed, as "Accepts Marketing: no" does."""
+    return fits(attribute.partition(": ")[0], "consent")
+
+
 def are_answers(tags: Tags) -> np.ndarray:
-    """A mask of the attributes that say whether a user may be mailed."""
-    return np.array([fits(name.partition(": ")[0], "consent") for name in tags.names], bool)
+    return np.array([is_consent(name) for name in tags.names], bool)
 
 
 def willing_users(data: Dataset) -> pd.Index | None:

@@ -21,7 +21,7 @@ class Examples(NamedTuple):
     counting: list[str]  # the types of feedback that count, where the model has words of its own
 
 
-def examples(model: Model, file: str) -> Examples:
+def examples(model: Model, file: str, feed: str | None = None) -> Examples:
     """With the model's busiest user and its best-known item."""
     data, meaning = model.data, Meaning(model.data)
     user = data.users[int(np.argmax(data.user_counts))] if len(data.users) else "visitor"
@@ -42,7 +42,7 @@ def examples(model: Model, file: str) -> Examples:
         "JavaScript": _js(user, item, event),
     }
     named = shlex.quote(file)
-    feed = "ratings.csv" if data.kind == "ratings" else "events.csv"
+    feed = shlex.quote(feed or f"{data.kind}.csv")
     return Examples(f"mfdash serve {named}", calls, f"mfdash refresh {named} {feed}", [word.name for word in counting])
 
 

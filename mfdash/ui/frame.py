@@ -90,12 +90,11 @@ def lifetime() -> None:
 
 def _chooser(label: str, cards: list[Card], current: Card) -> None:
     names = distinct_names([*cards, current])
-    key = f"_choose-{current.id}-{hash(tuple(names.items()))}"  # a new widget whenever the choice is made elsewhere
-    st.selectbox(
-        label,
-        names,
-        index=list(names).index(current.id),
-        format_func=names.__getitem__,
-        key=key,
-        on_change=lambda: state.choose(st.session_state[key]),
-    )
+    turn = st.session_state.get("_choices", 0)
+    key = f"_choose-{current.id}-{turn}-{hash(tuple(names.items()))}"  # a new widget whenever the choice changes
+    # Not by on_change: Streamlit can call that of a widget which has left the page, and so undo a job's choice.
+    picked = st.selectbox(label, names, list(names).index(current.id), names.__getitem__, key)
+    if picked != current.id:
+        st.session_state["_choices"] = turn + 1
+        state.choose(picked)
+        st.rerun()

@@ -54,7 +54,7 @@ def files(card: Card) -> None:
 
     holds = "It holds users' ids" + " and histories" * run.model.data.has_rows
     with grid.card("Serving bundle"):
-        st.caption(f"Vectors, id maps, everyone's lists and a NumPy-only script. {holds}.")
+        st.caption("Everyone's lists, the items' vectors and a NumPy-only script. It holds users' ids.")
         downloads.written("Download the bundle", f"{stem}.zip", bundle)
     with grid.card("Model"):
         st.caption(f"For `mfdash.load`, the command line or another dashboard. {holds}.")

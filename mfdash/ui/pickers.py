@@ -132,7 +132,8 @@ class _Picker:
         return query[:LONGEST_QUERY].strip()
 
     def _name(self, at: int) -> str:
-        return f"{self._title(at)} · {text.count(self.counts[at], self.data.kind.removesuffix('s'))}"
+        noun = "rating" if self.data.kind == "ratings" else "item" if self.ids is self.data.users else "user"
+        return f"{self._title(at)} · {text.count(self.counts[at], noun)}"
 
     def _title(self, at: int) -> str:
         """The browser tells options apart by their text, so a title that two items share gets its id too."""

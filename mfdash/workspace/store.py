@@ -17,10 +17,11 @@ from mfdash.errors import InputError
 from mfdash.evaluation.method import name_of
 from mfdash.evaluation.run import Run
 from mfdash.models.model import Model
-from mfdash.workspace import uploads
+from mfdash.workspace import entered, uploads
 from mfdash.workspace.cards import Card, Choice
 from mfdash.workspace.memo import Memo
 from mfdash.workspace.private import without_users
+from mfdash.workspace.summaries import describe_data, describe_run
 from mfdash.workspace.unsaved import Unsaved, UnsavedError
 
 Record = TypeVar("Record")
@@ -100,9 +101,9 @@ class Workspace:
         choice = Choice(id.partition("-")[0], id if "-" in id else None)
         if self._choice and self._choice.data != choice.data:
             self.release()
-        self._choice = choice
-        with suppress(InputError):  # a full disk must not stop anyone from looking around
-            self._write(self._choice, "chosen", counted=False)
+        with self._writing, suppress(InputError):  # a full disk must not stop anyone from looking around
+            self._choice = choice
+            self._write(choice, "chosen", counted=False)
 
     def data(self, id: str) -> Dataset:
         if owner := self._owner(id):
@@ -163,19 +164,30 @@ class Workspace:
         under: Dataset | None = None,
         choose: bool = True,
         token: str | None = None,
+        records: dict[str, object] | None = None,
     ) -> Card:
-        """Keep a run. One that learned from an edited copy of a data set can be listed `under` the original."""
-        save = partial(
-            self._add_run, run, name, run.model.data if under is None else under, choose, token or secrets.token_hex(4)
-        )
+        """Keep a run. One that learned from an edited copy of a data set can be listed `under` the original.
+
+        It starts with these `records` attached or, by default, with what was entered for the run before it.
+        """
+        data = run.model.data if under is None else under
+        if records is None:
+            with self._writing:
+                records = {} if run.model.rules else entered.copied(self, entered.last_run(self, data), data)
+        save = partial(self._add_run, run, name, data, choose, token or secrets.token_hex(4), records)
         try:
             return save()
         except InputError as cause:
             raise UnsavedError(str(cause), Unsaved(run.model, save)) from None
 
-    def add_model(self, saved: Model | Run, name: str, token: str | None = None) -> Card:
-        """Keep what was trained elsewhere, and make it current. A bare model becomes a run that has no curves."""
-        card = self.add_run(saved if isinstance(saved, Run) else Run.of_saved(saved), name, token=token)
+    def add_model(self, saved: Model | Run, name: str, token: str | None = None, after: str | None = None) -> Card:
+        """Keep what was trained elsewhere, and make it current. A bare model becomes a run that has no curves.
+
+        One that was made from a run here comes `after` it, and takes over what was entered for that one.
+        """
+        run = saved if isinstance(saved, Run) else Run.of_saved(saved)
+        records = entered.of_rules(run.model.rules) if run.model.rules else {}
+        card = self.add_run(run, name, token=token, records=records | entered.copied(self, after, run.model.data))
         self.choose(card.id)
         return card
 
@@ -258,7 +270,8 @@ class Workspace:
         try:
             path = self._path(name)
             stat = path.stat()
-            return self._small.get((name, stat.st_ino, stat.st_mtime_ns), lambda: storage.load(path, kind))
+            latest = self._small.get(name, lambda: Memo(1))  # its older versions are let go
+            return latest.get((stat.st_ino, stat.st_mtime_ns), lambda: storage.load(path, kind))
         except (InputError, OSError):
             return None
 
@@ -284,21 +297,29 @@ class Workspace:
         self._write(card, f"{card.id}.card", counted=False)
         return card
 
-    def _add_run(self, run: Run, name: str | None, data: Dataset, choose: bool, token: str) -> Card:
+    def _add_run(
+        self, run: Run, name: str | None, data: Dataset, choose: bool, token: str, records: dict[str, object]
+    ) -> Card:
         with self.adding(data.digest):
             model = run.model.settings.model
             if not self.owns(data.digest):
                 self._add_data(data)
             id = f"{data.digest}-{token}"
-            card = Card(id, self._unused(name or name_of(run), data.digest), _describe_run(run), model)
-            card = self._add(run, card, elsewhere=run.model.data if run.model.data.digest == data.digest else None)
+            card = Card(id, self._unused(name or name_of(run), data.digest), describe_run(run), model)
+            try:
+                for label, record in records.items():
+                    self.attach(id, label, record)
+                card = self._add(run, card, elsewhere=run.model.data if run.model.data.digest == data.digest else None)
+            except InputError:
+                self._remove(f"{id}.")
+                raise
             if choose and (current := self.chosen()[0]) and current.id == data.digest:
                 self._runs.get((id, run.model.data.name), lambda: run)
                 self.choose(id)
             return card
 
     def _add_data(self, data: Dataset) -> None:
-        self._add(data, Card(data.digest, self._unused(data.name, None), _describe_data(data)))
+        self._add(data, Card(data.digest, self._unused(data.name, None), describe_data(data)))
 
     def _unused(self, name: str, data_id: str | None) -> str:
         """The name, numbered if another data set, or another run of this data set, has it."""
@@ -314,13 +335,3 @@ def _check_run(run: Run) -> None:
 
 def _pick(cards: list[Card], id: str | None) -> Card | None:
     return next((card for card in cards if card.id == id), cards[0] if cards else None)
-
-
-def _describe_data(data: Dataset) -> str:
-    return f"{len(data):,} {data.kind} · {data.active_users:,} users · {data.active_items:,} items"
-
-
-def _describe_run(run: Run) -> str:
-    figures = run.scores.figures if run.scores else run.model.metrics
-    parts = [f"{label} {figures[key]:.3f}" for key, label in (("rmse", "RMSE"), ("ndcg", "NDCG@10")) if key in figures]
-    return " · ".join(parts + ["stopped early"] * run.stopped) or "not tested"

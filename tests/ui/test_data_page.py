@@ -6,6 +6,8 @@ import pytest
 
 import mfdash
 from mfdash.data.sample import generate
+from mfdash.models.rules import Rules
+from mfdash.workspace.entered import SavedRules
 from mfdash.workspace.host import LOCAL, host
 from tests.publisher import publisher
 
@@ -223,12 +225,15 @@ def test_a_change_keeps_the_old_data_set_and_says_where_its_runs_are(app, worksp
 
 def test_newer_rows_count_once_and_reach_the_current_run(app, workspace, current):
     upload(app, orders(range(1, 20)))
-    workspace.add_model(mfdash.fit(current(), "ials", factors=2, epochs=1).model, "First")
+    first = workspace.add_model(mfdash.fit(current(), "ials", factors=2, epochs=1).model, "First")
+    workspace.attach(first.id, "rules", SavedRules(Rules(n=3)))
     finish(app)
     drop(app, 4, later_csv=orders(range(18, 25)) + "999,newcomer,S1,Thing 1,1,2.5,2024-03-25\n")
     assert len(current().events) == 24 * 40 + 1
     run = workspace.chosen()[1]
     assert run.name == "First, updated" and "newcomer" in workspace.run(run.id).model.data.users
+    assert workspace.attached(run.id, "rules", SavedRules).rules.n == 3 and current().name.endswith(", to 2024-03-25")
+    assert any("adds 201 newer rows, and 80 that" in one.value.replace("\\", "") for one in app.caption)
     drop(app, 4, other_csv=RATINGS.to_csv().replace("user", "who"))
     assert "columns have changed" in app.error[0].value and len(current().events) == 24 * 40 + 1
 

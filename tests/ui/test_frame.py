@@ -70,9 +70,13 @@ def test_a_first_train_that_waits_says_why_and_can_be_stopped(dashboard, workspa
 
 
 def test_the_sidebar_changes_the_model(dashboard, workspace, run):
-    first, _ = workspace.add_run(run), workspace.add_run(run)
-    dashboard().sidebar.selectbox[1].select(first.id).run()
-    assert workspace.chosen()[1] == first
+    first, second = workspace.add_run(run), workspace.add_run(run)
+    app = dashboard()
+    for card in (first, second, first):
+        app.sidebar.selectbox[1].select(card.id).run()
+        assert workspace.chosen()[1] == card
+    workspace.choose(second.id)  # as a job does
+    assert app.run().sidebar.selectbox[1].value == workspace.chosen()[1].id == second.id
 
 
 def test_a_model_opens_from_an_upload_and_a_damaged_one_changes_nothing(dashboard, workspace, run):

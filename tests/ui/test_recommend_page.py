@@ -1,7 +1,9 @@
 import json
+import time
 from dataclasses import replace
 from html import escape
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -9,7 +11,11 @@ from playwright.sync_api import expect
 import mfdash
 from mfdash.api.recommender import Recommender
 from mfdash.data.sample import generate, generate_shop
-from mfdash.workspace.host import host
+from mfdash.data.tags import Tags
+from mfdash.evaluation.run import Run
+from mfdash.ui.recommend import for_everyone, made_lists
+from mfdash.workspace.host import LOCAL, host
+from mfdash.workspace.uploads import DRAFT, Draft
 from tests import serving
 
 TITLES = ["M*A*S*H", "$5 or $6", "<b>x</b>", "![](x.png)", "=1+1"]
@@ -156,6 +162,72 @@ def test_a_rule_that_contradicts_another_is_refused_with_both_named(workspace, d
     widget(app.number_input, "rule-n").set_value(1).run()
     assert "are 1 long" in app.error[0].value and "2 pinned" in app.error[0].value
     assert len(entries(app)) == 10
+
+
+def test_a_new_run_starts_with_what_was_entered_for_the_last(workspace, dashboard, shop):
+    data, picked = shop.model.data, shop.complete([])["item"][1]
+    workspace.add_model(shop.with_rules(pin=["1"]).model, "shop")
+    app = view(dashboard("recommend"), "For everyone")
+    for name, value in (("rule-repeats", 2), ("rule-per_genre", 5)):
+        widget(app.number_input, name).set_value(value)
+        view(app, "For everyone")
+    widget(app.slider, "control").set_value(20)
+    view(view(app, "For everyone"), "Basket").button(f"add-{picked}").click()
+    view(app, "Basket")
+
+    def retrained(data):
+        workspace.add_run(Run.of_saved(mfdash.fit(data, "popular").model))
+        app = view(dashboard("recommend"), "For everyone")
+        assert (widget(app.number_input, "rule-repeats").value, widget(app.slider, "control").value) == (2, 20)
+        return set(app.dataframe[0].value["item_1"]), said(view(app, "Basket"))
+
+    first_picks, basket = retrained(data)
+    assert first_picks == {"1"} and "goes best with this basket" in basket
+
+    workspace.add_data(fewer := mfdash.read(data.events[~data.events["item"].isin(["1", picked])], kind="events"))
+    workspace.attach(fewer.digest, DRAFT, Draft(base=data.digest, previous=data.digest))
+    first_picks, basket = retrained(fewer)
+    assert "1" not in first_picks and "With nothing to go on" in basket
+
+    workspace.add_model(shop.model, "from elsewhere")
+    assert widget(view(dashboard("recommend"), "For everyone").number_input, "rule-repeats").value == 0
+
+
+def test_lists_that_a_job_made_outlive_the_server(workspace, dashboard, shop, monkeypatch):
+    monkeypatch.setattr(made_lists, "AT_ONCE", 10)
+    monkeypatch.setattr(for_everyone, "SAMPLE", 10)
+    workspace.add_model(shop.model, "shop")
+    app, opened = view(dashboard("recommend"), "For everyone"), host().open(LOCAL, "test")
+    next(one for one in app.button if one.label.startswith("Make every list")).click().run()
+    while opened.active_jobs():
+        time.sleep(0.01)
+    opened.jobs.clear()
+    workspace.release()
+    app = view(dashboard("recommend"), "For everyone")
+    assert f"**{shop.mailing().listed:,} users** get a list" in said(app)
+    assert app.dataframe[0].value.to_numpy().tolist() == shop.mailing().wide[:10].to_numpy().tolist()
+
+    widget(app.number_input, "rule-repeats").set_value(2)
+    assert "get a list" not in said(view(app, "For everyone"))
+
+
+def test_a_mail_leaves_out_those_who_refuse_marketing_and_points_out_postage(workspace, dashboard, shop):
+    data = shop.model.data
+    owners = np.arange(len(data.users), dtype=np.int32)
+    answers = Tags(pd.Index(["Accepts Marketing: no", "Accepts Marketing: yes"]), owners, owners % 2)
+    titles = data.titles.where(data.items != shop.recommend_new()["item"][0], "Postage")
+    model = mfdash.fit(replace(data, user_tags=answers, titles=titles), "trending")
+    workspace.add_model(model.model, "shop")
+    app, active = view(dashboard("recommend"), "For everyone"), data.user_counts > 0
+    assert f"**{active[1::2].sum():,} users** get a list" in said(app)
+    assert app.dataframe[0].value["user"].isin(data.users[1::2]).all()
+    assert (app.dataframe[0].value == "Postage").any(axis=None)
+
+    next(one for one in app.button if one.label == "Never show them").click()
+    widget(view(app, "For everyone").toggle, "willing").set_value(False)
+    assert f"**{active.sum():,} users** get a list" in said(view(app, "For everyone"))
+    assert not (app.dataframe[0].value == "Postage").any(axis=None) and "postage or fees" not in said(app)
+    assert "mfdash serve live.mfdash" in [block.value for block in view(app, "Go live").code]
 
 
 def test_the_pages_counts_are_the_files_after_a_change_of_tab_and_a_reload(serve, browser, shop, tmp_path):

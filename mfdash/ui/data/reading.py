@@ -1,5 +1,6 @@
 """Reading as a background job. Its files, its choices and whatever stopped it are all kept in the workspace."""
 
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -185,7 +186,9 @@ def _answers(question: Question) -> list[Answer]:
 
 def _keep(workspace: Workspace, draft: Draft, data: Dataset, report: Report) -> None:
     """A change makes a new data set beside the old one. One that leads back to a saved data set opens that."""
-    name = data.name.removesuffix(", filtered") + ", filtered" * bool(filters_of(draft))
+    name = re.sub(r"(, to \d+-\d+-\d+)?(, filtered)?$", "", data.name, count=1)
+    name += f", to {data.dates[1]:%Y-%m-%d}" if "newer" in draft.files and data.dates else ""
+    name += ", filtered" * bool(filters_of(draft))
     if report.arguments and (sql := draft.files["source"][0].query):
         report.arguments["query"] = sql
     before = workspace.attached(data.digest, DRAFT, Draft)
@@ -206,7 +209,7 @@ def _update_run(workspace: Workspace, id: str, name: str, rows: list[Upload], mo
     model = Recommender(workspace.run(id).model)
     for upload in rows:
         model = model.update(upload)
-    workspace.add_model(model.model, f"{name.removesuffix(', updated')}, updated")
+    workspace.add_model(model.model, f"{name.removesuffix(', updated')}, updated", after=id)
 
 
 def filters_of(draft: Draft) -> dict[str, Any]:

@@ -55,7 +55,7 @@ def side_uploads() -> None:
 
 
 def _uploader(argument: str, label: str, help: str) -> None:
-    key = f"upload-{argument}-{st.session_state.get(f'uploads-{argument}', 0)}"
+    key = _key(argument)
     st.file_uploader(
         label,
         accept_multiple_files=argument in ("source", "newer"),
@@ -67,7 +67,13 @@ def _uploader(argument: str, label: str, help: str) -> None:
     )
 
 
+def _key(argument: str) -> str:
+    return f"upload-{argument}-{st.session_state.get(f'uploads-{argument}', 0)}"
+
+
 def _take(argument: str, key: str) -> None:
+    if key != _key(argument):  # Streamlit can call back for a box whose files were taken already
+        return
     given = st.session_state[key]
     given = given if isinstance(given, list) else [given] if given else []
     uploads = [Upload(file.name, file.getvalue()) for file in given]

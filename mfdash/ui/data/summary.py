@@ -8,7 +8,7 @@ from mfdash.ui import downloads, state, text
 from mfdash.ui.data.outcome import in_page_words
 from mfdash.workspace.uploads import DRAFT, Draft
 
-_EXAMPLES = 5
+_EXAMPLES, _MOST_NAMED = 5, 12
 
 
 def headline(data: Dataset, report: Report | None) -> None:
@@ -18,6 +18,8 @@ def headline(data: Dataset, report: Report | None) -> None:
         st.warning(text.literal(in_page_words(warning)), icon=":material/warning:")
     known = f"This is {data.schema.known}. " if data.schema and data.schema.known else ""
     st.write(text.literal(known) + " " + state.data_memo("sentence", lambda: _sentence(data)))
+    for note in (note for note in (report.notes if report else ()) if " newer rows" in note):
+        st.caption(f":material/update: {text.literal(note)}")
     figures = {"Rows read": report.rows_read, "Skipped": report.rows_skipped} if report and report.columns else {}
     figures |= {"Users": users, "Items": items}
     figures |= {"Orders": len(data.orders)} if data.orders is not None else {}
@@ -64,7 +66,7 @@ def _sentence(data: Dataset) -> str:
         what = f"**{len(data) - unrated:,} ratings** from {np.nanmin(data.value):g} to {np.nanmax(data.value):g}"
         what += f" and {unrated:,} rows seen but not rated" * bool(unrated)
     else:
-        what = f"**{len(log):,} events**, such as purchases or plays"
+        what = f"**{len(log):,} " + ("order lines**" if data.is_shop else "events**, such as purchases or plays")
     who, when = f"{data.active_users:,} users on {data.active_items:,} items", ""
     if data.dates:
         first, last = (f"{date:%B %Y}" for date in data.dates)
@@ -80,7 +82,11 @@ def what_was_done(report: Report) -> None:
     findings = report.findings + report.side_findings
     said = [one for one in report.schema.sentences() if not one.startswith(("This is ", "Columns: "))]
     notes = said + report.notes + ["No row was skipped."] * (bool(report.columns) and not report.rows_skipped)
+    unused = report.schema.unused if len(report.schema.unused) > _MOST_NAMED else []
+    notes = [note for note in notes if not (unused and note.startswith("Columns left out: "))]
     st.markdown("\n".join(f"- {text.literal(in_page_words(note))}" for note in notes))
+    if unused:
+        st.expander(f"**{len(unused):,} columns left out**").write(text.literal(", ".join(unused[:200])))
     for finding in findings:
         rows = f"{text.count(len(finding), 'row')} {finding.action}"
         where = f" in {finding.file}" * (finding.file != report.name)

@@ -1,36 +1,28 @@
 """Picks, uploads and the choice of users, which the views of the Recommend page share. What is chosen is kept."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from mfdash.api import browsing, id_files
-from mfdash.api.reading import Dataset, Limits, Upload
+from mfdash.api.reading import Dataset, Limits, Upload, is_consent, willing_users
 from mfdash.api.recommender import Model, Recommender
 from mfdash.ui import pickers, state, text
 from mfdash.ui.recommend import saved
+from mfdash.workspace.entered import Recipients
 
 FILE_MB = 50
 FILE_LIMITS = Limits(bytes=FILE_MB << 20, cells=FILE_MB << 18)
 USUAL_SEGMENTS = 8
 
 
-@dataclass(frozen=True, eq=False)
-class Recipients:
-    """The users of a file."""
-
-    name: str = ""
-    ids: pd.Index | None = None
-
-
 def items(
     data: Dataset, key: str, label: str, stored: list[str], save: Callable[[list[str]], Any], suggest: bool = False
 ) -> list[str]:
     """A picker of several items, at those that are stored."""
-    own = f"{key}-{saved.run_id()}"
+    own, stored = f"{key}-{saved.run_id()}", [one for one in stored if one in data.items]
     return saved.synced(key, stored, lambda edition: pickers.items(data, own, label, suggest, stored, edition), save)
 
 
@@ -56,7 +48,7 @@ def picks(model: Model, name: str, label: str, suggest: bool = False) -> dict[st
 
 
 def attributes(data: Dataset, name: str, label: str) -> list[str]:
-    offered = browsing.common_attributes(data)
+    offered = [one for one in browsing.common_attributes(data) if not is_consent(one)]
     return saved.drafted(st.multiselect, label, name, [], offered) if offered else []
 
 
@@ -72,10 +64,9 @@ def segments(recommender: Recommender) -> pd.DataFrame:
 
 def users(recommender: Recommender) -> tuple[pd.Index, tuple]:
     """Whom lists and audiences are for: one choice for all of them. Also a key that tells such choices apart."""
-    data, wanted = (
-        recommender.model.data,
-        attributes(recommender.model.data, "attributes", "Only users with these attributes"),
-    )
+    data = recommender.model.data
+    willing = willing_only(data)
+    wanted = attributes(data, "attributes", "Only users with these attributes")
     if data.has_rows and saved.drafted(
         st.toggle, "Only a segment", "by-segment", False, help="Groups of users by taste."
     ):
@@ -90,17 +81,34 @@ def users(recommender: Recommender) -> tuple[pd.Index, tuple]:
             saved.keep("recipients", Recipients(file.name, ids))
             uploaded("users")
     named = saved.record("recipients", Recipients) or Recipients()
-    key = (*wanted, segment_count(), None if named.ids is None else named)
-    chosen = state.memo(("users", key), lambda: recommender.segment(wanted, segment_count()))
-    if named.ids is None:
-        return chosen, key
+    if named.ids is not None:
+        _in_force(data, named.name, named.ids)
+
+    def chosen() -> pd.Index:
+        ids = recommender.segment(wanted, segment_count())
+        if named.ids is not None:
+            ids = named.ids.intersection(ids, sort=False) if wanted else named.ids
+        return ids if willing is None else ids.intersection(willing, sort=False)
+
+    key = (*wanted, segment_count(), None if named.ids is None else named, willing is None)
+    return state.memo(("users", key), chosen), key
+
+
+def willing_only(data: Dataset) -> pd.Index | None:
+    """Those who accept marketing, where the data says and the visitor has not asked for everyone."""
+    if (willing := state.data_memo("willing", lambda: willing_users(data))) is None:
+        return None
+    hint = f"By what each last said in your export, {len(willing):,} users do."
+    return willing if saved.drafted(st.toggle, "Only those who accept marketing", "willing", True, help=hint) else None
+
+
+def _in_force(data: Dataset, file: str, ids: pd.Index) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        unknown = id_files.strangers("user", named.ids.difference(data.users), len(named.ids))
-        st.caption(text.literal(f"In force: the {len(named.ids):,} users of {named.name}. {unknown}"))
+        unknown = id_files.strangers("user", ids.difference(data.users), len(ids))
+        st.caption(text.literal(f"In force: the {len(ids):,} users of {file}. {unknown}"))
         if st.button("Remove", "remove-recipients", type="tertiary", icon=":material/close:"):
             saved.keep("recipients", Recipients())
             st.rerun()
-    return named.ids.intersection(chosen, sort=False) if wanted else named.ids, key
 
 
 def upload(label: str, name: str, hint: str) -> Upload | None:

@@ -7,17 +7,16 @@ import pandas as pd
 import streamlit as st
 
 from mfdash.api.mailing import Mailing, RulesCost, cost
+from mfdash.api.reading import charges
 from mfdash.api.recommender import Recommender
 from mfdash.api.search import FOR_USER
 from mfdash.api.tables import fits_excel
 from mfdash.figures import plots
-from mfdash.ui import charts, downloads, jobs, state, text
-from mfdash.ui.recommend import controls, saved
+from mfdash.ui import charts, downloads, state, text
+from mfdash.ui.recommend import controls, made_lists, saved
 from mfdash.ui.recommend.rules import Toolbar
 from mfdash.ui.search import switch
 
-JOB = "mailing"
-AT_ONCE = 6000  # users; more than these are a job
 SAMPLE, PREVIEWED, MOST_LISTED = 300, 10, 8
 SHAPES = WIDE, _ = "A row for each user", "A row for each pick"
 
@@ -29,7 +28,7 @@ def show(recommender: Recommender) -> None:
         index = switch.serving(recommender.model, FOR_USER)
     left, right = st.columns(2)
     with left:
-        with st.card("Who", icon=":material/group:", caption="Everyone, unless you say"):
+        with st.card("Who", icon=":material/group:", caption="Everyone who passes these"):
             users, who = controls.users(recommender)
             control = _control() if data.has_rows else 0.0
         with st.card("What", icon=":material/tune:", caption="These join the rules, and so apply in every tab"):
@@ -39,12 +38,14 @@ def show(recommender: Recommender) -> None:
         answer.markdown("There is nothing to list. No user is chosen.")
         return
     make: Callable[..., Mailing] = partial(recommender.mailing, control=control, index=index, **bar.options)
-    key = ("mailing", bar.rules, who, control, index and (index.name, index.effort))
+    choices = control, index and (index.name, index.effort)
     with answer:
-        whole = _whole(partial(make, users), len(users), key)
+        whole = made_lists.whole(make, users, bar.rules, who, choices)
         st.markdown(_answer(whole) if whole else f"Lists of up to **{bar.n}** for **{len(users):,} users**.")
-    some = whole or state.memo((*key, "sample"), lambda: make(users.to_series().sample(SAMPLE, random_state=0)))
+    key = "sample", bar.rules, who, choices
+    some = whole or state.memo(key, lambda: make(users.to_series().sample(SAMPLE, random_state=0)))
     with right, st.container():
+        _charges(some.lists, bar)
         if whole and len(whole.short):
             _short(whole)
         if len(some.lists):
@@ -77,22 +78,6 @@ def _control() -> float:
     return saved.drafted(st.slider, "Control group", "control", 0, 0, 50, step=5, format="%d%%", help=hint) / 100
 
 
-def _whole(make: Callable[..., Mailing], users: int, key: tuple) -> Mailing | None:
-    """None until the lists of so many users have been asked for, and made."""
-    if users <= AT_ONCE or state.read_only():
-        with st.spinner("Making the lists"):
-            return state.memo(key, make)
-    job = jobs.latest(JOB)
-    if job and job.result and job.result[0] == key:
-        return job.result[1]
-    if job and (job.active or job.error):
-        jobs.progress(job)
-    if not (job and job.active) and st.button("Make every list, and count them", icon=":material/play_arrow:"):
-        jobs.start(JOB, "Making lists", lambda monitor: (key, make(monitor=monitor)), saved.run_id())
-        st.rerun()
-    return None
-
-
 def _answer(mailing: Mailing) -> str:
     empty = mailing.asked - mailing.listed
     short = len(mailing.short) - empty
@@ -112,6 +97,19 @@ def _short(mailing: Mailing) -> None:
         downloads.table("Who they are", "short-lists.csv", lambda: mailing.short)
 
 
+def _charges(lists: pd.DataFrame, bar: Toolbar) -> None:
+    found = state.data_memo("charges", lambda: charges(bar.data))
+    if (listed := found["title"][found["item"].isin(lists["item"].unique())]).empty:
+        return
+    with st.container(border=True):
+        titles = text.literal(", ".join(listed[:MOST_LISTED]))
+        st.markdown(f":material/local_shipping: **Some lists hold what may be postage or fees:** {titles}.")
+        if st.button("Never show them"):
+            with text.errors():
+                bar.change(block=[*([] if bar.rules.block is None else bar.rules.block), *found["item"]])
+                st.rerun()
+
+
 def _most_listed(lists: pd.DataFrame) -> None:
     counts = lists["item"].value_counts()[:MOST_LISTED]
     titles, users = lists.drop_duplicates("item").set_index("item")["title"], (lists["rank"] == 1).sum()
@@ -120,7 +118,6 @@ def _most_listed(lists: pd.DataFrame) -> None:
     ):
         chart = plots.bars(titles[counts.index], counts / users, "Share of the lists", style=".0%")
         charts.show(chart.update_xaxes(tickformat=".0%"), "most-listed", "The items that are in the most lists")
-        st.caption("Postage or fees among your items? Leave them out on the Data page, and train again.")
 
 
 def _cost(found: RulesCost) -> None:

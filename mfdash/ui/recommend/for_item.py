@@ -9,7 +9,7 @@ from mfdash.api.neighbours import FOR_USERS_LISTS
 from mfdash.api.recommender import Recommender
 from mfdash.api.search import SIMILAR_ITEMS
 from mfdash.ui import downloads, pickers, text
-from mfdash.ui.recommend import rows, saved
+from mfdash.ui.recommend import controls, rows, saved
 from mfdash.ui.recommend.rules import Toolbar
 from mfdash.ui.search import switch
 
@@ -36,12 +36,9 @@ def show(recommender: Recommender) -> None:
     has_users = data.has_rows
     with bar.buttons:
         downloads.table("Similar items", "similar.csv", lambda: similar)
-        if has_users:
-            best = partial(recommender.best_users, item, AUDIENCE, reasons=True)
-            downloads.table(f"The best {AUDIENCE:,} users", "users.csv", best)
 
     rows.style()
-    columns = st.columns([3, 2] if has_users else 1)
+    columns = st.columns(2 if has_users else 1)
     basis = "By title and genres" if is_new else f"By whom they appeal to{' and by genre' * bool(len(data.item_tags))}"
     with columns[0], st.card("Similar items", icon=":material/join_inner:", caption=basis):
         rows.stack(rows.neighbours(data, similar))
@@ -50,8 +47,11 @@ def show(recommender: Recommender) -> None:
             columns[1],
             st.card("The best users for it", icon=":material/group:", caption="Of those who don't have it yet"),
         ):
+            best = partial(recommender.best_users, item, users=controls.willing_only(data))
+            with bar.buttons:
+                downloads.table(f"The best {AUDIENCE:,} users", "users.csv", lambda: best(AUDIENCE, reasons=True))
             with st.spinner("Ranking the users"):
-                users = recommender.best_users(item, bar.n)
+                users = best(bar.n)
             if users.empty:
                 st.write("Everyone has it already.")
             rows.stack(rows.users(data, users))

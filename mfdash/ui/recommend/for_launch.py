@@ -18,7 +18,7 @@ def show(recommender: Recommender) -> None:
         if not state.read_only():
             st.page_link("pages/data.py", label="Add titles on the Data page", icon=":material/table:")
         return
-    tools, (left, middle, right) = st.container(horizontal=True), st.columns(3)
+    tools, (left, middle, right) = st.container(horizontal=True), st.columns([5, 6, 6])
     users, who, size = None, (), SHOWN
     with left, st.card("The product", icon=":material/rocket_launch:", caption="It need not exist yet"):
         title, genres = _product(recommender)
@@ -75,7 +75,7 @@ def _users(users: pd.DataFrame) -> None:
         entries = users.itertuples()
         rows.stack(
             [
-                rows.row(one.rank, f"User {one.user}", "", one.reason, rows.meter(one.score, top, "score"))
+                rows.row(one.rank, rows.user_name(str(one.user)), "", one.reason, rows.meter(one.score, top, "score"))
                 for one in entries
             ]
         )

@@ -150,7 +150,6 @@ def _similar_users(recommender: Recommender, user: str) -> None:
             if len(both):
                 favourites = both[np.argsort(-np.fmin(history.value[mine], theirs.value[their]), kind="stable")[:2]]
                 note += f", such as {' and '.join(data.labels[favourites])}"
-            lines.append(
-                rows.row(entry.rank, f"User {entry.user}", "", note, rows.meter(entry.similarity, 1, "similarity"))
-            )
+            figure = rows.meter(entry.similarity, 1, "similarity")
+            lines.append(rows.row(entry.rank, rows.user_name(str(entry.user)), "", note, figure))
         rows.stack(lines)

@@ -20,9 +20,10 @@ def style() -> None:
 
 def row(rank: int, title: str, tags: str, note: str, figure: str, badge: str = "") -> str:
     """`figure` and `badge` are HTML from the functions below."""
+    heading = escape(title).replace("@", "<wbr>@")  # where a long email breaks
     return (
         f'<div class="mf-row"><div class="mf-rank">{rank}</div><div class="mf-what">'
-        f'<span class="mf-title">{escape(title)}</span> {badge}<div class="mf-tags">{escape(tags)}</div></div>'
+        f'<span class="mf-title">{heading}</span> {badge}<div class="mf-tags">{escape(tags)}</div></div>'
         f'{figure}<div class="mf-small">{escape(note)}</div></div>'
     )
 
@@ -67,7 +68,11 @@ def movement(rank: int, before: int | None) -> str:
 def details(data: Dataset, item: str, most: int = 3) -> str:
     """An item's genres or, without any, the id that tells it from others of its title."""
     genres = browsing.genres_of(data, item)[:most]
-    return " · ".join(genres) or ("" if data.titles is None else f"id {item}")
+    return " · ".join(genres) or ("" if browsing.title(data, item) == item else f"id {item}")
+
+
+def user_name(user: str) -> str:
+    return user if "@" in user else f"User {user}"
 
 
 def badge(words: str) -> str:
@@ -92,5 +97,5 @@ def users(data: Dataset, best: pd.DataFrame) -> list[str]:
         about += f" · would rate it {entry['prediction']:.1f}" if "prediction" in entry else ""
         about += f" · likeliest: {entry['title']}" if "title" in entry else ""
         figure = meter(entry[measure], best[measure].max(), measure, style)
-        lines.append(row(entry["rank"], f"User {entry['user']}", about, entry.get("reason", ""), figure))
+        lines.append(row(entry["rank"], user_name(entry["user"]), about, entry.get("reason", ""), figure))
     return lines

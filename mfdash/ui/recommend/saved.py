@@ -2,35 +2,18 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
 
 from mfdash.api.recommender import Recommender, Rules
-from mfdash.api.rules import Sent
 from mfdash.ui import state
+from mfdash.workspace.entered import Drafts, SavedRules, SavedSent
 
 Record = TypeVar("Record")
 MOST_DRAFTS = 300
-
-
-@dataclass(frozen=True, eq=False)
-class SavedRules:
-    is_public = True
-
-    rules: Rules  # without what was sent, which names users
-
-
-@dataclass(frozen=True, eq=False)
-class SavedSent:
-    sent: Sent | None
-
-
-@dataclass(frozen=True)
-class Drafts:
-    values: str = "{}"  # JSON
 
 
 def record(label: str, kind: type[Record], inherited: bool = False) -> Record | None:
@@ -111,6 +94,8 @@ def bound(
     **options: Any,
 ) -> Any:
     """Any widget, likewise. The value is its default: one that is put in the session never reaches a closed menu."""
+    if widget.__name__ == "multiselect":  # what was chosen for an earlier run may be on offer no more
+        stored = [one for one in stored if one in (arguments[0] if arguments else options["options"])]
     if widget.__name__ == "selectbox":
         options["index"] = arguments[0].index(stored)
     else:

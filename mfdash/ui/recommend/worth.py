@@ -14,6 +14,7 @@ from mfdash.api.rules import described
 from mfdash.ui import charts, downloads, jobs, state, text
 from mfdash.ui.recommend import controls, saved
 from mfdash.ui.recommend.rules import Toolbar
+from mfdash.workspace.entered import SentMail
 
 JOB = "worth"
 COLOURS = (charts.BLUE, charts.GREY, charts.BROWN)
@@ -34,15 +35,6 @@ class KeptWorth:
     @property
     def frame(self) -> pd.DataFrame:
         return pd.read_json(io.StringIO(self.table), orient="table")
-
-
-@dataclass(frozen=True, eq=False)
-class SentMail:
-    """The mailing whose effect is to be measured."""
-
-    name: str
-    users: pd.Index
-    groups: pd.Index
 
 
 def show(recommender: Recommender) -> None:
