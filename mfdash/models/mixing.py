@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize
 
 from mfdash.models.scorer import Part
+from mfdash.models.softmax import Contest, fit_softmax
 
 PULL = 2.0  # towards the starting weights, against a log likelihood that is summed over the lists
 
@@ -38,21 +38,12 @@ class Mix:
         if not found.any():
             return self
         curves = np.arcsinh(values[:, found] / self.scales[:, None, None]).reshape(len(values), -1)
-        wanted = (hits[found] / hits[found].sum(axis=1, keepdims=True)).astype(np.float32)
-        observed, weights = curves @ wanted.ravel(), self.weights.copy()
-
-        def loss(trial: np.ndarray) -> tuple[float, np.ndarray]:
-            weights[free], moved = trial, trial - self.weights[free]
-            scores = (weights @ curves).reshape(wanted.shape)
-            scores -= (top := scores.max(axis=1, keepdims=True))
-            totals = np.exp(scores, out=scores).sum(axis=1, keepdims=True)
-            slopes = (curves @ (scores / totals).ravel() - observed)[free]
-            surprise = (np.log(totals) + top).sum(dtype=np.float64) - observed.astype(np.float64) @ weights
-            return surprise + PULL * moved @ moved / 2, slopes + PULL * moved
-
-        start = self.weights[free].astype(np.float64)
-        weights[free] = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 40}).x
-        return Mix(weights, self.scales)
+        hits, start, is_free = hits[found], self.weights.astype(np.float64), np.zeros(len(values), bool)
+        is_free[free] = True
+        # A hit counts for one over the root of `wanted`. So squared, every list counts alike.
+        indptr, wanted = np.arange(len(hits) + 1) * hits.shape[1], hits.sum(axis=1) ** 2
+        contest = Contest(indptr, np.ascontiguousarray(curves.T, np.float32), hits.ravel(), wanted)
+        return Mix(fit_softmax(contest, start, PULL, is_free, start).weights.astype(np.float32), self.scales)
 
     def part(self, name: str, signals: range, links: np.ndarray, indptr: np.ndarray, reason: str = "") -> Part:
         """The sum of some terms, divided among the history's items by what each adds to those signals.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mfdash import parallel
-from mfdash.evaluation.metrics import FEWEST_TO_JUDGE, GroundTruth
+from mfdash.evaluation.metrics import FEWEST_TO_JUDGE, TOP, GroundTruth
 from mfdash.evaluation.splits import Validation, earlier_split
 from mfdash.models.blend import next_factors
 from mfdash.models.blend.learner import KINDS, BlendLearner, obstacle, starting_weights, usable_signals
@@ -30,10 +30,10 @@ from mfdash.models.presets import SIGNALS
 from mfdash.models.ratings.scorer import RatingScorer
 from mfdash.models.ratings.weights import RatingWeights
 from mfdash.models.settings import Settings
+from mfdash.models.softmax import Contest, Optimum, fit_softmax
 from mfdash.models.topn import top_n_of_pairs
 from mfdash.monitor import Monitor, Worth
 from mfdash.training.loop import drain
-from mfdash.training.softmax import Contest, Optimum, fit_softmax
 
 MOST_FOLDS = {"date": 4, "next": 3, "latest": 2, "random": 2}
 USERS = (600, 2500, 16_384)  # to learn from: needed at any cost, wanted where that is cheap, and the most
@@ -246,11 +246,11 @@ class Weighing:
         for lists, (contest, context) in self.contests.items():
             optimum = self._pruned(contest, self.optima[lists])
             kept = [name for name in self.names if (self._group(name) & optimum.free).any()]
-            ndcg = float(contest.ndcg(optimum.weights).mean())
+            ndcg = float(contest.ndcg(optimum.weights, TOP).mean())
             for name in kept:
                 rest = optimum.without(self._group(name))
                 fitted = self._fitted(contest, rest.free, rest.weights, steps=3) if len(kept) > 1 else rest
-                losses[lists][name] = 1 - float(contest.ndcg(fitted.weights).mean()) / (ndcg or 1)
+                losses[lists][name] = 1 - float(contest.ndcg(fitted.weights, TOP).mean()) / (ndcg or 1)
             weights |= self._in_context(lists, kept, optimum.weights, contest, context)
             if lists == NEW:
                 monitor.log.blend_ndcg = ndcg
@@ -284,7 +284,7 @@ class Weighing:
     def _fitted(self, contest: Contest, free: np.ndarray, start: np.ndarray, **options: int) -> Optimum:
         is_sure = contest.winners >= SURE_USERS
         prior, penalty = (np.zeros(len(free)), PENALTY) if is_sure else (self._starting(), UNSURE_PENALTY)
-        return fit_softmax(contest, prior, penalty, free, start, **options)
+        return fit_softmax(contest, prior, penalty, free, start * free, **options)
 
     def _pruned(self, contest: Contest, optimum: Optimum) -> Optimum:
         """One signal at a time, since two that say the same each look useless beside the other."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from mfdash import parallel
 from mfdash.compiled import admit, kernel, put_best_first
-from mfdash.evaluation.metrics import TOP
 
 MOST_STEPS = 15
 SETTLED = 1e-3  # a gain in log likelihood, for each user
@@ -48,13 +47,13 @@ class Contest:
     def _blocks(self) -> list[int]:
         return parallel.balanced(self.indptr, grain=20_000)
 
-    def ndcg(self, weights: np.ndarray) -> np.ndarray:
+    def ndcg(self, weights: np.ndarray, top: int) -> np.ndarray:
         """Each user's."""
         gains = np.zeros(len(self))
         parallel.over(
-            self._blocks, _gains, self.indptr, self.features, self.hit, weights.astype(np.float32), TOP, gains
+            self._blocks, _gains, self.indptr, self.features, self.hit, weights.astype(np.float32), top, gains
         )
-        return gains / np.cumsum(1 / np.log2(np.arange(2, TOP + 2)))[np.minimum(self.wanted, TOP) - 1]
+        return gains / np.cumsum(1 / np.log2(np.arange(2, top + 2)))[np.minimum(self.wanted, top) - 1]
 
     def slopes(self, weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """The loss, each user's gradient, and the Hessian."""
@@ -68,7 +67,7 @@ class Optimum(NamedTuple):
     """Fitted weights, and the shape of the loss around them."""
 
     weights: np.ndarray
-    free: np.ndarray  # the rest are held at 0
+    free: np.ndarray  # the rest are held where they are
     curvature: np.ndarray
     scatter: np.ndarray  # of the users' gradients
 
@@ -94,8 +93,8 @@ class Optimum(NamedTuple):
 def fit_softmax(
     contest: Contest, prior: np.ndarray, penalty: float, free: np.ndarray, start: np.ndarray, steps: int = MOST_STEPS
 ) -> Optimum:
-    """The penalty pulls the weights towards `prior`."""
-    weights, lowest, move = start * free, np.inf, np.zeros(len(start))
+    """The penalty pulls the weights towards `prior`. Those that are not `free` stay at their start."""
+    weights, lowest, move = start, np.inf, np.zeros(len(start))
     for _ in range(steps):
         loss, gradients, hessian = contest.slopes(weights + move)
         loss += penalty / 2 * np.sum((weights + move - prior)[free] ** 2)
