@@ -1,7 +1,8 @@
 """What the benchmarks share: data sets, cut into training and test rows apart from mfdash's own code, and a clock.
 
 The real sets are not in this repository. Pass a folder that holds them as their publishers ship them:
-ml-latest-small/, movietweetings-100k/, lastfm-2k/ and online-retail/online-retail.csv.gz.
+ml-latest-small/, movietweetings-100k/, lastfm-2k/ and online-retail/online-retail.csv.gz; and for `beauty`,
+amazon-beauty/{events.csv.gz,items.csv}.
 """
 
 import argparse
@@ -102,6 +103,11 @@ def _retail(folder: Path) -> Case:
     return cut(rows[rows["value"] > 0].groupby(["user", "item"], as_index=False)["value"].sum(), "events")
 
 
+def _beauty(folder: Path) -> Case:
+    rows = pd.read_csv(folder / "amazon-beauty/events.csv.gz", dtype={"user": str, "item": str})
+    return cut(rows.assign(value=1), "events", latest=True, items=folder / "amazon-beauty/items.csv")
+
+
 def generate(users: int, items: int, rows: int, kind: Kind = "ratings", seed: int = 0) -> pd.DataFrame:
     """About this many rows of user, item, value and time, with as many tastes and as long a tail as real data."""
     rng = np.random.default_rng(seed)
@@ -151,7 +157,9 @@ GENERATED = {
     "generated-1m": partial(_generated, 12_000, 10_000, 1_000_000, "ratings"),
     "generated-1m-events": partial(_generated, 12_000, 10_000, 1_000_000, "events"),
     "generated-1m-dense": partial(_generated, 6_040, 3_706, 1_000_000, "ratings"),  # the shape of MovieLens 1M
+    "generated-thin": partial(_generated, 25_000, 10_000, 150_000, "ratings"),
 }
+ON_REQUEST = {"beauty": _beauty}  # real sets that only `--sets` brings in
 
 
 def load(name: str, folder: Path | None) -> Case:
@@ -159,14 +167,14 @@ def load(name: str, folder: Path | None) -> Case:
         return GENERATED[name]()
     if folder is None:
         raise SystemExit(f"{name} is a real data set: pass --data FOLDER.")
-    return REAL[name](folder)
+    return (REAL | ON_REQUEST)[name](folder)
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
     """A parser with --data and --sets."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, help="the folder of real data sets")
-    parser.add_argument("--sets", nargs="+", choices=[*REAL, *GENERATED], help="run on these alone")
+    parser.add_argument("--sets", nargs="+", choices=[*REAL, *ON_REQUEST, *GENERATED], help="run on these alone")
     return parser
 
 

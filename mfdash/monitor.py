@@ -100,6 +100,12 @@ class Monitor:
             return None
         return (time.monotonic() - self._started) * (1 - self.fraction) / self.fraction
 
+    def aside(self) -> "Monitor":
+        """For work on another thread: it tells nobody, and stops when this does."""
+        other = Monitor()
+        other.stop = self.stop
+        return other
+
     def start_log(self, model: str | None) -> None:
         """A job that fits several models keeps a log for each."""
         self.log = Log(model)

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from mfdash.data.dataset import Dataset
+from mfdash.memo import remembered
 from mfdash.models.presets import PRESETS, preset_on
 from mfdash.models.settings import Settings
 from mfdash.monitor import Monitor
@@ -16,6 +17,7 @@ from mfdash.monitor import Monitor
 Weights = TypeVar("Weights")
 TUNING_ROWS = (300_000, 1_500_000)  # the bounds on a sample
 TUNING_ROWS_AN_ITEM = 500
+FEW_ROWS = 12  # of one user or item
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,13 @@ def tuning_rows(rows: int, items: int) -> int:
     """Large data is tuned on a sample of its users. Once every item is well known, more users change no choice."""
     least, most = TUNING_ROWS
     return min(rows, most, max(least, TUNING_ROWS_AN_ITEM * items))
+
+
+@remembered
+def is_thin(data: Dataset) -> bool:
+    """Whether most rows have a user or an item with few rows. Then there is too little for many factors to learn."""
+    is_few = (data.user_counts < FEW_ROWS)[data.user] | (data.item_counts < FEW_ROWS)[data.item]
+    return 2 * int(np.count_nonzero(is_few)) > len(data)
 
 
 def affordable_rank(data: Dataset, with_users: bool = False) -> int:

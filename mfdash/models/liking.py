@@ -6,13 +6,15 @@ import numpy as np
 
 from mfdash.models.histories import Histories
 from mfdash.models.learner import Dimension
+from mfdash.models.popular import Crowd
 from mfdash.models.ratings.scorer import RatingScorer
 from mfdash.models.scorer import Part, Scorer, total
-from mfdash.models.topn import Lists, Odds, top_n
+from mfdash.models.topn import Catalogue, Lists, Odds, top_n
 from mfdash.models.vectors import VectorScorer
 
 STEEPNESS = 1.5
 USUAL_POWER = 0.5
+WORTH_SORTING = 16  # people: for fewer it is quicker to score every item than to sort them first
 POWER = Dimension("liking_power", (0.25, USUAL_POWER, 1.0, 2.0, 4.0, 8.0))
 
 
@@ -29,14 +31,19 @@ class Liking(Scorer):
         return self._discounted(histories, owner, item, self.interest.scores(histories, owner, item))
 
     def candidates(self, histories: Histories, n: int, allowed: np.ndarray) -> Lists:
-        if not isinstance(self.interest, VectorScorer):
+        if isinstance(self.interest, VectorScorer):
+            queries, catalogue = self.interest.queries(histories), self.interest.catalogue(allowed)
+        elif isinstance(self.interest, Crowd) and len(histories) >= WORTH_SORTING:
+            queries, vectors = self.interest.factored(histories)
+            catalogue = Catalogue.of(vectors, allowed)
+        else:
             return super().candidates(histories, n, allowed)
         weights, slope = self.predictor.weights, steepness(self.predictor, histories)
         offset, factors = self.predictor.people(histories)
         biases, period = weights.item_biases_at(histories.times, len(histories))
         offset = (slope * (offset - self.cut)).astype(np.float32)
         odds = Odds(factors, offset, slope, period, weights.items.factors, biases, self.power)
-        return top_n(self.interest.queries(histories), self.interest.catalogue(allowed), n, histories.seen, odds)
+        return top_n(queries, catalogue, n, histories.seen, odds)
 
     def parts(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:
         parts = self.interest.parts(histories, owner, item)

@@ -161,9 +161,7 @@ class Crowd(Scorer):
         if self.days and data.has_dates:
             lately = Part("trend", _recent_share(data, self.liked, self.days)[item], reason=trending_reason(self.days))
             parts = [lately, parts[0]._replace(amounts=ALL_TIME * parts[0].amounts)]
-        members = np.zeros((len(data.user_tags), len(histories)), bool)
-        for person in range(len(histories) if len(members) else 0):
-            members[histories.tags_of(person), person] = True
+        members = _attributes(histories)
         for tag in np.flatnonzero(members.any(axis=1)):
             lift = _lift(data, self.liked, data.user_tags.names[tag])[item] * members[tag, owner]
             parts.append(
@@ -173,6 +171,22 @@ class Crowd(Scorer):
 
     def answers(self, histories: Histories) -> np.ndarray:
         return np.ones(len(histories), bool)
+
+    def factored(self, histories: Histories) -> tuple[np.ndarray, np.ndarray]:
+        """A vector for each person and one for each item, whose products are the scores."""
+        data, members = histories.trained, _attributes(histories)
+        tags, items = np.flatnonzero(members.any(axis=1)), np.arange(len(data.items))
+        plain = self.scores(Histories.of(data, [-1]), np.zeros_like(items), items)
+        lifts = (_lift(data, self.liked, data.user_tags.names[tag]) for tag in tags)
+        return np.column_stack([np.ones(len(histories)), members[tags].T]), np.column_stack([plain, *lifts])
+
+
+def _attributes(histories: Histories) -> np.ndarray:
+    """For each attribute, a mask of the people who have it."""
+    members = np.zeros((len(histories.trained.user_tags), len(histories)), bool)
+    for person in range(len(histories) if len(members) else 0):
+        members[histories.tags_of(person), person] = True
+    return members
 
 
 @public

@@ -20,7 +20,7 @@ from mfdash.models.linear import lengths
 from mfdash.models.scorer import NewRows, Part
 from mfdash.models.settings import Settings
 from mfdash.models.spectrum import EXACT_SIDE, Spectrum, decompose, scaled_touches, shorter_side
-from mfdash.models.vectors import VectorScorer, pair_products
+from mfdash.models.vectors import VectorScorer, fold, pair_products
 from mfdash.models.weighting import Weighting
 from mfdash.monitor import Monitor
 
@@ -32,6 +32,7 @@ USUAL_RANK = 128
 SAFE_RANK = 64
 FIRST_RANKS = 256  # decomposing further is costly, and waits until the score is still rising here
 NOISE = 0.003
+PEOPLE_A_BLOCK = 1024
 LONGEST_FOLDED = 0.9  # a true row of V is never longer than 1, where its scale would have no bound
 
 
@@ -65,7 +66,12 @@ class RidgeSvd(VectorScorer):
         return replace(self, basis=self.basis[:, :LEADING].copy(), shrinkage=self.shrinkage[:LEADING])
 
     def queries(self, histories: Histories) -> np.ndarray:
-        return parallel.product(histories.pairs.matrix(len(self.basis), self.weights(histories)), self.basis)
+        pairs, weights = histories.pairs, self.weights(histories)[:, None]
+
+        def of_block(start: int, stop: int) -> np.ndarray:
+            return fold(pairs.indptr[start : stop + 1], pairs.item, weights, self.basis)[:, 0]
+
+        return np.concatenate(parallel.over(parallel.blocks(len(histories) or 1, PEOPLE_A_BLOCK), of_block))
 
     def scores(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> np.ndarray:
         pairs, weights = histories.pairs, self.weights(histories)
@@ -139,12 +145,15 @@ class RidgeSvdLearner(Learner[RidgeSvd]):
         return usual if settings.model == "ridge-svd" else usual | self.first_trial(settings)
 
     def first_trial(self, settings: Settings) -> dict[str, Any]:
-        rank = min(USUAL_RANK, affordable_rank(self.data), shorter_side(self.data))
+        rank = min(USUAL_RANK, self.highest_rank())
         return dict(zip(self.names(settings), (rank, 0.3), strict=True))
+
+    def highest_rank(self) -> int:
+        return min(affordable_rank(self.data), shorter_side(self.data))
 
     def space(self, settings: Settings) -> Space:
         rank_name, penalty_name = self.names(settings)
-        most = min(affordable_rank(self.data), shorter_side(self.data))
+        most = self.highest_rank()
         ranks = tuple(sorted({min(rank, most) for rank in RANKS}))
         self._searched_rank = 0 if settings[rank_name] else most
         penalty = Dimension(penalty_name, (0.03, 0.1, 0.3, 1.0, 3.0, 10.0))

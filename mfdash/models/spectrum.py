@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from mfdash import parallel
+from mfdash import lanes, parallel
 from mfdash.compiled import kernel
 from mfdash.data.dataset import Dataset
+from mfdash.lanes import LANES, load, splat, store
 from mfdash.models.weighting import Weighting
 
-COLUMNS_A_BLOCK = 64
-POWER_STEPS = 4
+COLUMNS_A_BLOCK = 2 * LANES
+POWER_STEPS, WIDE_POWER_STEPS = 4, 2
+WIDE = 500  # directions: so many hold most of the heavy columns, which makes those a better start than chance
 DISLIKED_TOUCH = 0.6  # in X: lists are for finding what people like, so a disliked item says less
 EXACT_SIDE = 2000  # up to this many users or items, the whole Gram matrix is decomposed
 
@@ -78,10 +80,14 @@ def _leading(
     if side <= max(EXACT_SIDE, 2 * width):
         small = _gram_times(matrix, np.eye(side, dtype=np.float32))
     else:
-        space = rng.standard_normal((side, width), np.float32)
-        for step in range(POWER_STEPS):
+        space, steps = rng.standard_normal((side, width), np.float32), POWER_STEPS
+        if width >= WIDE:
+            heaviest = np.argsort(-np.bincount(matrix.indices, matrix.data**2, side), kind="stable")[:width]
+            space[heaviest, np.arange(width)] += 3 * side**0.5
+            steps = WIDE_POWER_STEPS
+        for step in range(steps):
             space = _orthonormal(_gram_times(matrix, space))
-            if not go_on((step + 1) / (POWER_STEPS + 1)):
+            if not go_on((step + 1) / (steps + 1)):
                 break
         small = _inner(space, _gram_times(matrix, space))
     with parallel.serial_blas():
@@ -91,8 +97,14 @@ def _leading(
 
 
 def _inner(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """left' right."""
-    return parallel.product(left.T, right, -(-left.shape[1] // 4))
+    """left' right, which must be symmetric. Only its lower triangle is sure to be filled."""
+    result = np.zeros((left.shape[1],) * 2, np.float32)
+
+    def fill(start: int, stop: int) -> None:
+        result[start:stop, :stop] = left[:, start:stop].T @ right[:, :stop]
+
+    parallel.over(parallel.blocks(len(result), -(-len(result) // 6)), fill)
+    return result
 
 
 def _orthonormal(space: np.ndarray) -> np.ndarray:
@@ -111,25 +123,27 @@ def _gram_times(matrix: sparse.csr_array, space: np.ndarray) -> np.ndarray:
     result = np.empty_like(space)
 
     def block(start: int, stop: int) -> None:
-        columns = np.ascontiguousarray(space[:, start:stop])
-        result[:, start:stop] = _there_and_back(matrix.indptr, matrix.indices, matrix.data, columns)
+        columns, sums = (lanes.table(len(space), COLUMNS_A_BLOCK) for _ in range(2))
+        columns[:, : stop - start] = space[:, start:stop]
+        _there_and_back(matrix.indptr, matrix.indices, matrix.data, columns, sums)
+        result[:, start:stop] = sums[:, : stop - start]
 
     parallel.over(parallel.blocks(space.shape[1], COLUMNS_A_BLOCK), block)
     return result
 
 
 @kernel
-def _there_and_back(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, space: np.ndarray) -> np.ndarray:
-    result = np.zeros(space.shape, np.float32)
-    total = np.empty(space.shape[1], np.float32)
+def _there_and_back(
+    indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, columns: np.ndarray, sums: np.ndarray
+) -> None:
     for row in range(len(indptr) - 1):
-        total[:] = 0
-        for at in range(indptr[row], indptr[row + 1]):
-            index, value = indices[at], values[at]
-            for column in range(len(total)):
-                total[column] += value * space[index, column]
-        for at in range(indptr[row], indptr[row + 1]):
-            index, value = indices[at], values[at]
-            for column in range(len(total)):
-                result[index, column] += value * total[column]
-    return result
+        entries = range(np.uint64(indptr[row]), np.uint64(indptr[row + 1]))
+        left, right = splat(0), splat(0)
+        for at in entries:
+            index, value = indices[at], splat(values[at])
+            left += value * load(columns, index, 0)
+            right += value * load(columns, index, LANES)
+        for at in entries:
+            index, value = indices[at], splat(values[at])
+            store(sums, index, 0, load(sums, index, 0) + value * left)
+            store(sums, index, LANES, load(sums, index, LANES) + value * right)

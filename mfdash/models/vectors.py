@@ -69,6 +69,21 @@ def pair_products(users: np.ndarray, items: np.ndarray, user: np.ndarray, item: 
 
 
 @kernel
+def fold(indptr: np.ndarray, item: np.ndarray, weights: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """[person, view] is the sum over the person's items of weights[:, view] * table[item]."""
+    sums = np.zeros((len(indptr) - 1, weights.shape[1], table.shape[1]), np.float32)
+    for person in range(len(sums)):
+        for at in range(indptr[person], indptr[person + 1]):
+            row = table[item[at]]
+            for view in range(weights.shape[1]):
+                weight, total = weights[at, view], sums[person, view]
+                if weight != 0:
+                    for column in range(len(row)):
+                        total[column] += weight * row[column]
+    return sums
+
+
+@kernel
 def _pair_products(
     start: int, stop: int, users: np.ndarray, items: np.ndarray, user: np.ndarray, item: np.ndarray, out: np.ndarray
 ) -> None:

@@ -1,6 +1,7 @@
 """Fit on every row."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from mfdash.data.dataset import Dataset
 from mfdash.models.learner import base_learner_for, learner_for
 from mfdash.models.model import Model
+from mfdash.models.ratings.learners import RatingLearner
 from mfdash.models.ratings.weights import RatingWeights
 from mfdash.models.settings import Settings
 from mfdash.monitor import TUNING, Monitor
@@ -38,14 +40,16 @@ def fit_tuned(data: Dataset, tuned: Tuned, monitor: Monitor, stage: str = "Fitti
     is_complete = draft is not None and (lists is None or draft.scorer is not draft.predictor)
     rating, scorer = draft.rating if draft else None, None
     middle = 0 if not preset_of(settings, data).predicts_ratings else 1 if lists is None else 0.85
+    early = None
     if middle and not (rating and monitor.stopped):
-        with monitor.part(0, middle, stage):
+        with monitor.part(0, middle, stage), ThreadPoolExecutor(1, "mfdash-lists") as spare:
+            if settings.second_model and _leaves_a_core(data, settings):
+                early = spare.submit(_fit_lists, data, settings, monitor.aside())
             fresh = fit_ratings(data, settings, monitor)
         rating, settings = (rating, settings) if rating and monitor.stopped else fresh
     if lists and not (is_complete and monitor.stopped):
         with monitor.part(middle, 1, stage):
-            learner = learner_for(lists, data)
-            outcome = drain(learner.solve(settings, monitor), learner.epochs(settings), monitor)
+            outcome = early.result() if early else _fit_lists(data, settings, monitor)
         scorer = outcome.weights
         settings = settings if middle else _as_run(settings, outcome, monitor)
     monitor.log.kept = (monitor.log.kept or TUNING) if draft and monitor.stopped else stage
@@ -67,6 +71,16 @@ def fit_ratings(data: Dataset, settings: Settings, monitor: Monitor) -> tuple[Ra
     weights, settings = outcome.weights, _as_run(settings, outcome, monitor)
     noise = (settings["unexplained"] or 0) * float(np.nanvar(data.value))  # as the validation rows showed it
     return replace(weights, noise=noise or weights.noise, reach=settings["reach"] or weights.reach), settings
+
+
+def _leaves_a_core(data: Dataset, settings: Settings) -> bool:
+    learner = base_learner_for(str(settings.model), data)
+    return isinstance(learner, RatingLearner) and learner.trials_at_once(settings) > 1
+
+
+def _fit_lists(data: Dataset, settings: Settings, monitor: Monitor) -> Outcome:
+    learner = learner_for(str(list_preset(settings)), data)
+    return drain(learner.solve(settings, monitor), learner.epochs(settings), monitor)
 
 
 def _as_run(settings: Settings, outcome: Outcome, monitor: Monitor) -> Settings:

@@ -16,7 +16,7 @@ from mfdash.models.ratings.learners import RatingLearner
 from mfdash.models.ratings.weights import RatingWeights
 from mfdash.models.scorer import Scorer
 from mfdash.models.settings import Settings
-from mfdash.monitor import Monitor, Trial
+from mfdash.monitor import Monitor, Point, Trial
 from mfdash.recommend.lists import lists_for
 from mfdash.training.blending import Fold, folds_from, learn_blend
 from mfdash.training.loop import Outcome, drain
@@ -105,8 +105,10 @@ def tune_ratings(
         search = Search(trials.attempt, learner.space(plan), asked, monitor, trials.expect)
         best, outcome = search.run(_start(learner, asked, usual))
     monitor.log.chosen = outcome.trial
-    if plan.model == "blend" and plan.recipe is None and _does_better(baseline, outcome.weights, held, plan):
-        best, outcome = best.but(biases_alone=1), replace(outcome, weights=baseline)
+    if plan.model == "blend" and plan.recipe is None:
+        to_come = _gain_to_come(monitor.log.chosen_fit(), best["epochs"])
+        if _does_better(baseline, outcome.weights, to_come, held, plan):
+            best, outcome = best.but(biases_alone=1), replace(outcome, weights=baseline)
     measured = {"reach": round(outcome.weights.reach_to_cover(*pairs, held.value), 3)}
     if preset_of(plan, train).solver != "gibbs":  # the sampler learns its own
         measured["unexplained"] = round((outcome.loss or 0) ** 2 / (float(np.nanvar(train.value)) or 1), 3)
@@ -114,10 +116,16 @@ def tune_ratings(
     return chosen, replace(outcome.weights, reach=measured["reach"])
 
 
-def _does_better(baseline: RatingWeights, model: RatingWeights, held: Dataset, plan: Settings) -> bool:
+def _gain_to_come(chain: list[Point], sweeps: int) -> float:
+    """What so many sweeps will take off this short chain's squared error: a mean's noise falls as 1 / sweeps."""
+    half, whole = chain[(len(chain) - 1) // 2], chain[-1]
+    return max((half.validation or 0) ** 2 - (whole.validation or 0) ** 2, 0) * (1 - whole.epoch / sweeps)
+
+
+def _does_better(baseline: RatingWeights, model: RatingWeights, to_come: float, held: Dataset, plan: Settings) -> bool:
     """On very thin data biases alone can win, and then the default becomes them, unless factors were asked for."""
     errors = (np.square(weights.predict(held.user, held.item, held.time) - held.value) for weights in (model, baseline))
-    gains = np.subtract(*errors)
+    gains = np.subtract(*errors) - to_come
     is_clear = gains.mean() > gains.std() / np.sqrt(len(gains))
     return bool(plan.factors is None and plan.biases and (is_clear or (len(gains) >= MANY_ROWS and gains.mean() > 0)))
 

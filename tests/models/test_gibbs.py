@@ -55,6 +55,36 @@ def test_draws_have_the_mean_and_covariance_of_the_exact_posterior(collapsed, re
     np.testing.assert_allclose(prior, dense @ table[ROWS:], atol=1e-3)
 
 
+def test_collapsed_draws_in_tiles_equal_those_of_plain_numpy():
+    rng, rows, key = np.random.default_rng(0), 45, 11
+    counts = np.sort(np.append(rng.integers(1, 9, rows - 3), [33, 48, 70]))
+    owner, other = np.arange(rows).repeat(counts), rng.integers(PARTNERS, size=counts.sum()).astype(np.uint32)
+    residual, trust = rng.normal(size=len(owner)).astype(np.float32), rng.uniform(1, 3, len(owner)).astype(np.float32)
+    partners, dense = rng.normal(size=(WIDTH, PARTNERS)).astype(np.float32), rng.uniform(0.5, 1, (rows, 2))
+    dense[::2, 1] = 0  # one feature that every row has, and one that half have
+
+    expected, errors = np.zeros((WIDTH, rows + 2)), residual.astype(float)
+    for column, drawn in enumerate(expected):
+        noise = np.array([gibbs_kernels.normal(key + column * (rows + 2) + at) for at in range(rows + 2)])
+        partner = partners[column, other] if column else 1
+        curvature, slope = (np.bincount(owner, trust * partner * one) for one in (partner, errors))
+        for at, feature in enumerate(dense.T, rows):
+            weighted = feature * 2 / (curvature + 2)
+            firm = 3 + weighted @ (curvature * feature)
+            drawn[at] = weighted @ (slope - curvature * (dense @ drawn[rows:])) / firm + noise[at] / firm**0.5
+        drawn[:rows] = (slope + 2 * dense @ drawn[rows:]) / (curvature + 2) + noise[:rows] / (curvature + 2) ** 0.5
+        errors -= drawn[owner] * partner
+
+    columns = sparse.csc_array(dense.astype(np.float32))
+    features = (columns.indptr.astype(np.uint32), columns.indices.astype(np.uint32), columns.data, np.uint32([0, 0]))
+    ratings = (np.append(0, counts.cumsum()).astype(np.uint32), other, other, trust)
+    table, prior = np.zeros(expected.shape, np.float32), np.zeros((WIDTH, rows), np.float32)
+    tables = partners, table, prior, np.full(WIDTH, 2, np.float32), np.full((WIDTH, 1), 3, np.float32)
+    gibbs_kernels.draw_collapsed(0, ratings, features, residual, trust, *tables, np.float32(0), key)
+    np.testing.assert_allclose(table, expected, atol=1e-4)
+    np.testing.assert_allclose(residual, errors, atol=1e-4)
+
+
 def test_group_biases_are_drawn_from_their_posterior():
     cells, values, trust = (
         np.uint32([0, 0, 1, 2, 2, 2]),

@@ -9,9 +9,11 @@ import mfdash
 from mfdash import parallel
 from mfdash.data.sample import generate, generate_shop
 from mfdash.models.blend.weights import weighted_signals
+from mfdash.models.mixing import Mix
 from mfdash.models.presets import SIGNALS
+from mfdash.models.scorer import Scorer
+from mfdash.models.softmax import Contest, fit_softmax
 from mfdash.monitor import Monitor
-from mfdash.training.softmax import Contest, fit_softmax
 
 SHOP = generate_shop(events=30_000, items=400).data
 QUICK = {"epochs": 2, "factors": 32}
@@ -42,6 +44,14 @@ def test_the_softmax_finds_the_optimum_and_tells_a_useless_feature():
     np.testing.assert_allclose(optimum.weights, optimize.minimize(loss, zeros).x, atol=0.005)
     np.testing.assert_allclose(optimum.weights, [1, -0.5, 0], atol=0.12)
     assert [np.greater(*optimum.gain(group)) for group in np.eye(3, dtype=bool)] == [True, True, False]
+
+
+def test_a_mix_learns_planted_weights_and_keeps_those_that_are_held():
+    contest = planted_contest([1.0, -0.5, 0.7], users=3000)
+    values, hits = np.sinh(contest.features.T).reshape(3, 3000, -1), contest.hit.reshape(3000, -1)
+    mix = Mix(np.float32([1, 0, 0]), np.ones(3, np.float32)).learned(values, hits, slice(1, None))
+    assert mix.weights[0] == 1
+    np.testing.assert_allclose(mix.weights[1:], [-0.5, 0.7], atol=0.05)
 
 
 def test_a_refit_and_a_saved_file_give_the_same_lists(tmp_path):
@@ -156,3 +166,22 @@ def test_one_huge_weight_does_not_ruin_a_model(preset):
         guesses = mfdash.fit(data, preset, **numbers).predict(test[["user", "item", "time"]])["prediction"]
         errors.append(np.sqrt(np.mean((guesses.to_numpy() - test["rating"]) ** 2)))
     assert errors[1] < 1.02 * errors[0]
+
+
+def test_a_short_chain_is_not_dropped_for_biases_that_the_whole_chain_beats():
+    rng, users, items, rows = np.random.default_rng(0), 2500, 1000, 12_000
+    user, item, day = rng.integers(users, size=rows), rng.integers(items, size=rows), rng.integers(2, size=rows)
+    mood = rng.normal(0, 0.3, (users, 2))[user, day]
+    rating = rng.normal(0, 0.4, users)[user] + rng.normal(0, 0.4, items)[item] + mood + rng.normal(3, 0.7, rows)
+    time = 1_600_000_000 + 86_400 * (rng.integers(300, size=users)[user] + 40 * day)
+    data = mfdash.read(pd.DataFrame({"user": user, "item": item, "rating": rating, "time": time}))
+    assert not mfdash.fit(data, holdout="random").model.settings["biases_alone"]
+
+
+def test_the_crowds_lists_for_many_are_those_of_scoring_every_item():
+    data = generate(users=80, items=400, ratings=2500).data
+    model = mfdash.fit(data, "bayes", factors=4, epochs=5).model
+    people, allowed = model.histories([*range(40), -1]), data.item_counts > 0
+    assert len(data.user_tags)
+    expected = Scorer.candidates(model.fallback, people, 5, allowed)
+    np.testing.assert_allclose(model.fallback.candidates(people, 5, allowed).scores, expected.scores, rtol=1e-4)

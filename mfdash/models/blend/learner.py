@@ -98,8 +98,7 @@ class BlendLearner(Learner[Blend]):
 
     def next_epochs(self, settings: Settings) -> int:
         asked = settings.epochs if self.data.kind == "events" else None
-        steps = next_factors.steps(self.data, EvidenceRules.of(self.data, settings))
-        return asked or next_factors.usual_epochs(steps)
+        return asked or next_factors.usual_epochs(self.data, EvidenceRules.of(self.data, settings))
 
     def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[Blend]]:
         wanted = self._wanted(settings)

@@ -11,16 +11,18 @@ from mfdash.data.dataset import Dataset
 from mfdash.memo import remembered
 from mfdash.models.blend import next_solver
 from mfdash.models.blend.profiles import EvidenceRules, profiles, trusted
-from mfdash.models.blend.signal import Pairs, Signal, fold, products
+from mfdash.models.blend.signal import Pairs, Signal, products
 from mfdash.models.histories import Histories
-from mfdash.models.learner import Epoch
+from mfdash.models.learner import Epoch, is_thin
 from mfdash.models.linear import unit
 from mfdash.models.scorer import NewRows
 from mfdash.models.tfidf import item_terms
 from mfdash.models.topn import top_n
-from mfdash.models.vectors import Catalogues, pair_products
+from mfdash.models.vectors import Catalogues, fold, pair_products
 
-STEPS_IN_ALL = 3_200_000  # over all epochs, on data of middling size
+# Thin data has less to teach, and gains under 1% from the larger of each.
+STEPS_IN_ALL, THIN_STEPS_IN_ALL = 3_200_000, 2_400_000  # over all epochs, on data of middling size
+NEGATIVES, THIN_NEGATIVES = 512, 256
 EPOCHS = (10, 24)
 EVENTS_AN_EPOCH = (700_000, 2_500_000)  # the bounds on a quarter of them all
 TAKERS_FOR_HALF = 10
@@ -42,7 +44,8 @@ class NextSignal(Signal):
         rows = trusted(data, rules)
         lean = _lean(data, rules)
         most = round(share_an_epoch(len(rows)) * steps(data, rules))
-        for epoch in next_solver.solve(rows, item_terms(data).matrix, epochs, most, seed):
+        negatives = THIN_NEGATIVES if is_thin(data) else NEGATIVES
+        for epoch in next_solver.solve(rows, item_terms(data).matrix, epochs, most, negatives, seed):
             yield Epoch(lambda: cls(*epoch.weights(), lean, rules=rules), epoch.error)  # noqa: B023
 
     @property
@@ -113,5 +116,6 @@ def share_an_epoch(events: int) -> float:
     return min(1, float(np.clip(events / 4, *EVENTS_AN_EPOCH)) / max(events, 1))
 
 
-def usual_epochs(steps: int) -> int:
-    return int(np.clip(STEPS_IN_ALL // max(steps, 1), *EPOCHS))
+def usual_epochs(data: Dataset, rules: EvidenceRules) -> int:
+    in_all = THIN_STEPS_IN_ALL if is_thin(data) else STEPS_IN_ALL
+    return int(np.clip(in_all // max(steps(data, rules), 1), *EPOCHS))

@@ -21,7 +21,6 @@ from mfdash.models.topn import SparseRows
 FACTORS = 64
 LENGTH = 12.0
 LEAN = 0.5
-NEGATIVES = 512
 DROPOUT = 0.3
 STEP = 0.012  # it falls to zero over the last half
 MIXER_STEP = 0.15  # of that
@@ -34,7 +33,7 @@ CONTEXT = 100  # ... each of which also reads this many before it
 
 
 def solve(
-    rows: Interactions, terms: sparse.csr_array, epochs: int, most_steps: int, seed: int
+    rows: Interactions, terms: sparse.csr_array, epochs: int, most_steps: int, negatives: int, seed: int
 ) -> Iterator[Epoch[tuple[np.ndarray, np.ndarray]]]:
     """Yields the item vectors and the stacked W. An epoch predicts `most_steps` baskets at most, drawn afresh."""
     rng, items, item = np.random.default_rng(seed), terms.shape[0], rows.item
@@ -63,7 +62,7 @@ def solve(
         loss = 0.0
         for batch in range(batches):
             cuts = bounds[batch * SHARDS : (batch + 1) * SHARDS + 1]
-            drawn = np.searchsorted(chances, rng.random(NEGATIVES) * chances[-1], "right")
+            drawn = np.searchsorted(chances, rng.random(negatives) * chances[-1], "right")
             drawn, draws = np.unique(drawn, return_counts=True)
             touched = _touch(drawn, shuffled[cuts[0] : cuts[-1]], baskets, item, slots)
             vectors, lengths = _embed(touched, own, words, content)

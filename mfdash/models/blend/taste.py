@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from mfdash.models.blend.profiles import VIEWS, EvidenceRules, profiles
-from mfdash.models.blend.signal import Pairs, Signal, fold, products
+from mfdash.models.blend.signal import Pairs, Signal, products
 from mfdash.models.histories import Histories
-from mfdash.models.learner import Space, Stage
-from mfdash.models.ridge_svd import RidgeSvd, RidgeSvdLearner
+from mfdash.models.learner import Space, Stage, is_thin
+from mfdash.models.ridge_svd import FIRST_RANKS, RidgeSvd, RidgeSvdLearner
 from mfdash.models.scorer import Scorer
 from mfdash.models.settings import Settings
 from mfdash.models.topn import Lists
-from mfdash.models.vectors import pair_products
+from mfdash.models.vectors import fold, pair_products
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +24,6 @@ class TasteVectors(RidgeSvd):
     tag = "taste-vectors"
 
     rules: EvidenceRules
-
-    def queries(self, histories: Histories) -> np.ndarray:
-        pairs = histories.pairs
-        return fold(pairs.indptr, pairs.item, self.weights(histories)[:, None], self.basis)[:, 0]
 
     def weights(self, histories: Histories) -> np.ndarray:
         return (profiles(histories, self.rules).views @ self.rules.mix) * self.damping[histories.pairs.item]
@@ -79,6 +75,10 @@ class TasteLearner(RidgeSvdLearner):
 
     def defaults(self, settings: Settings) -> dict[str, Any]:
         return super().defaults(settings) | self.first_trial(settings) | {"damping": 0.25}
+
+    def highest_rank(self) -> int:
+        """On thin data the later factors each stand for an item or two, whose links other signals hold already."""
+        return min(super().highest_rank(), FIRST_RANKS) if is_thin(self.data) else super().highest_rank()
 
     def space(self, settings: Settings) -> Space:
         """For what comes next, other signals know the fine detail, and the rank hardly matters."""

@@ -10,11 +10,14 @@ from statistics import NormalDist
 import numpy as np
 
 from mfdash.compiled import kernel, scramble
-from mfdash.lanes import prefetch_flat
+from mfdash.lanes import LANES, load, prefetch_flat, splat, store, total
 
 _QUANTILES = np.array([NormalDist().inv_cdf((step + 0.5) / 4096) for step in range(4096)], np.float32)
 AHEAD = np.uint32(48)  # ratings: far enough for their residuals to arrive from memory in time
 MOST_CONFIDENCE = 3.0  # keeps a constant rater from dominating
+SHORT_ROW = 32  # ratings
+ERRORS, TRUST, PARTNER = range(3)  # the rows of a collapsed draw's tiles, ...
+CURVATURE, SLOPE = range(2)  # ... and of its sums
 
 
 @kernel
@@ -85,51 +88,123 @@ def draw_collapsed(
 
     The tables come transposed, a row a column."""
     indptr, other = ratings[0], ratings[1]
-    feature_indptr, owners, values, families = features
     rows = len(indptr) - 1
-    partner = np.ones(len(other), np.float32)
-    curvature, slope = np.empty(rows, np.float32), np.empty(rows, np.float32)
-    evidence = np.empty((rows, 3), np.float32)  # what a row says of its prior mean: precision, slope; and how it moved
+    short, tiles, places = _tiled(indptr)
+    work, ids = np.zeros((3, tiles[-1]), np.float32), np.zeros(tiles[-1], np.uint32)
+    errors, trust, partner = work[ERRORS], work[TRUST], work[PARTNER]
+    for at, place in enumerate(places):
+        errors[place], trust[place], ids[place] = residual[at], confidence[at], other[at]
+    partner[:] = 1
+    sums, noise = np.empty((2, rows), np.float32), np.empty(table.shape[1], np.float32)
+    curvature, slope = sums[CURVATURE], sums[SLOPE]
+    firmness, pull, moved = np.empty(rows, np.float32), np.empty(rows, np.float32), np.empty(rows, np.float32)
     for column in range(first, len(table)):
         own, mean, tightness, theirs = table[column], prior[column], precision[column], partners[column]
-        seed = key + column * table.shape[1]
+        for at in range(len(noise)):
+            noise[at] = normal(key + column * len(noise) + at)
         if column:
-            for at in range(len(other)):
-                partner[at] = theirs[other[at]]
+            for at in range(len(ids)):
+                partner[at] = theirs[ids[at]]
+        _sum_tiles(short, tiles, work, sums)
+        for row in range(rows):  # what a row says of its prior mean
+            share = tightness / (curvature[row] + tightness)
+            firmness[row] = share * curvature[row]
+            pull[row] = share * (slope[row] + curvature[row] * (own[row] - mean[row]))
+        moved[:] = 0
+        _draw_in_turn(features, own[rows:], feature_precision[column], firmness, pull, moved, relax, noise[rows:])
         for row in range(rows):
-            h, g = np.float32(0), np.float32(0)
-            for at in range(indptr[row], indptr[row + 1]):
-                weighted = confidence[at] * partner[at]
-                h += weighted * partner[at]
-                g += weighted * residual[at]
-            curvature[row], slope[row] = h, g
-            share = tightness / (h + tightness)
-            evidence[row, 0], evidence[row, 1] = share * h, share * (g + h * (own[row] - mean[row]))
-            evidence[row, 2] = 0
-        for feature in range(len(families)):
-            h = feature_precision[column, families[feature]]
-            g = -h * own[rows + feature]
-            for at in range(feature_indptr[feature], feature_indptr[feature + 1]):
-                owner, value = owners[at], values[at]
-                h += value * value * evidence[owner, 0]
-                g += value * (evidence[owner, 1] - evidence[owner, 0] * evidence[owner, 2])
-            move = step(g, h, relax, normal(seed + rows + feature))
-            own[rows + feature] += move
-            for at in range(feature_indptr[feature], feature_indptr[feature + 1]):
-                evidence[owners[at], 2] += move * values[at]
-        for row in range(rows):
-            total, moved = curvature[row] + tightness, evidence[row, 2]
+            firm = curvature[row] + tightness
             # The row first follows its prior mean, so that it is a draw under the new weights when it is relaxed.
-            follow = moved * tightness / total
-            slope[row] = follow + step(
-                slope[row] + tightness * (mean[row] - own[row]), total, relax, normal(seed + row)
-            )
-            mean[row] += moved
-            own[row] += slope[row]
+            follow = moved[row] * tightness / firm
+            slope[row] = follow + step(slope[row] + tightness * (mean[row] - own[row]), firm, relax, noise[row])
         for row in range(rows):
-            move = slope[row]
-            for at in range(indptr[row], indptr[row + 1]):
-                residual[at] -= move * partner[at]
+            mean[row] += moved[row]
+            own[row] += slope[row]
+        _move_tiles(short, tiles, work, sums)
+    for at, place in enumerate(places):
+        residual[at] = errors[place]
+
+
+@kernel
+def _tiled(indptr: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
+    """Ratings in whole lanes, since most rows are too short to fill one. Short rows lie side by side, a lane each, and
+    each other row has a tile of its own. Returns how many are short, the tiles' bounds, and each rating's place."""
+    counts = np.diff(indptr.astype(np.int64))
+    short = np.count_nonzero(counts <= SHORT_ROW) // LANES * LANES  # counts rise
+    tiles, places = np.zeros(short // LANES + len(counts) - short + 1, np.int64), np.empty(indptr[-1], np.uint32)
+    row = 0
+    for tile in range(len(tiles) - 1):
+        abreast = LANES if row < short else 1
+        for lane in range(abreast):
+            for at in range(counts[row]):
+                places[indptr[row] + at] = tiles[tile] + at * abreast + lane
+            row += 1
+        tiles[tile + 1] = tiles[tile] + (counts[row - 1] * abreast + LANES - 1) // LANES * LANES
+    return short, tiles, places
+
+
+@kernel
+def _sum_tiles(short: int, tiles: np.ndarray, work: np.ndarray, sums: np.ndarray) -> None:
+    row = 0
+    for tile in range(len(tiles) - 1):
+        h, g = splat(0), splat(0)
+        for at in range(tiles[tile], tiles[tile + 1], LANES):
+            weighted = load(work, TRUST, at) * load(work, PARTNER, at)
+            h += weighted * load(work, PARTNER, at)
+            g += weighted * load(work, ERRORS, at)
+        if row < short:
+            store(sums, CURVATURE, row, h)
+            store(sums, SLOPE, row, g)
+        else:
+            sums[CURVATURE, row], sums[SLOPE, row] = total(h), total(g)
+        row += LANES if row < short else 1
+
+
+@kernel
+def _move_tiles(short: int, tiles: np.ndarray, work: np.ndarray, sums: np.ndarray) -> None:
+    """Take each row's move, which has replaced its slope, off its errors."""
+    row = 0
+    for tile in range(len(tiles) - 1):
+        move = load(sums, SLOPE, row) if row < short else splat(sums[SLOPE, row])
+        for at in range(tiles[tile], tiles[tile + 1], LANES):
+            store(work, ERRORS, at, load(work, ERRORS, at) - move * load(work, PARTNER, at))
+        row += LANES if row < short else 1
+
+
+@kernel
+def _draw_in_turn(
+    features: tuple,
+    weights: np.ndarray,
+    precision: np.ndarray,
+    firmness: np.ndarray,
+    pull: np.ndarray,
+    moved: np.ndarray,
+    relax: float,
+    noise: np.ndarray,
+) -> None:
+    """One column's feature weights. `moved` gathers what they add to each row's prior mean."""
+    indptr, owners, values, families = features
+    for feature in range(len(families)):
+        h = precision[families[feature]]
+        g = -h * weights[feature]
+        low, high = indptr[feature], indptr[feature + 1]
+        if high - low == len(moved):  # every row has it, so these loops need no index, and are vectorised
+            dense = values[low:high]
+            for row in range(len(dense)):
+                h += dense[row] * dense[row] * firmness[row]
+                g += dense[row] * (pull[row] - firmness[row] * moved[row])
+            move = step(g, h, relax, noise[feature])
+            for row in range(len(dense)):
+                moved[row] += move * dense[row]
+        else:
+            for at in range(low, high):
+                owner, value = owners[at], values[at]
+                h += value * value * firmness[owner]
+                g += value * (pull[owner] - firmness[owner] * moved[owner])
+            move = step(g, h, relax, noise[feature])
+            for at in range(low, high):
+                moved[owners[at]] += move * values[at]
+        weights[feature] += move
 
 
 @kernel

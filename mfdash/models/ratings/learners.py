@@ -7,7 +7,7 @@ from typing import Any
 
 from mfdash import parallel
 from mfdash.data.dataset import Dataset
-from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage, price_of_doubling
+from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage, is_thin, price_of_doubling
 from mfdash.models.ratings import als, biases, filled_svd, gibbs, sgd
 from mfdash.models.ratings.weights import RatingWeights
 from mfdash.models.settings import Settings
@@ -16,7 +16,10 @@ from mfdash.monitor import Monitor
 PRICE_OF_DOUBLING = 5e-4  # the share of the RMSE that twice the factors must save
 TRIALS = (14, 24)  # on large data, and on small
 WORK = 8_000_000  # trials times rows, between those
+COSTLY_ROWS = 500_000  # from which a trial with N(u) takes about a second
+SLIGHT_GAIN = 0.0012  # of the RMSE
 SHORT_CHAIN = 50
+LONE_CHAIN = 30  # where there is no other to compare it with
 MOST_AT_ONCE = 4  # a guess at the fifth trial from now is seldom right
 
 
@@ -56,17 +59,22 @@ class SgdLearner(RatingLearner):
     most_epochs = 30
 
     def space(self, settings: Settings) -> Space:
-        """Without biases there is a second valley, of many factors and a light penalty. No single step leads to it."""
         space = super().space(settings)
+        [stage] = space.stages
+        if settings.biases and settings.implicit and len(self.data) >= COSTLY_ROWS:
+            # One round, in which a step that gains next to nothing is the last of its kind.
+            dimensions = tuple(replace(one, go_on=SLIGHT_GAIN) for one in stage.dimensions)
+            return replace(space, stages=(replace(stage, dimensions=dimensions, repeats=False),))
         if settings.biases or settings.regularization is not None or settings.learning_rate is not None:
             return space
 
+        # Without biases there is a second valley, of many factors and a light penalty. No single step leads to it.
         def lightened(before: Settings, after: Settings) -> Settings:
             scale = before["factors"] / after["factors"]
             paces = {"regularization": scale**0.5, "learning_rate": scale**0.3}
             return after.but(**{name: float(f"{after[name] * pace:.2g}") for name, pace in paces.items()})
 
-        [stage], leap = space.stages, Dimension("factors", ratio=8, bounds=(20, 200), along=lightened)
+        leap = Dimension("factors", ratio=8, bounds=(20, 200), along=lightened)
         return replace(space, stages=(replace(stage, dimensions=(leap, *stage.dimensions)),))
 
     def trials_at_once(self, settings: Settings) -> int:
@@ -97,16 +105,18 @@ class FilledSvdLearner(RatingLearner):
 
 
 class BayesLearner(RatingLearner):
-    """All that it leaves to choose is the number of factors. Short chains settle it."""
+    """All that it leaves to choose is the number of factors. Short chains settle it, unless the data is thin."""
 
     def defaults(self, settings: Settings) -> dict[str, Any]:
         return {"epochs": gibbs.usual_sweeps(self.data)}
 
     def epochs(self, settings: Settings) -> int:
-        return settings["epochs"] if self.validation is None else min(settings["epochs"], SHORT_CHAIN)
+        if self.validation is None:
+            return settings["epochs"]
+        return min(settings["epochs"], LONE_CHAIN if is_thin(self.data) else SHORT_CHAIN)
 
     def space(self, settings: Settings) -> Space:
-        factors = Dimension("factors", (16, 32, 64), go_on=0.003)
+        factors = Dimension("factors", (16,) if is_thin(self.data) else (16, 32, 64), go_on=0.003)
         return Space((Stage((factors,), trials=3, repeats=False),), price_of_doubling(0.001, "factors"))
 
     def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[RatingWeights]]:

@@ -72,7 +72,8 @@ def descend(
         user, item = ratings.user[row], ratings.item[row]
         next_user, next_item = ratings.user[later], ratings.item[later]
         if shared is not None and (place == start or ratings.user[place - 1] != user):
-            _gather(shared, user, sums)
+            _gather(shared, user, sums, 0)
+            sums[1] = 0
             reach = splat(shared.reach[user])
 
         products = splat(0)
@@ -126,14 +127,20 @@ def _kept_above(weights: Any, floors: np.ndarray | None, at: int) -> Any:
 
 
 @kernel
-def _gather(shared: Shared, user: int, sums: np.ndarray) -> None:
+def _gather(shared: Shared, user: int, sums: np.ndarray, row: int) -> None:
     first, last = np.uint64(shared.indptr[user]), np.uint64(shared.indptr[user + 1])
     for at in range(0, sums.shape[1], LANES):
         summed = splat(0)
         for entry in range(first, last):
             summed += splat(shared.value[entry]) * load(shared.weights, shared.feature[entry], at)
-        store(sums, 0, at, summed)
-        store(sums, 1, at, splat(0))
+        store(sums, row, at, summed)
+
+
+@kernel
+def gather_all(start: int, stop: int, shared: Shared, sums: np.ndarray) -> None:
+    """The sum of each of these users' shared weights."""
+    for user in range(start, stop):
+        _gather(shared, user, sums, user)
 
 
 @kernel

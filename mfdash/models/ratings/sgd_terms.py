@@ -9,7 +9,7 @@ from scipy import sparse
 from mfdash import lanes, parallel
 from mfdash.data.dataset import Dataset
 from mfdash.data.events import DAY
-from mfdash.models.ratings.sgd_kernels import Shared, Timing
+from mfdash.models.ratings.sgd_kernels import Shared, Timing, gather_all
 from mfdash.models.ratings.tables import Tables, attribute_features
 from mfdash.models.ratings.terms import BiasGroup, Drift, touch_features
 from mfdash.models.ratings.weights import RatingWeights
@@ -30,7 +30,7 @@ class SharedTerms:
     """N(u) and A(u), side by side in one sparse matrix that points into one table."""
 
     def __init__(self, terms: dict[str, sparse.csr_array], tables: Tables) -> None:
-        self.matrix = matrix = sparse.hstack(list(terms.values()), "csr")
+        matrix = sparse.hstack(list(terms.values()), "csr")
         ends = np.cumsum([features.shape[1] for features in terms.values()])
         self.spans = {term: slice(end - terms[term].shape[1], end) for term, end in zip(terms, ends, strict=True)}
         pace = np.full(matrix.shape[1], IMPLICIT_PACE, np.float32)
@@ -58,7 +58,9 @@ class SharedTerms:
 
     def sums(self) -> np.ndarray:
         """What these terms add to each user's row."""
-        return parallel.product(self.matrix, self.shared.weights)
+        sums = np.empty((len(self.shared.reach), self.shared.weights.shape[1]), np.float32)
+        parallel.over(parallel.balanced(self.shared.indptr), gather_all, self.shared, sums)
+        return sums
 
     def by_term(self) -> dict[str, np.ndarray]:
         return {term: self.shared.weights[span] for term, span in self.spans.items()}
