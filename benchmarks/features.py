@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from clicks import Timings, through_dashboard
+from clicks import Timings, shown, through_dashboard
 from common import timed
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -135,11 +135,8 @@ def main() -> None:
                     write_files(folder, ratings, shape)
                     ways = list(dict.fromkeys(["api", *ways]))  # it trains the model that the others open
                 for way in ways:
-                    for feature, seconds, *drawn in WAYS[way](folder, args.jobs):
-                        more = "".join(f"  drawn after {one:.2f} s" for one in drawn)
-                        print(
-                            f"{ratings:>10,}  {shape:<10}  {way:<9}  {feature:<34} {seconds:8.3f} s{more}", flush=True
-                        )
+                    for feature, timing in WAYS[way](folder, args.jobs):
+                        print(f"{ratings:>10,}  {shape:<10}  {way:<9}  {feature:<40} {shown(timing)}", flush=True)
 
 
 if __name__ == "__main__":
