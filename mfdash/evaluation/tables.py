@@ -14,7 +14,10 @@ from mfdash.evaluation.verdict import TOPICS, Names, goodness, ladder_metric
 LOWER_IS_BETTER = ("rmse", "mae")
 LIBRARIES = ("mfdash", "numpy", "scipy", "numba")
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "–": "--"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+_LATEX |= {"–": r"\textendash{}", '"': r'\texttt{"}', "`": r"\textasciigrave{}", "≤": r"$\le$", "≥": r"$\ge$"}
+_GREEK = "alpha beta gamma delta epsilon eta theta kappa lambda mu nu rho sigma tau phi omega"  # as in "λ = 0.1"
+_LATEX |= {letter: f"$\\{name}$" for letter, name in zip("αβγδεηθκλμνρστφω", _GREEK.split(), strict=True)}
 _LATEX |= {mark: f"\\{mark}" for mark in "&%$#_{}"}
 
 
@@ -65,7 +68,7 @@ def on_spread(entries: list[Entry]) -> list[str]:
                 f"{names.of(best)} is ahead of {names.of(other)} in {(leads > 0).sum()} of {len(leads)}, "
                 f"by {_range(leads, metric.removeprefix('repeat_'), entries)}."
             )
-        sentences.append(f"{topic}: {' '.join(words)}")
+        sentences.append(f"{topic}: {' '.join(words + names.credits())}")
     notes = {
         entry.name: f"{entry.name}, {entry.repetition}: {' '.join(entry.notes)}" for entry in entries if entry.notes
     }
@@ -118,16 +121,16 @@ def as_markdown(table: pd.DataFrame, k: int, caption: str) -> str:
 
 
 def as_latex(table: pd.DataFrame, k: int, caption: str) -> str:
-    """It needs the packages booktabs and graphicx."""
-
     def escaped(text: str) -> str:
-        return " ".join(text.split()).translate(str.maketrans(_LATEX))
+        return re.sub("-(?=-)", "-{}", " ".join(text.split()).translate(str.maketrans(_LATEX)))
 
     header, *rows = (
         [rf"\textbf{{{escaped(text)}}}" if best else escaped(text) for text, best in row] for row in _cells(table, k)
     )
     alignment = "".join("l" if label in ("Model", "Lists made by") else "r" for label in header)
-    lines = [r"\begin{table}", r"\centering", rf"\caption{{{escaped(caption)}}}", r"\resizebox{\linewidth}{!}{"]
+    lines = [r"% Needs \usepackage{booktabs,graphicx}. Names in another script than Latin need a font that has it."]
+    lines += [r"\begin{table}", r"\centering", rf"\caption{{{escaped(caption)}}}"]
+    lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
     lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", " & ".join(header) + r" \\", r"\midrule"]
     lines += [" & ".join(row) + r" \\" for row in rows]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", r"\end{table}", ""])

@@ -169,8 +169,21 @@ def on_comparison(entries: list[Entry], data: Dataset | None = None, split: Spli
         words += [lead.sentence(names.of(one), names.of(other), metric) for (one, other), lead in leads.items()]
         if model and rule and order.index(rule) < order.index(model):
             words.append("A baseline wins here." if leads[model, rule].clear else "A baseline does as well here.")
-        sentences.append(f"{topic}: " + " ".join(words))
+        sentences.append(f"{topic}: " + " ".join(words + names.credits()))
     return sentences + [f"{entry.name}: {' '.join(entry.notes)}" for entry in entries if entry.notes]
+
+
+def on_pair(one: Entry, other: Entry) -> list[str]:
+    """Predicted ratings come first: they are each model's own, where its lists may be a second model's."""
+    sentences = []
+    for metric, topic in reversed(TOPICS.items()):
+        if len(ranked([one, other], metric)) == 2:
+            names = Names([one, other], metric)
+            said = Lead.of(one.scores, other.scores, metric).sentence(names.of(one), names.of(other), metric)
+            ours, theirs = one.scores.figures[metric], other.scores.figures[metric]
+            figures = f"{names.of(one)} scores {ours:.4f}, and {names.of(other)} {theirs:.4f}."
+            sentences.append(" ".join([f"{topic}:", said, figures, *names.credits()]))
+    return sentences
 
 
 class Names:
@@ -178,14 +191,25 @@ class Names:
 
     def __init__(self, entries: list[Entry], metric: str) -> None:
         self._models = [entry.model or entry.name for entry in dict.fromkeys(entries)]
-        self._metric, self._named = metric, set[Entry]()
+        self._metric, self._named = metric, dict[Entry, None]()
 
     def of(self, entry: Entry) -> str:
         name = entry.name + " (stopped)" * entry.is_stopped
         if entry in self._named and name.startswith(f"{entry.model} (") and self._models.count(str(entry.model)) == 1:
             name = str(entry.model)
-        self._named.add(entry)
-        return f"{entry.lists} with the ratings of {name}" if entry.lists and self._metric != "rmse" else name
+        self._named[entry] = None
+        return name
+
+    def credits(self) -> list[str]:
+        """Where a second model made the lists of those that were named."""
+        made: dict[str, list[str]] = {}
+        for entry in list(self._named):
+            if entry.lists and self._metric != "rmse":
+                made.setdefault(entry.lists, []).append(self.of(entry))
+        return [
+            f"The lists of {' and '.join(names)} are {second}'s, weighed by {'their' if names[1:] else 'its'} ratings."
+            for second, names in made.items()
+        ]
 
 
 def ladder_metric(rungs: list[Entry]) -> str:
