@@ -2,24 +2,26 @@
 
 import streamlit as st
 
-from mfdash.ui import state, text
-from mfdash.ui.compare import experiments, rivals, standings
+from mfdash.api.comparing import EntryList
+from mfdash.ui import state, text, typed
+from mfdash.ui.compare import experiments, head_to_head, rivals, standings
 from mfdash.ui.compare.leaderboard import Leaderboard
 from mfdash.ui.train.result import say
 
-st.title("Compare")
+heading = st.container(horizontal=True, vertical_alignment="bottom")
+heading.title("Compare")
 state.require_data().require_rows()
-board = Leaderboard.pick(state.require_data())
+board = Leaderboard.pick(state.require_data(), heading)
 experiment = board.experiment
 with st.container():
-    baselines = board.baselines()
+    baselines = (board.kept("baselines") or EntryList([], [])) if board.judge_again() else board.baselines()
 entries = board.entries + rivals.named_apart(rivals.entries(board) + baselines.entries, set(board.runs))
 
 with st.container():
     if not board.runs:
         st.write("No model has been tested on this data yet. Train some below, to see them beside the baselines.")
     if entries:
-        lineup = experiment.split, *((entry.name, *entry.scores.figures.values()) for entry in entries)
+        lineup = experiment.split, board.k, *((entry.name, *entry.scores.figures.values()) for entry in entries)
         say(state.data_memo(lineup, lambda: experiment.standings(entries, baselines.notes).verdict))
         standings.rankings(entries, "ranking")
         standings.table(experiment.table_of(entries), experiment, "comparison")
@@ -29,7 +31,8 @@ with st.container():
     board.add_models()
 
 views = {
-    "The ladder": lambda: experiments.ladder(board),
+    "The ladder": lambda: experiments.ladder(board.usual),
+    "Head to head": lambda: head_to_head.show(board, entries),
     "Bring a rival": lambda: rivals.bring(board, {entry.name for entry in entries}),
     "Folds and seeds": lambda: experiments.spread(board),
     "Speed": lambda: standings.against_time(entries),
@@ -38,7 +41,7 @@ views = {
     "Tuning": lambda: experiments.tuning(board),
     "Does a random split flatter?": lambda: experiments.flattery(board),
 }
-for tab, draw in zip(st.tabs(list(views), key="compare-view", on_change="rerun"), views.values(), strict=True):
+for tab, draw in zip(st.tabs(list(views), **typed.kept("compare-view")), views.values(), strict=True):
     if tab.open:
         with tab:
             draw()

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from mfdash.ui import empty, frame, home, live_chart, state
+from mfdash.ui import ahead, empty, frame, home, state
 from mfdash.workspace.host import host
 
 words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")
@@ -27,4 +27,4 @@ with picture:
 st.space("small")
 home.tasks()
 home.tour()
-live_chart.preload()
+ahead.libraries()

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from mfdash.ui import typed
 from mfdash.ui.search import compare, lesson, textbook
 
 st.title("Search")
@@ -7,7 +8,7 @@ st.write("Which index should serve your vectors? Measure seven of them on your o
 
 VIEWS = {"Compare indexes": compare.show, "How it works": lesson.show, "The textbook experiment": textbook.show}
 
-for tab, show in zip(st.tabs(list(VIEWS), key="search-tab", on_change="rerun"), VIEWS.values(), strict=True):
+for tab, show in zip(st.tabs(list(VIEWS), **typed.kept("search-tab")), VIEWS.values(), strict=True):
     if tab.open:
         with tab:
             show()

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mfdash.api.training import Result
-from mfdash.ui import handover, jobs, live, live_chart, state, text
+from mfdash.ui import charts, handover, jobs, live, state, text
 from mfdash.ui.train import curves, form, result, signals
 
 st.title("Train")
@@ -25,6 +25,8 @@ with st.container():
                 st.switch_page("pages/recommend.py")
             if st.button("Look inside", icon=":material/visibility:"):
                 st.switch_page("pages/inspect.py")
+            if not state.read_only() and len(state.runs()) > 1 and st.button("Compare", icon=":material/leaderboard:"):
+                st.switch_page("pages/compare.py")
         result.time_line(Result(run))
         signals.show(run)
         curves.draw(run.log, live=False)
@@ -39,4 +41,4 @@ if not state.read_only():
         st.subheader("Train another", anchor=False)
     data.require_rows()
     form.show(data, first=run is None, training=training)
-    live_chart.preload()
+    charts.preload()

@@ -121,6 +121,17 @@ class Experiment:
         """`what` is anything that `evaluate` takes."""
         return _rival(name, what, self.test)
 
+    def again(self, run: Run, name: str, monitor: Monitor) -> Entry:
+        """A run's figures at this k. The model that was tested is not kept, but its seed gives it back."""
+        return assess(self.test, replace(run.asked, model=run.model.settings.model), monitor, name)[0]
+
+    def can_repeat(self, run: Run) -> bool:
+        """Not one that was stopped, or that learned from an edited copy of the data."""
+        return not run.stopped and run.model.data.digest == self.data.digest
+
+    def head_to_head(self, one: Entry, other: Entry) -> list[str]:
+        return verdict.on_pair(one, other)
+
     def standings(self, entries: list[Entry], notes: Sequence[str] = ()) -> Comparison:
         sentences = [*verdict.on_comparison(entries, self.data, self.split), *self.scope, *notes]
         return Comparison(entries, sentences, self._tested_on())

@@ -21,8 +21,8 @@ DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 BREAKDOWNS = {
     "rmse by user": ("The user's training rows", "RMSE", "test ratings"),
     "rmse by item": ("The item's training rows", "RMSE", "test ratings"),
-    "ndcg by user": ("The user's training rows", "NDCG@10", "users"),
-    "recall by item": ("The item's training rows", "Share found in the top 10", "wanted items"),
+    "ndcg by user": ("The user's training rows", "NDCG@{k}", "users"),
+    "recall by item": ("The item's training rows", "Share found in the top {k}", "wanted items"),
 }
 ROW, LONGEST_LABEL = 40, 46
 
@@ -108,13 +108,13 @@ def overlaid_curves(runs: Mapping[str, Run]) -> list[go.Figure]:
 
 def breakdowns(entries: list[Entry]) -> list[go.Figure]:
     drawn = []
-    for key, (x, y, unit) in BREAKDOWNS.items():
+    for key, (x, y, unit) in BREAKDOWNS.items() if entries else ():
         having = [entry for entry in entries if key in entry.scores.breakdowns]
-        chart = _with_legend(f"{x} (below: {unit})", y, len(having))
+        chart = _with_legend(f"{x} (below: {unit})", y.format(k=entries[0].scores.k), len(having))
         for entry in having:
             (figures, counts), (symbol, dash) = entry.scores.breakdowns[key], _style(entry, entries)
             chart.add_scatter(
-                x=[f"{band}<br><sub>{count:,.0f}</sub>" for band, count in zip(BANDS, counts, strict=True) if count],
+                x=_bands(counts),
                 y=figures[counts > 0],
                 name=_label(entry),
                 line={"color": _colour(entry), "dash": dash, "width": 1.5 if entry.is_baseline else 2.5},
@@ -123,6 +123,27 @@ def breakdowns(entries: list[Entry]) -> list[go.Figure]:
             )
         drawn += [chart.update_xaxes(type="category")] * bool(having)
     return drawn
+
+
+def gains(one: Entry, other: Entry) -> list[go.Figure]:
+    """By how much the first is better than the second, in each band of users and of items."""
+    drawn = []
+    for key, (x, y, unit) in BREAKDOWNS.items():
+        if key in one.scores.breakdowns and key in other.scores.breakdowns:
+            (ours, counts), (theirs, _) = one.scores.breakdowns[key], other.scores.breakdowns[key]
+            leads = (theirs - ours if key.startswith("rmse") else ours - theirs)[counts > 0]
+            chart = style.figure(
+                f"{x} (below: {unit})", f"Gain in {y.format(k=one.scores.k).replace('Share', 'share')}"
+            )
+            colours = np.where(leads < 0, style.NEGATIVE, style.POSITIVE)
+            looks = {"texttemplate": "%{y:+.3f}", "textposition": "outside", "cliponaxis": False, "hoverinfo": "skip"}
+            chart.add_bar(x=_bands(counts), y=leads, marker_color=colours, **looks)
+            drawn.append(chart.update_xaxes(type="category"))
+    return drawn
+
+
+def _bands(counts: np.ndarray) -> list[str]:
+    return [f"{band}<br><sub>{count:,.0f}</sub>" for band, count in zip(BANDS, counts, strict=True) if count]
 
 
 def two_splits(entries: list[Entry], metric: str) -> go.Figure:
@@ -153,7 +174,7 @@ def _label(entry: Entry) -> str:
 
 
 def _colour(entry: Entry) -> str:
-    return style.RED if entry.is_rival else style.colour(entry.model)
+    return style.RIVAL if entry.is_rival else style.colour(entry.model)
 
 
 def _style(entry: Entry, entries: list[Entry]) -> tuple[str, str]:

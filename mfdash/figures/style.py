@@ -9,6 +9,7 @@ RED, VIOLET, OLIVE, BROWN, GREY = "#D55E00", "#8F6BD9", "#A6A12B", "#A9744F", "#
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, VIOLET, OLIVE, BROWN)
 POSITIVE, NEGATIVE = BLUE, RED
 
+RIVAL = "#C445D6"  # no preset has it
 TEAL, WINE, INDIGO, SAND, LIME = "#2BB5B0", "#B03A62", "#5B5FC7", "#C9A66B", "#6FAF3C"
 
 # Models that are often compared have the colours that are easiest to tell apart.

@@ -99,7 +99,7 @@ PRESETS = {
     "svd++": Preset(
         "sgd",
         "ratings.learners:SgdLearner",
-        "Also learns from which items a user touched. It helps most where users rate little.",
+        "Also learns from which items a user touched, whatever they thought of them.",
         ("biases", "implicit", "confidence"),
         {"factors": 20, **_SGD, "learning_rate": 0.05},
     ),

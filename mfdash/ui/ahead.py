@@ -4,11 +4,25 @@ import threading
 from contextlib import suppress
 from importlib import import_module
 
+import streamlit as st
+
 from mfdash.errors import InputError
-from mfdash.ui import state
+from mfdash.server import app as server
+from mfdash.ui import charts, state
 from mfdash.workspace.store import Workspace
 
 VIEWS = ("train.form", "recommend.for_user", "inspect.biases", "inspect.trust", "data.summary", "compare.experiments")
+
+
+def libraries() -> None:
+    """Unseen, one of each element whose code the browser fetches only when it first meets one."""
+    if server.running.is_set():
+        charts.preload()
+        with st.container(key="libraries"):
+            st.markdown("$x$")
+            st.code("x")
+            st.dataframe({"x": [0]})
+            st.echarts_chart({"series": []}, height=1)
 
 
 def start() -> None:

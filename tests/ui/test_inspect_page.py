@@ -87,7 +87,10 @@ def test_events_without_titles_have_factors_and_a_map(workspace, dashboard):
     rows = generate(users=60, items=50, ratings=900, kind="events").data.frame
     workspace.add_model(fitted(mfdash.read(rows, kind="events"), "ridge-svd"), "plays")
     app = dashboard("inspect")
-    assert [len(view(app, name).get("plotly_chart")) for name in VIEWS] == [1, 1, 1, 0, 0, 0, 0, 0, 0, 0]
+    assert [len(view(app, name).get("plotly_chart")) for name in VIEWS] == [1, 0, 1, 0, 0, 0, 0, 0, 0, 0]
+    (cloud,) = (json.loads(chart.proto.spec) for chart in view(app, "Map").get("echarts_chart"))
+    points = {point[2]: point[3] for series in cloud["series"] if series.get("large") for point in series["data"]}
+    assert points == rows["item"].value_counts().astype(str).to_dict()
     assert "this data holds events" in drawn(view(app, "Trust"))
 
 

@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 
 import mfdash
-from mfdash.api import planning, training
+from mfdash.api import comparing, planning, training
 from mfdash.data.sample import generate, generate_shop
+from mfdash.figures import standings
 from mfdash.models.presets import PRESETS
 from mfdash.models.settings import Settings
-from mfdash.training.train import train
+from mfdash.training.train import assess, train
 from mfdash.ui import state
 from mfdash.workspace.host import LOCAL, host
 from mfdash.workspace.hosting import VisitorLimits
@@ -173,27 +174,79 @@ def test_runs_and_data_sets_that_share_a_name_all_stay(workspace, dashboard):
     assert table.loc["EASE", "own_ndcg"] == table.loc["EASE", "ndcg"]
 
 
+def bring(app, file, table):
+    in_view(app, "Bring a rival").file_uploader[0].set_value([(file, table.to_csv(index=False).encode(), "text/csv")])
+    return in_view(app, "Bring a rival")
+
+
 def test_a_rival_joins_the_table_and_the_verdict_and_a_bad_file_says_why(workspace, dashboard):
     workspace.add_run(train(FILMS, QUICK))
     past, future = mfdash.split(FILMS)
     lists = mfdash.fit(past, "popular").recommend()[["user", "item", "rank"]]
-    app = in_view(settled(dashboard("compare")), "Bring a rival")
-    app.file_uploader[0].set_value([("theirs.csv", lists[["user", "item"]].to_csv(index=False).encode(), "text/csv")])
-    in_view(app, "Bring a rival").session_state["compare-view"] = "Bring a rival"
-    assert (
-        "no column for the rank"
-        in next(one for one in app.button if one.label == "Judge it").click().run().error[0].value
-    )
-    in_view(app, "Bring a rival").file_uploader[0].set_value(
-        [("theirs.csv", lists.to_csv(index=False).encode(), "text/csv")]
-    )
-    in_view(app, "Bring a rival", "Judge it")
+    app = settled(dashboard("compare"))
+    assert "no column for the rank" in bring(app, "theirs.csv", lists[["user", "item"]]).error[0].value
+    assert not bring(app, "theirs.csv", lists).error
+    assert not bring(app, "theirs.2.csv", future.frame[["user", "item"]].assign(prediction=3)).error
+    assert "already has such a file" in bring(app, "theirs.csv", lists).error[0].value
     app = settled(dashboard("compare"))
     table = app.dataframe[0].value.set_index("model")
-    assert (
-        table.loc["theirs", "ndcg"] == table.loc["popularity", "ndcg"] == mfdash.evaluate(lists, past, future)["ndcg"]
-    )
+    assert table.ndcg["theirs"] == table.ndcg["popularity"] == mfdash.evaluate(lists, past, future)["ndcg"]
+    assert table.mae["theirs"] == pytest.approx((future.frame["value"] - 3).abs().mean())
     assert re.search(r"theirs.{0,120} \(-?0\.\d+ to", words(app))
+
+
+def test_runs_baselines_and_rivals_are_judged_at_any_k(workspace, dashboard):
+    workspace.add_run(run := train(FILMS, QUICK), "mine")
+    workspace.add_run(replace(run, stopped=True), "cut short")
+    past, future = mfdash.split(FILMS)
+    lists = mfdash.fit(past, "popular").recommend(n=20)[["user", "item", "rank"]]
+    bring(settled(dashboard("compare")), "theirs.csv", lists)
+    field(dashboard("compare"), "List length, k").set_value(20).run()
+    app = settled(click(dashboard("compare"), "Judge 1 run at k = 20"))
+    table, liked = app.dataframe[0].value.set_index("model"), future.frame.query(f"value > {past.value.mean()}")
+    hits = len(liked.merge(lists, on=["user", "item"])) / liked["user"].nunique()
+    assert table.precision["theirs"] == table.precision["popularity"] == pytest.approx(hits / 20)
+    assert table.rmse["mine"] == run.scores.figures["rmse"]
+    assert table.recall["mine"] > run.scores.figures["recall"]
+    assert "NDCG@20" in words(app) and "can't be repeated: cut short" in words(app)
+    table = field(app, "List length, k").set_value(10).run().dataframe[0].value.set_index("model")
+    assert table.recall["mine"] == run.scores.figures["recall"]
+
+
+def test_two_models_head_to_head_show_the_term_between_them_and_where_it_gains(workspace, dashboard):
+    runs = {name: train(FILMS, replace(QUICK, model=name)) for name in ("svd", "svd++")}
+    for name, run in runs.items():
+        workspace.add_run(run, name)
+    app = in_view(settled(dashboard("compare")), "Head to head")
+    plain, implicit = (run.scores for run in runs.values())
+    assert f"svd++ scores {implicit.figures['rmse']:.4f}, and svd {plain.figures['rmse']:.4f}" in words(app)
+    assert "The lists of svd++ and svd are ridge-svd's, weighed by their ratings." in words(app)
+    assert "all that SVD++ adds to SVD" in words(app) and "is the mean rating" not in words(app)
+    (errors, counts), (fewer, _) = plain.breakdowns["rmse by user"], implicit.breakdowns["rmse by user"]
+    bars = standings.gains(runs["svd++"].entry(), runs["svd"].entry())[0].data[0]
+    assert bars.y == pytest.approx((errors - fewer)[counts > 0])
+
+
+def test_what_was_typed_on_train_is_there_on_the_next_visit(workspace, dashboard, shop):
+    workspace.add_data(shop)
+    app, day = dashboard("train"), shop.dates[1].date() - timedelta(days=50)
+    app.pills[0].set_value("ials").run()
+    field(app, "Factors").set_value(7).run()
+    field(app, "Epochs").set_value(3).run()
+    field(app, "Epochs").set_value(None).run()
+    app.date_input[0].set_value(day).run()
+    workspace.release()
+    app = dashboard("train")
+    assert (app.pills[0].value, app.date_input[0].value) == ("ials", day)
+    assert (field(app, "Factors").value, field(app, "Epochs").value) == (7, None)
+
+
+def test_the_weight_of_a_dislike_is_never_crossed_out(workspace, dashboard):
+    workspace.add_data(FILMS)
+    app = dashboard("train")
+    for model in ("ridge-svd", "ials", "bpr", "neighbours", "ease"):
+        formula = "".join(one.value for one in app.pills[0].set_value(model).run().markdown)
+        assert r"\cancel{c_{uj}}}\, w_{uj}" in formula and "lower it for a dislike" in formula
 
 
 def test_terms_light_up_and_say_why_they_are_disabled(workspace, dashboard):
@@ -254,9 +307,24 @@ def test_the_runs_and_baselines_of_a_released_workspace_are_shown_beside_new_one
         assert (~table.baseline).sum() == 2
 
 
-def test_folds_are_drawn_with_their_spread(workspace, dashboard):
+def test_folds_are_drawn_with_their_spread_and_go_on_from_where_they_were_stopped(workspace, dashboard, monkeypatch):
     workspace.add_run(train(FILMS, QUICK))
-    app = in_view(settled(dashboard("compare")), "Folds and seeds", "Measure the spread")
+    fitted = []
+
+    def stopping_at_the_fourth(test, settings, monitor, name):
+        fitted.append(test.held.digest)
+        if len(fitted) == 4:
+            monitor.stop.set()
+        return assess(test, settings, monitor, name)
+
+    monkeypatch.setattr(comparing, "assess", stopping_at_the_fourth)
+    in_view(settled(dashboard("compare")), "Folds and seeds", "Measure the spread")
+    workspace.release()
+    assert "will go on from there" in words(in_view(dashboard("compare"), "Folds and seeds"))
+    app = in_view(dashboard("compare"), "Folds and seeds", "Measure the spread")
+    assert len(set(fitted)) == 5 and fitted[0] not in fitted[4:]
+    whole = mfdash.compare(FILMS, [QUICK.given()], folds=5).table
+    assert app.dataframe[1].value.sort_index()["ndcg"].tolist() == pytest.approx(whole["ndcg"].tolist(), nan_ok=True)
     assert (app.dataframe[1].value["ndcg_std"] > 0).sum() == 5
     assert "5 random folds" in words(app)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -11,7 +12,7 @@ from mfdash.api.planning import Settings
 from mfdash.api.progress import Monitor
 from mfdash.figures import curves
 from mfdash.figures import standings as figures
-from mfdash.ui import charts, jobs, live_chart, state, text
+from mfdash.ui import charts, jobs, state, text, typed
 from mfdash.ui.compare import standings
 from mfdash.ui.compare.leaderboard import Leaderboard
 from mfdash.ui.train.form import forecast
@@ -30,12 +31,16 @@ def _experiment(
     draw: Callable[[EntryList], None],
     live: bool = True,
     again: bool = False,
+    plan: str = "",
 ) -> None:
-    """A button that starts the work, and its entries: drawn as they arrive if `live`, or else once all are there."""
+    """A button that starts the work, and its entries: drawn as they arrive if `live`, or else once all are there.
+
+    `plan` describes work that can go on from the entries that it had when it was stopped.
+    """
     job, kept, candidates = board.job(kind), board.kept(kind), list(candidates)
 
     def so_far(_: object = None) -> None:
-        if live and (arrived := list(board.arrived(kind))):
+        if live and (arrived := list(board.arrived(kind)) or board.unfinished(kind, plan)):
             draw(EntryList(arrived, []))
 
     if job and job.active:
@@ -46,11 +51,12 @@ def _experiment(
         cost = planning.estimate(board.data, candidates, fits=1)
         with st.container(horizontal=True, vertical_alignment="center"):
             clicked = jobs.button(action, kind, type="secondary" if kept else "primary", disabled=not candidates)
-            st.caption(forecast(cost) if candidates else "")
+            resumed = "It was stopped, and will go on from there. " * bool(board.unfinished(kind, plan))
+            st.caption(resumed or forecast(cost) * bool(candidates))
         if clicked:
             with text.errors():
                 state.limits().check_time(cost.seconds)
-                board.start(kind, action, work)
+                board.start(kind, action, work, plan)
                 st.rerun()
     if kept:
         draw(kept)
@@ -63,30 +69,48 @@ def ladder(board: Leaderboard) -> None:
     st.write("Add one term at a time, and see what each is worth on this data. Each rung is kept as a run.")
     kind = "ladder"
     if board.data.kind == "ratings":
-        kind = st.radio("Ladder", LADDERS, 0, LADDERS.get, "ladder-kind", horizontal=True, persist_state="session")
+        kind = st.radio("Ladder", LADDERS, 0, LADDERS.get, horizontal=True, **typed.kept("ladder-kind"))
     steps, has_run = experiment.rungs(of_lists=kind != "ladder"), state.visit().run is not None
 
     def climb(monitor: Monitor, arrived: list[Entry]) -> EntryList:
-        for name, run in experiment.climb(steps, monitor):
+        for name, run in experiment.climb(dict([*steps.items()][len(arrived) :]), monitor):
             workspace.add_run(run, f"Rung {len(arrived) + 1}: {name}", choose=not has_run)
             arrived += filter(None, [run.entry(name)])
         return EntryList(arrived, [])
 
     def draw(rungs: EntryList) -> None:
         if rungs.entries and rungs.entries[0].scores.tallies:
-            live_chart.show(figures.ladder(rungs.entries), "ladder", "What each rung gains")
+            charts.show(figures.ladder(rungs.entries), "ladder", "What each rung gains")
             _bullets(experiment.ladder(rungs.entries).verdict)
 
     def repeat(monitor: Monitor, arrived: list[Entry]) -> EntryList:
-        return experiment.repeat(steps, experiment.repetitions(None, REPETITIONS), monitor, arrived, baselines=False)
+        return experiment.repeat(
+            steps, _left(experiment.repetitions(None, REPETITIONS), arrived), monitor, arrived, False
+        )
 
     def draw_seeds(rungs: EntryList) -> None:
         _bullets(experiment.spread(rungs, None, REPETITIONS, ladder=True).verdict)
 
-    _experiment(board, kind, "Climb the ladder", steps.values(), climb, draw)
+    _experiment(board, kind, "Climb the ladder", steps.values(), climb, draw, plan=repr(steps))
     if board.kept(kind):
         st.markdown(f"**Do the gains hold with {REPETITIONS} seeds?** The ranges above cover the users, not the seed.")
-        _experiment(board, f"{kind}-seeds", "Try the seeds", [*steps.values()] * REPETITIONS, repeat, draw_seeds, False)
+        _experiment(
+            board,
+            f"{kind}-seeds",
+            "Try the seeds",
+            [*steps.values()] * REPETITIONS,
+            repeat,
+            draw_seeds,
+            False,
+            plan=repr(steps),
+        )
+
+
+def _left(repetitions: dict[str | None, Any], arrived: list[Entry]) -> dict[str | None, Any]:
+    """Those still to do. The last that was begun may be incomplete, so its entries are dropped and it is done again."""
+    arrived[:] = [entry for entry in arrived if entry.repetition != arrived[-1].repetition]
+    done = {entry.repetition for entry in arrived}
+    return {name: one for name, one in repetitions.items() if name not in done}
 
 
 def _bullets(sentences: list[str]) -> None:
@@ -94,21 +118,21 @@ def _bullets(sentences: list[str]) -> None:
 
 
 def spread(board: Leaderboard) -> None:
-    experiment, key = board.experiment, board.label(f"spread-{board.data.digest}")
+    experiment, key = board.experiment, board.usual.label(f"spread-{board.data.digest}")
     st.write("One split can be lucky. Train again on other rows or with other seeds, and see how far the figures move.")
     ways = {"folds": "Random folds" if experiment.split.cut is None else "Rolling windows"} | {"seeds": "Seeds"}
     ways = {"seeds": ways["seeds"]} if experiment.held is not None else ways
     with st.container(horizontal=True):
-        way = st.radio("Repeat over", ways, 0, ways.get, f"{key}-way", horizontal=True, persist_state="session")
-        count = st.slider("How many", 2, 10, REPETITIONS, key=f"{key}-count", width=240, persist_state="session")
+        way = st.radio("Repeat over", ways, 0, ways.get, horizontal=True, **typed.kept(f"{key}-way"))
+        count = st.slider("How many", 2, 10, REPETITIONS, width=240, **typed.kept(f"{key}-count"))
     runs = {name: replace(run.asked, model=run.model.settings.model) for name, run in board.runs.items()}
     runs = runs or {name: planning.on_split(experiment.split, name) for name in planning.usual_models(board.data)}
-    names = st.multiselect("Models", runs, list(runs)[:4], key=f"{key}-{len(runs)}", persist_state="session")
+    names = st.multiselect("Models", runs, list(runs)[:4], **typed.kept(f"{key}-{len(runs)}"))
     folds, seeds = (count, None) if way == "folds" else (None, count)
     contenders = {name: runs[name] for name in names}
 
     def work(monitor: Monitor, arrived: list[Entry]) -> EntryList:
-        return experiment.repeat(contenders, experiment.repetitions(folds, seeds), monitor, arrived)
+        return experiment.repeat(contenders, _left(experiment.repetitions(folds, seeds), arrived), monitor, arrived)
 
     def draw(found: EntryList) -> None:
         made = len({entry.repetition for entry in found.entries})
@@ -118,13 +142,14 @@ def spread(board: Leaderboard) -> None:
         standings.table(comparison, experiment, way)
         st.caption(text.literal(f"{comparison.tested_on}. Small dots are the repetitions, and large ones their means."))
 
-    _experiment(board, way, "Measure the spread", [*contenders.values()] * count, work, draw, live=False, again=True)
+    fits, plan = [*contenders.values()] * count, repr((count, contenders))
+    _experiment(board, way, "Measure the spread", fits, work, draw, live=False, again=True, plan=plan)
 
 
 def tuning(board: Leaderboard) -> None:
     def draw(log: curves.Log) -> None:
         if curves.factor_trials(log):
-            live_chart.show(curves.tuning_chart(log), "compare-tuning", "Validation score by factors and penalty")
+            charts.show(curves.tuning_chart(log), "compare-tuning", "Validation score by factors and penalty")
         else:
             st.caption("No number of factors has been tried.")
 

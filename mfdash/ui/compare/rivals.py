@@ -1,23 +1,64 @@
 """Bring a rival: the training rows go out, and another tool's lists or predictions come back."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
+import numpy as np
 import streamlit as st
 
-from mfdash.api.comparing import Entry, EntryList
+from mfdash.api.comparing import Entry
 from mfdash.api.evaluation import read_answers
 from mfdash.api.reading import Upload
 from mfdash.errors import InputError
-from mfdash.ui import downloads, state, text
+from mfdash.ui import downloads, state, text, typed
 from mfdash.ui.compare.leaderboard import Leaderboard
 
 KIND = "rivals"
 LONGEST_NAME = 60
 
 
+@dataclass(frozen=True, eq=False)
+class Rival:
+    """Its files are kept, so that lists of another length can be judged."""
+
+    name: str
+    files: list[tuple[str, np.ndarray]]  # each one's name and bytes
+    entries: list[Entry]  # one for each length that was asked for
+
+    def at(self, k: int) -> Entry | None:
+        return next((entry for entry in self.entries if entry.scores.k == k), None)
+
+    def judged(self, board: Leaderboard) -> "Rival":
+        if self.at(board.k):
+            return self
+        tables = [read_answers(Upload(name, content.tobytes()), state.file_limits()) for name, content in self.files]
+        return replace(self, entries=[*self.entries, board.experiment.rival(self.name, tables)])
+
+
+@dataclass(frozen=True, eq=False)
+class Rivals:
+    all: list[Rival]
+    uploads: int = 0  # each one empties the boxes
+
+
 def entries(board: Leaderboard) -> list[Entry]:
-    return kept.entries if (kept := board.kept(KIND)) else []
+    if not all(rival.at(board.k) for rival in _kept(board)):
+        with text.errors(), st.spinner("Judging the rivals"):
+            _keep(board, [rival.judged(board) for rival in _kept(board)])
+    return [entry for rival in _kept(board) if (entry := rival.at(board.k))]
+
+
+def _record(board: Leaderboard) -> Rivals:
+    return state.workspace().attached(board.data.digest, board.usual.label(KIND), Rivals) or Rivals([])
+
+
+def _kept(board: Leaderboard) -> list[Rival]:
+    return _record(board).all
+
+
+def _keep(board: Leaderboard, rivals: list[Rival], uploads: int = 0) -> None:
+    record = Rivals(rivals, _record(board).uploads + uploads)
+    state.workspace().attach(board.data.digest, board.usual.label(KIND), record)
 
 
 def bring(board: Leaderboard, taken: set[str]) -> None:
@@ -30,33 +71,41 @@ def bring(board: Leaderboard, taken: set[str]) -> None:
         label, file = ("pairs to predict", "pairs.csv") if is_ratings else ("users who need a list", "users.csv")
         downloads.table(f"Download the {label}", file, experiment.questions)
     st.markdown("**2. Upload what it gives**")
-    forms = f"Lists have the columns `user, item, rank`, with {experiment.k} items that are new to each user."
-    st.caption(forms + " Predictions have `user, item, prediction`. One rival can have a file of each." * is_ratings)
-    turn = st.session_state.get("rival-uploads", 0)
-    files = st.file_uploader(
-        "Its lists or predictions", accept_multiple_files=True, key=f"rival-{board.label(KIND)}-{turn}"
+    forms = f"Lists have the columns `user, item, rank`, with at least {board.k} items that are new to each user."
+    both = " Predictions have `user, item, prediction`. A rival can have a file of each, under one name."
+    st.caption(forms + both * is_ratings)
+    key = f"{board.usual.label(KIND)}-{board.data.digest}-{_record(board).uploads}"
+    name = st.text_input(
+        "Its name", placeholder="The file's name", max_chars=LONGEST_NAME, width=280, **typed.kept(f"{key}-name")
     )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        usual = PurePath(files[0].name).name.partition(".")[0] if files else ""
-        name = st.text_input("Its name", placeholder=usual, max_chars=LONGEST_NAME, key=f"rival-name-{turn}", width=280)
-        clicked = st.button("Judge it", type="primary", icon=":material/gavel:", disabled=not files)
-    if clicked:
+    if files := st.file_uploader("Its lists or predictions", accept_multiple_files=True, key=key):
         with text.errors(), st.spinner("Judging"):
-            if (name := " ".join(name.split()) or usual[:LONGEST_NAME] or "rival") in taken:
-                raise InputError(f"The table already has a row called {name}. Give this one another name.")
-            tables = [read_answers(Upload(file.name, file.getvalue()), state.file_limits()) for file in files]
-            board.keep(KIND, EntryList([*entries(board), experiment.rival(name, tables)], []))
-            st.session_state["rival-uploads"] = turn + 1  # empties the box
+            name = " ".join(name.split()) or PurePath(files[0].name).name.partition(".")[0][:LONGEST_NAME] or "rival"
+            _add(board, name, [(file.name, np.frombuffer(file.getvalue(), np.uint8)) for file in files], taken)
             state.discard(*files)
             st.rerun()
-    for number, entry in enumerate(entries(board)):
+    for number, rival in enumerate(_kept(board)):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f":material/check: **{text.literal(entry.name)}** is in the table above.")
+            sources = text.literal(" and ".join(name for name, _ in rival.files))
+            st.markdown(f":material/check: **{text.literal(rival.name)}** is in the table above, from {sources}.")
             if st.button("Remove", f"rival-remove-{number}", type="tertiary", icon=":material/delete:"):
-                board.keep(KIND, EntryList([one for one in entries(board) if one.name != entry.name], []))
+                _keep(board, [one for one in _kept(board) if one.name != rival.name])
                 st.rerun()
-        for note in entry.notes:
+        for note in entry.notes if (entry := rival.at(board.k)) else ():
             st.warning(text.literal(note), icon=":material/warning:")
+
+
+def _add(board: Leaderboard, name: str, files: list[tuple[str, np.ndarray]], taken: set[str]) -> None:
+    """Under the name of an earlier rival, the files join its own."""
+    rivals = {rival.name: rival for rival in _kept(board)}
+    if name in taken - rivals.keys():
+        raise InputError(f"The table already has a row called {name}. Give this one another name.")
+    rival = Rival(name, files, []).judged(board)
+    if earlier := rivals.get(name):
+        if rival.entries[0].scores.tallies.keys() & earlier.entries[0].scores.tallies.keys():
+            raise InputError(f"{name} already has such a file. Give this one another name, or remove {name} below.")
+        rival = Rival(name, earlier.files + files, []).judged(board)
+    _keep(board, list((rivals | {name: rival}).values()), uploads=1)
 
 
 def named_apart(others: list[Entry], taken: set[str]) -> list[Entry]:

@@ -9,7 +9,7 @@ import streamlit as st
 from mfdash.api.recommender import Recommender
 from mfdash.api.tables import shortened
 from mfdash.figures import plots
-from mfdash.ui import charts, text
+from mfdash.ui import charts, text, typed
 from mfdash.ui.inspect import lacking, names, tables
 
 MOST_TAGS = 40
@@ -59,9 +59,7 @@ def _table(shown: pd.DataFrame, leaning: np.ndarray, labels: tuple[str, ...]) ->
 def _one_attribute(model: Recommender, attributes: list[str], strongest: int) -> None:
     with st.card("One attribute, item by item", icon=":material/badge:", caption="Other things being equal"):
         key = f"attribute-{model.model.data.digest}"
-        moved = model.inspect.attribute_items(
-            st.selectbox("Attribute", attributes, strongest, key=key, persist_state="session")
-        )
+        moved = model.inspect.attribute_items(st.selectbox("Attribute", attributes, strongest, **typed.kept(key)))
         halves = moved.head(len(moved) // 2), moved[::-1].head(len(moved) // 2)
         for column, verb, rows in zip(st.columns(2), ("raises", "lowers"), halves, strict=True):
             with column:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from mfdash.api.recommender import Recommender
 from mfdash.figures import plots
-from mfdash.ui import charts, state, text
+from mfdash.ui import charts, state, text, typed
 from mfdash.ui.inspect import lacking, names, tables
 
 MEANINGS = {"rating": "What people like", "interest": "What people choose"}
@@ -28,9 +28,8 @@ def choose_space(model: Recommender) -> str:
         default=offered[0],
         required=True,
         format_func=MEANINGS.__getitem__,
-        key="space",
         help="Likes are learned from the ratings, and choices from who touched what.",
-        persist_state="session",
+        **typed.kept("space"),
     )
 
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from mfdash.api.progress import Monitor
 from mfdash.api.search import Advice, IndexComparison, Scaling, advised_file
-from mfdash.ui import downloads, jobs, live_chart
+from mfdash.ui import charts, downloads, jobs
 from mfdash.ui.search import figures, switch, work
 from mfdash.ui.search.sources import VectorSource
 
@@ -86,4 +86,4 @@ def _rungs(scaling: Scaling | None, done: bool) -> None:
         if done:
             st.write(f"**{scaling.verdict}**")
             work.failures(scaling)
-    live_chart.show(figures.scaling(scaling.table), "search-scaling", "Queries a second as the catalogue grows")
+    charts.show(figures.scaling(scaling.table), "search-scaling", "Queries a second as the catalogue grows")

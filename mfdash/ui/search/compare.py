@@ -18,7 +18,7 @@ from mfdash.api.search import (
     IndexComparison,
     comparison_of,
 )
-from mfdash.ui import jobs, live_chart, state, text
+from mfdash.ui import charts, jobs, state, text, typed
 from mfdash.ui.search import advice, figures, one_query, sources, tables, work
 from mfdash.workspace.queue import Job
 
@@ -49,7 +49,7 @@ def show() -> None:
         comparison = state.workspace().derived(source.about, saved, lambda: _restored(saved, source, question))
         stopped = saved.stopped
     else:
-        live_chart.preload()
+        charts.preload()
         return
     work.failures(comparison)
     if stopped:
@@ -57,7 +57,7 @@ def show() -> None:
     advised = Advice.of(comparison.results, need, single)
     st.subheader(advised.headline, anchor=False)
     st.write(advised.reasons)
-    live_chart.show(figures.trade_offs(comparison.results, need, advised), "search-done", CHART)
+    charts.show(figures.trade_offs(comparison.results, need, advised), "search-done", CHART)
     st.caption(_method(comparison))
     tables.results(comparison, advised)
     advice.show(comparison, advised, source)
@@ -105,8 +105,7 @@ def _form(source: sources.VectorSource, question: str) -> None:
             selection_mode="multi",
             default=others,
             help="Exact search is always measured, as the yardstick.",
-            key="search-names",
-            persist_state="session",
+            **typed.kept("search-names"),
         )
         dimensions = st.number_input(
             "Index the leading dimensions only",
@@ -117,8 +116,7 @@ def _form(source: sources.VectorSource, question: str) -> None:
             placeholder="All",
             help="With hundreds of dimensions, try 64 or 128: an index is then smaller and faster. Its candidates are "
             "still scored with all dimensions.",
-            key="search-dimensions",
-            persist_state="session",
+            **typed.kept("search-dimensions"),
         )
     if work.button("Compare indexes", primary=True):
         with text.errors(), st.spinner("Getting the vectors ready"):
@@ -157,7 +155,7 @@ def _so_far(job: Job, need: float, single: bool) -> None:
         with st.container():
             if advised:
                 st.markdown(f"**So far:** {advised.headline}")
-        live_chart.show(figures.trade_offs(results, need, advised), "search-live", CHART)
+        charts.show(figures.trade_offs(results, need, advised), "search-live", CHART)
         tables.every_setting(comparison.table, comparison)
         work.failures(comparison)
 

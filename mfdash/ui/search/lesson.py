@@ -76,11 +76,9 @@ def _query(lesson: Lesson) -> None:
     _dots(chart, lesson.points[missed[trees - 1]], "missed", color=charts.RED, size=11, symbol="x")
     _dots(chart, query[None], "query", color=charts.ORANGE, size=17, symbol="star")
     with picture:
-        charts.show(
-            _clickable(chart), "search-query", "A query and its candidates", on_select=_move, selection_mode="points"
-        )
+        charts.show(_clickable(chart), "search-query", "A query and its candidates", on_click=_move)
     with words:
-        charts.show(_growth(candidates, missed, trees), alt="Candidates grow and misses shrink as trees are added")
+        charts.show(_growth(candidates, missed, trees), "search-growth", "More trees: more candidates, fewer misses")
 
 
 def _clickable(chart: go.Figure) -> go.Figure:
@@ -91,9 +89,8 @@ def _clickable(chart: go.Figure) -> go.Figure:
     return chart.update_traces(unselected={"marker": {"opacity": 1}})
 
 
-def _move() -> None:
-    for point in st.session_state["search-query"].selection.points:
-        st.session_state["search-x"], st.session_state["search-y"] = float(point["x"]), float(point["y"])
+def _move(x: float, y: float) -> None:
+    st.session_state["search-x"], st.session_state["search-y"] = float(x), float(y)
 
 
 def _growth(candidates: list[np.ndarray], missed: list[np.ndarray], trees: int) -> go.Figure:

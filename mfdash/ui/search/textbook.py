@@ -5,7 +5,7 @@ import streamlit as st
 
 from mfdash.api.search import IndexComparison
 from mfdash.api.textbook import DIMENSIONS, LIMITS, POINTS, QUERIES, TREES, experiment
-from mfdash.ui import jobs, live_chart
+from mfdash.ui import charts, jobs
 from mfdash.ui.search import figures, sources, work
 
 
@@ -22,7 +22,7 @@ def show() -> None:
     elif saved := work.saved(work.TEXTBOOK, sources.GAUSSIAN):
         _results(saved)
     else:
-        live_chart.preload()
+        charts.preload()
 
 
 def _results(measured: IndexComparison | work.SavedResults | None) -> None:
@@ -39,7 +39,7 @@ def _results(measured: IndexComparison | work.SavedResults | None) -> None:
                 f"at {ratio:.1f} times the speed of exact search.",
                 anchor=False,
             )
-    live_chart.show(figures.textbook(results, exact), "search-textbook", "Precision against the time of a query")
+    charts.show(figures.textbook(results, exact), "search-textbook", "Precision against the time of a query")
     rows = [(f"{one.index}, {one.setting}", 100 * one.recall, 1000 / one.single_queries_per_second) for one in results]
     st.dataframe(
         pd.DataFrame(rows, columns=["Search", "Precision", "Time"]),

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mfdash.figures import curves
-from mfdash.ui import live_chart
+from mfdash.ui import charts
 
 
 def draw(log: curves.Log, live: bool) -> None:
@@ -14,4 +14,4 @@ def draw(log: curves.Log, live: bool) -> None:
     for column, (title, key, chart) in zip(columns, panels, strict=False):
         with column:
             st.markdown(f"**{title}**")
-            live_chart.show(chart, f"train-{key}", title)
+            charts.show(chart, f"train-{key}", title)

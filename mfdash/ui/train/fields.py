@@ -6,7 +6,7 @@ import streamlit as st
 
 from mfdash.api import planning
 from mfdash.api.planning import Option
-from mfdash.ui import text
+from mfdash.ui import text, typed
 from mfdash.ui.train import formula
 
 
@@ -18,10 +18,9 @@ def number(place: Any, name: str, key: str, default: int | None = None, blank: s
         value=default,
         step=0.01 if spec.kind is float else 1,
         format="%g" if spec.kind is float else None,
-        key=f"{key}-{name}",
         help=spec.help,
         placeholder=blank,
-        persist_state="session",
+        **typed.kept(f"{key}-{name}"),
     )
 
 
@@ -34,7 +33,7 @@ def switches(options: list[Option], key: str) -> dict[str, bool]:
         label = option.label if option.obstacle else f"{option.label} {formula.swatch(option.name)}".strip()
         with grid.container(gap="xsmall"):
             own = f"{key}-{option.name}-{bool(option.obstacle)}"
-            on = st.toggle(label, option.is_default, own, disabled=bool(option.obstacle), persist_state="session")
+            on = st.toggle(label, option.is_default, disabled=bool(option.obstacle), **typed.kept(own))
             st.caption(text.literal(option.obstacle or option.help))
         if on != option.is_default:
             given[option.name] = on

@@ -7,7 +7,7 @@ import streamlit as st
 from mfdash.api import planning
 from mfdash.api.planning import Cost, Dataset, ModelOptions, Plan
 from mfdash.errors import InputError
-from mfdash.ui import arrival, jobs, state, text
+from mfdash.ui import arrival, jobs, state, text, typed
 from mfdash.ui.train import fields, formula, testing
 from mfdash.ui.train.signals import blend_formula
 
@@ -85,14 +85,13 @@ def _planned(data: Dataset, given: dict[str, Any]) -> tuple[Plan | None, str]:
 def _model(data: Dataset, key: str) -> str:
     """The baselines wait behind one choice of their own."""
     models, baselines = state.data_memo("models", lambda: (planning.models(data), planning.models(data, True)))
-    names, kept = [option.name for option in models], {"required": True, "persist_state": "session"}
+    names = [option.name for option in models]
     pills: Any = st.pills
-    model = pills("Model", [*names, BASELINE], default=names[0], key=key, **kept)
+    model = pills("Model", [*names, BASELINE], default=names[0], required=True, **typed.kept(key))
     if model == BASELINE:
         names = [option.name for option in baselines]
-        model = pills(
-            "Baseline", names, default="trending" if "trending" in names else names[0], key=f"{key}-rule", **kept
-        )
+        first = "trending" if "trending" in names else names[0]
+        model = pills("Baseline", names, default=first, required=True, **typed.kept(f"{key}-rule"))
     st.caption(next(option.help for option in models + baselines if option.name == model))
     return model
 
@@ -100,7 +99,7 @@ def _model(data: Dataset, key: str) -> str:
 def _numbers(model: str, options: ModelOptions, key: str) -> dict[str, Any]:
     if not (numbers := options.numbers):
         return {}
-    once = not planning.is_tuned(model, [name for name in numbers if st.session_state.get(f"{key}-{name}") is not None])
+    once = not planning.is_tuned(model, [name for name in numbers if typed.value(f"{key}-{name}") is not None])
     st.caption(
         "You have set enough for it to be trained once, with no tuning. Blank boxes take the values that they show."
         if once
@@ -126,8 +125,7 @@ def _others(data: Dataset, options: ModelOptions, key: str) -> dict[str, Any]:
             spec.label,
             RANKINGS,
             format_func=labels.get,
-            key=f"{key}-ranking",
             help=spec.help,
-            persist_state="session",
+            **typed.kept(f"{key}-ranking"),
         )
     return given

@@ -25,7 +25,8 @@ SYMBOLS = {
         "$b_i(t)$ and $b_u(t)$ change with the date $t$. Where tastes drift, $\\operatorname{dev}_u(t)$ grows with the "
         "days since the user's mean date, and $\\alpha_u$ is the direction."
     ),
-    "confidence": "$c_{ui}$ or $w_{uj}$ is how much one row counts.",
+    "confidence": "$c$ is the confidence in one row: how much it counts.",
+    "history": "$w_{uj}$ is how much an item of the history counts. Tuning may lower it for a dislike, or an old item.",
     "ridge-svd": (
         "$U S V^\\top$ is the truncated SVD of who touched what, with strengths $s$, and $V_j$ an item's row. A user's "
         "vector is the sum over their items $N(u)$, with popular ones damped by $k_j$."
@@ -53,6 +54,7 @@ ITEM_WEIGHTS = {
     "neighbours": r"s_{ji} = \dfrac{x_j \cdot x_i}{\|x_j\| \|x_i\| + \lambda} \quad \text{for the nearest } i",
     "ease": r"s_{ji} = -P_{ji} / P_{ii} \qquad P = (X^\top X + \lambda I)^{-1}",
 }
+OF_HISTORIES = ("ridge-svd", "ials", "bpr", *ITEM_WEIGHTS)
 NEIGHBOURS_RATING = r"\hat r_{ui} = \mu + b_u + b_i + \dfrac{\sum_j c_{ij}\, e_{uj}}{d + \sum_j c_{ij}}"
 
 
@@ -63,7 +65,14 @@ def key(options: ModelOptions) -> str:
     wanted |= {"penalty"} if "regularization" in options.numbers else set()
     if options.base in ITEM_WEIGHTS:  # they have no factors, and no loss
         wanted = {options.base, "confidence"} | ({"surprise"} if options.predicts_ratings else set())
+    wanted |= {"history"} if options.base in OF_HISTORIES else set()
     return "\n".join(f"- {meaning}" for name, meaning in SYMBOLS.items() if name in wanted)
+
+
+def differences(one: Settings, other: Settings) -> str:
+    """A Markdown list, for the terms that only one of two models has."""
+    terms = [name for name in TERM_COLOURS if bool(one[name]) != bool(other[name])]
+    return "\n".join(f"- {SYMBOLS[name]}" for name in terms)
 
 
 def swatch(term: str) -> str:
@@ -80,7 +89,8 @@ def lines(plan: Settings, options: ModelOptions) -> list[str]:
         return rf"\textcolor{{{DIM}}}{{\cancel{{{latex}}}}}"
 
     weight, penalty = term("confidence", "c_{ui}"), r"\lambda \|\theta\|^2"
-    emphasis, squares = term("confidence", "w_{uj}"), rf"\text{{loss}} = \sum {weight}\, (r_{{ui}} - \hat r_{{ui}})^2"
+    emphasis = term("confidence", "c_{uj}") + r"\, w_{uj}"
+    squares = rf"\text{{loss}} = \sum {weight}\, (r_{{ui}} - \hat r_{{ui}})^2"
     if not options.terms and options.base != "filled-svd":
         return []
     if options.base == "ridge-svd":
@@ -91,7 +101,7 @@ def lines(plan: Settings, options: ModelOptions) -> list[str]:
     if options.base == "ials":
         return [
             r"\text{interest}_{ui} = q_i \cdot p_u",
-            rf"\text{{loss}} = \sum_{{\text{{touched}}}} {weight} (1 - q_i \cdot p_u)^2"
+            rf"\text{{loss}} = \sum_{{\text{{touched}}}} {emphasis} (1 - q_j \cdot p_u)^2"
             rf" + \alpha_0 \sum_{{\text{{all}}}} (q_i \cdot p_u)^2 + {penalty}",
         ]
     if options.base == "bpr":

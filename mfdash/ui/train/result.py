@@ -49,10 +49,15 @@ def time_line(result: Result) -> None:
 
 
 def method(result: Result) -> None:
-    run = result.run
     with st.expander("How it was judged, and what was chosen", icon=":material/fact_check:"):
         st.write(text.literal(result.how_judged))
-        numbers = [f"{label} **{value}**" + f" ({source})" * bool(source) for label, value, source in result.chosen]
-        numbers.append(f"Seed **{run.model.settings.seed}**")
-        numbers += [f"Time to tune and fit **{text.duration(run.seconds)}**"] * bool(run.seconds)
-        st.markdown(" · ".join(numbers) + f"  \nTerms: {', '.join(result.terms)}" * bool(result.terms))
+        st.markdown(settings_of(result) + f"  \nTerms: {', '.join(result.terms)}" * bool(result.terms))
+
+
+def settings_of(result: Result) -> str:
+    """In Markdown."""
+    run = result.run
+    numbers = [f"{label} **{value}**" + f" ({source})" * bool(source) for label, value, source in result.chosen]
+    numbers.append(f"Seed **{run.model.settings.seed}**")
+    numbers += [f"Time to tune and fit **{text.duration(run.seconds)}**"] * bool(run.seconds)
+    return " · ".join(numbers)

@@ -9,7 +9,7 @@ from mfdash.api import planning
 from mfdash.api.evaluation import read_test
 from mfdash.api.planning import Dataset, Split
 from mfdash.api.reading import Upload
-from mfdash.ui import state, text
+from mfdash.ui import state, text, typed
 from mfdash.ui.train.fields import number
 
 OWN = "own"
@@ -26,12 +26,11 @@ def choose(data: Dataset, key: str) -> dict[str, Any]:
         [*labels, OWN],
         list(labels).index(default),
         lambda name: labels.get(name, "A test file of my own"),
-        key=f"{key}-holdout",
         captions=[
             *(one.help for one in holdouts.values()),
             "Nothing is held out, and your file is never learned from.",
         ],
-        persist_state="session",
+        **typed.kept(f"{key}-holdout"),
     )
     if lacking := [one for one in planning.holdouts(data) if one.obstacle]:
         left.caption(f"{lacking[0].obstacle} That rules out {' and '.join(one.label.lower() for one in lacking)}.")
@@ -53,10 +52,9 @@ def _days(data: Dataset, key: str) -> dict[str, Any]:
         None,
         date(first.year, 1, 1),
         date(last.year, 12, 31),
-        key=f"{key}-cut",
         help=f"Learn from everything before this day, from {first} to {last}. By default, the last days are tested.",
         format="YYYY-MM-DD",
-        persist_state="session",
+        **typed.kept(f"{key}-cut", date.fromisoformat),
     )
     horizon = number(st, "horizon", key, blank="all that follow" if cut else str(planning.usual_horizon(data)))
     return {"horizon": horizon, "cut": cut and cut.isoformat()}

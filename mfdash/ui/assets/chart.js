@@ -14,10 +14,11 @@ function plotly(file) {
 
 function template(holder) {
   const theme = (name) => getComputedStyle(holder).getPropertyValue(`--st-${name}`).trim();
-  const axis = { gridcolor: theme("border-color"), linecolor: theme("border-color"), automargin: true, title: { font: { size: 13 }, standoff: 12 } };
+  const axis = { gridcolor: theme("border-color"), linecolor: theme("border-color"), automargin: true, ticklabelstandoff: 4, title: { font: { size: 13 }, standoff: 12 } };
   return {
     layout: {
       paper_bgcolor: theme("background-color"),
+      legend: { bgcolor: "rgba(0,0,0,0)" },
       plot_bgcolor: "rgba(0,0,0,0)",
       font: { color: theme("text-color"), family: theme("font"), size: 13 },
       hoverlabel: { bgcolor: theme("secondary-background-color"), font: { color: theme("text-color") } },
@@ -27,7 +28,7 @@ function template(holder) {
   };
 }
 
-export default function ({ data, parentElement }) {
+export default function ({ data, parentElement, setTriggerValue }) {
   const loading = plotly(data.library);
   if (!data.figure) return;
   const holder = parentElement.querySelector(".live-chart");
@@ -38,7 +39,14 @@ export default function ({ data, parentElement }) {
   loading.then((Plotly) => {
     const layout = { uirevision: "keep", ...figure.layout, template: template(holder) };
     Plotly.react(holder, figure.data, layout, data.config);
-    holder.resizer ??= new ResizeObserver(() => holder.offsetParent && Plotly.Plots.resize(holder));
+    holder.removeAllListeners("plotly_click");
+    if (data.clickable) holder.on("plotly_click", ({ points: [{ x, y }] }) => setTriggerValue("point", [x, y]));
+    holder.drawnWidth = holder.clientWidth;
+    holder.resizer ??= new ResizeObserver(() => {
+      if (!holder.offsetParent || holder.drawnWidth === holder.clientWidth) return; // it also reports when it starts
+      holder.drawnWidth = holder.clientWidth;
+      Plotly.Plots.resize(holder);
+    });
     holder.resizer.observe(holder);
   });
   return () => {
