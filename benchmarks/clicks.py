@@ -32,9 +32,11 @@ LONGEST_JOB = 3_600_000  # milliseconds
 # A canvas changes nothing in the document, so a long frame counts as a change too.
 STOPWATCH = """() => {
   const app = document.querySelector('[data-testid=stApp]');
-  const start = () => { window.began = performance.now(); window.sent = window.changed = 0 };
+  const start = ({key}) => { // a search box may answer before Enter is pressed
+    if (key != 'Enter') Object.assign(window, {began: performance.now(), sent: 0, changed: 0});
+  };
   const note = (moment) => { window.changed = Math.max(window.changed, moment) };
-  for (const event of ['click', 'keydown']) document.addEventListener(event, start, true);
+  for (const event of ['click', 'keydown', 'input']) document.addEventListener(event, start, true);
   new MutationObserver(() => { window.sent ||= app.dataset.testScriptState == 'notRunning' && performance.now() })
     .observe(app, {attributeFilter: ['data-test-script-state']});
   new MutationObserver(() => requestAnimationFrame(() => setTimeout(() => note(performance.now()))))
@@ -79,10 +81,12 @@ class Visitor:
         browser = [one for one in psutil.Process().children(recursive=True) if "chrom" in one.name()]
         return sum(self._server.cpu_times()[:2]), sum(sum(one.cpu_times()[:2]) for one in browser)
 
-    def press(self, target: Locator, key: str | None = None) -> Click:
+    def press(self, target: Locator, key: str | None = None, words: str | None = None) -> Click:
         """The wait for the page to come to rest is also a person's look before the next click."""
         target.scroll_into_view_if_needed()
         before = self._cpu()
+        if words:
+            target.fill(words)
         target.press(key) if key else target.click()
         self.page.wait_for_function(AT_REST, timeout=serving.PATIENCE, polling=100)
         server, browser = (now - then for now, then in zip(self._cpu(), before, strict=True))
@@ -100,9 +104,7 @@ class Visitor:
         return self.press(self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=name))
 
     def type(self, label: str, words: str, place: int = 0) -> Click:
-        box = self.page.locator(f'input[aria-label="{label}"]').nth(place)
-        box.fill(words)
-        return self.press(box, "Enter")
+        return self.press(self.page.locator(f'input[aria-label="{label}"]').nth(place), "Enter", words)
 
     def slide(self, label: str, key: str) -> Click:
         return self.press(self.page.get_by_role("slider", name=label), key)
