@@ -20,6 +20,8 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INT = ir.IntType(32)
+SUMS = 64
+_SUMS_VECTOR = ir.VectorType(_INT, SUMS)
 intrinsic: Any = extending.intrinsic  # numba's own annotations misread calls to what it makes
 
 
@@ -42,8 +44,13 @@ class _Lanes(types.Type):
         super().__init__(f"Lanes{count}")
 
 
-_LANES = _Lanes(LANES)
-_TABLE = types.float32[:, ::1]
+class _Sums(types.Type):
+    pass
+
+
+_LANES, _SUMS = _Lanes(LANES), _Sums("Sums")
+_TABLE, _PAIRS = types.float32[:, ::1], types.int32[:, ::1]
+register_model(_Sums)(lambda manager, kind: models.PrimitiveModel(manager, kind, _SUMS_VECTOR))
 
 
 @register_model(_Lanes)
@@ -51,8 +58,10 @@ def _as_vector(manager: Any, kind: _Lanes) -> Any:
     return models.PrimitiveModel(manager, kind, ir.VectorType(ir.FloatType(), kind.count))
 
 
-def _address(context: Any, builder: Any, rows: Any, row: Any, column: Any, vector: Any = _VECTOR) -> Any:
-    array = context.make_array(_TABLE)(context, builder, rows)
+def _address(
+    context: Any, builder: Any, rows: Any, row: Any, column: Any, vector: Any = _VECTOR, kind: Any = _TABLE
+) -> Any:
+    array = context.make_array(kind)(context, builder, rows)
     offset = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
     return builder.bitcast(builder.gep(array.data, [offset], inbounds=True), vector.as_pointer())
 
@@ -62,7 +71,8 @@ def _shuffle(builder: Any, vector: Any, places: Sequence[int]) -> Any:
 
 
 def _repeated(builder: Any, number: Any, count: int) -> Any:
-    return _shuffle(builder, builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), number, _INT(0)), [0] * count)
+    blank = ir.Constant(ir.VectorType(number.type, count), ir.Undefined)
+    return _shuffle(builder, builder.insert_element(blank, number, _INT(0)), [0] * count)
 
 
 @intrinsic
@@ -162,13 +172,38 @@ def larger(_: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
-def above(_: Any, left: Any, right: Any) -> Any:
-    """A bit for each lane in which the left is the greater."""
+def no_sums(_: Any) -> Any:
+    """A zero for each of SUMS whole numbers."""
+    return _SUMS(), lambda *_: ir.Constant(_SUMS_VECTOR, None)
+
+
+@intrinsic
+def add_products(_: Any, sums: Any, rows: Any, row: Any, pair: Any) -> Any:
+    """Add to each sum the inner product of `pair` with its own entry of rows[row], unchecked.
+
+    Each of those int32 is two int16. That is twice the numbers to an instruction that float32 allows.
+    """
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return builder.zext(builder.bitcast(builder.fcmp_ordered(">", *arguments), ir.IntType(LANES)), ir.IntType(64))
+        sums, rows, row, pair = arguments
+        address = _address(context, builder, rows, row, context.get_constant(types.intp, 0), _SUMS_VECTOR, _PAIRS)
+        sides = builder.load(address, align=4), _repeated(builder, pair, SUMS)
+        halves = [builder.bitcast(side, ir.VectorType(ir.IntType(16), 2 * SUMS)) for side in sides]
+        products = builder.mul(*(builder.sext(side, ir.VectorType(_INT, 2 * SUMS)) for side in halves))
+        return builder.add(sums, builder.add(*(_shuffle(builder, products, range(at, 2 * SUMS, 2)) for at in (0, 1))))
 
-    return types.int64(_LANES, _LANES), emit
+    return _SUMS(_SUMS, _PAIRS, types.intp, types.int32), emit
+
+
+@intrinsic
+def above(_: Any, sums: Any, bar: Any) -> Any:
+    """A bit for each of the sums that is over the bar."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        sums, bar = arguments
+        return builder.bitcast(builder.icmp_signed(">", sums, _repeated(builder, bar, SUMS)), ir.IntType(SUMS))
+
+    return types.uint64(_SUMS, types.int32), emit
 
 
 @intrinsic
@@ -178,7 +213,7 @@ def first_lane(_: Any, bits: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], ir.IntType(1)(0))
 
-    return types.int64(types.int64), emit
+    return types.int64(types.uint64), emit
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

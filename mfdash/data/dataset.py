@@ -249,7 +249,7 @@ class Dataset(Displayed):
 
     @cached_property
     def item_counts(self) -> np.ndarray:
-        return np.bincount(self.item, minlength=len(self.items)) if self.totals is None else self.totals.item_counts
+        return self.pairs.item_counts(len(self.items)) if self.totals is None else self.totals.item_counts
 
     @cached_property
     def active_users(self) -> int:

@@ -40,6 +40,12 @@ class Interactions:
         """The person of each entry."""
         return np.arange(len(self.counts), dtype=np.int32).repeat(self.counts)
 
+    def item_counts(self, items: int) -> np.ndarray:
+        """How many entries each of so many items has. `np.bincount` would first copy them all to int64."""
+        counts = np.zeros(items, np.int64)
+        _count(self.item, counts)
+        return counts
+
     def entries_of(self, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The entries of these people, one person after another, and where each one's begin. UNKNOWN has none."""
         counts = np.where(people < 0, 0, self.counts[people])
@@ -48,6 +54,10 @@ class Interactions:
         return (self.indptr[people] - indptr[:-1]).repeat(counts) + np.arange(indptr[-1]), indptr
 
     def of(self, people: np.ndarray) -> "Interactions":
+        """Nothing is copied for people whose entries follow one another, as everyone's do."""
+        starts, stops = self.indptr[people], self.indptr[people + 1]
+        if len(people) > 1 and people.min() >= 0 and np.array_equal(starts[1:], stops[:-1]):
+            return self._picked(slice(starts[0], stops[-1]), np.append(starts, stops[-1]) - starts[0])
         return self._picked(*self.entries_of(people))
 
     def row(self, person: int) -> "Interactions":
@@ -105,6 +115,12 @@ def tally(log: Events, users: int, items: int, words: Sequence[EventWord], ratin
         return Tally(whole, whole, whole.where(fate == _REJECTED_PAIR))
     evidence, pairs = (Interactions(indptr, log.item, value, log.time, log.weight) for value in (net, sums))
     return Tally(evidence.where(fate >= _REPEAT), pairs.where(fate == _PAIR), whole.where(fate == _REJECTED_PAIR))
+
+
+@kernel
+def _count(item: np.ndarray, counts: np.ndarray) -> None:
+    for at in range(len(item)):
+        counts[item[at]] += 1
 
 
 @kernel

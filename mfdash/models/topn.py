@@ -1,19 +1,16 @@
 """Exact top-N lists: by inner product, from a table of scores, from one ranking, or by sums of sparse rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from mfdash import parallel
-from mfdash.compiled import admit, dot, kernel, put_best_first
-from mfdash.lanes import LANES, above, first_lane, load, splat
+from mfdash.compiled import admit, kernel, put_best_first
 from mfdash.models.linear import lengths
-
-USERS_A_TILE = 64
-ITEMS_A_TILE = 256
-ROUNDING = 1.0001  # keeps |p| |q| above a product that was summed in float32
+from mfdash.models.topn_kernels import USERS_A_TILE, rounded_panels, search
 
 
 class Lists(NamedTuple):
@@ -45,6 +42,10 @@ class Catalogue:
         places = np.full(len(vectors), -1, np.int32)
         places[ids] = np.arange(len(ids))
         return cls(ids, np.ascontiguousarray(vectors[ids], np.float32), norms[ids], places)
+
+    @cached_property
+    def rounded(self) -> tuple[np.ndarray, np.ndarray]:
+        return rounded_panels(self.vectors)
 
 
 class Skip(NamedTuple):
@@ -106,14 +107,17 @@ _EVEN_ODDS = Odds(_NO_ROWS, _NO_VALUES, _NO_VALUES, np.empty(0, np.int64), _NO_R
 def top_n(
     queries: np.ndarray, catalogue: Catalogue, n: int, skip: Skip | None = None, odds: Odds | None = None
 ) -> Lists:
-    """Items are scored in tiles, the longest vectors first, until none that is left can make the list."""
+    """Items are tried from the longest vector down, until none that is left can make the list.
+
+    Rounded vectors, whose products are far cheaper, rule out nearly all. The rest are scored in float32.
+    """
     queries, lists = np.ascontiguousarray(queries, np.float32), Lists.empty(len(queries), n)
     if n and len(catalogue.ids):
         parallel.over(
             parallel.blocks(len(queries), 4 * USERS_A_TILE),
-            _search,
+            search,
             queries,
-            (catalogue.ids, catalogue.vectors, catalogue.norms, catalogue.places),
+            (catalogue.ids, catalogue.vectors, catalogue.norms, catalogue.places, *catalogue.rounded),
             (skip or Skip(np.zeros(len(queries) + 1), np.empty(0))).arrays,
             tuple(odds or _EVEN_ODDS),
             *lists,
@@ -229,76 +233,3 @@ def _add_up(
             if visited[item] != row and allowed[item]:
                 admit(scores[row], ids[row], base[item], item)
         put_best_first(scores[row], ids[row])
-
-
-@kernel
-def _search(
-    start: int,
-    stop: int,
-    queries: np.ndarray,
-    catalogue: tuple,
-    skip: tuple,
-    odds: tuple,
-    ids: np.ndarray,
-    scores: np.ndarray,
-) -> None:
-    order, vectors, norms, places = catalogue
-    indptr, skipped = skip
-    users, offset, steepness, period, items, bias, power = odds
-    tile = np.empty((USERS_A_TILE, queries.shape[1]), np.float32)
-    buffer = np.zeros((1, USERS_A_TILE * ITEMS_A_TILE + LANES), np.float32)
-    live = np.empty(USERS_A_TILE, np.int64)
-    length = np.empty(USERS_A_TILE, np.float32)
-    barred = np.zeros(len(order) + 1, np.uint64)  # a bit for each query of the tile; the last is for ids left out
-    for first in range(start, stop, USERS_A_TILE):
-        alive = min(USERS_A_TILE, stop - first)
-        for row in range(alive):
-            query = first + row
-            live[row] = query
-            for column in range(queries.shape[1]):
-                tile[row, column] = queries[query, column]
-            length[row] = ROUNDING * np.sqrt(dot(tile[row], tile[row]))
-            for at in range(indptr[query], indptr[query + 1]):
-                barred[places[skipped[at]]] |= np.uint64(1) << np.uint64(row)
-        for low in range(0, len(order), ITEMS_A_TILE):
-            row = 0
-            while row < alive:  # drop the queries whose lists are settled
-                if length[row] * norms[low] <= scores[live[row], 0]:
-                    alive -= 1
-                    live[row], length[row] = live[alive], length[alive]
-                    for column in range(tile.shape[1]):
-                        tile[row, column] = tile[alive, column]
-                else:
-                    row += 1
-            if alive == 0:
-                break
-            width = min(ITEMS_A_TILE, len(order) - low)
-            products = buffer[0, : alive * width].reshape(alive, width)
-            if alive > 1:
-                np.dot(tile[:alive], vectors[low : low + width].T, products)
-            else:  # a product of matrices would first copy all the vectors
-                np.dot(vectors[low : low + width], tile[0], products[0])
-            for row in range(alive):
-                query = live[row]
-                floor = scores[query, 0]
-                bit = np.uint64(1) << np.uint64(query - first)
-                for lane in range(0, width, LANES):
-                    better = above(load(buffer, 0, row * width + lane), splat(floor))
-                    better &= (1 << min(width - lane, LANES)) - 1
-                    while better:
-                        column, better = lane + first_lane(better), better & (better - 1)
-                        score = products[row, column]
-                        if score <= floor or barred[low + column] & bit:
-                            continue
-                        item = order[low + column]
-                        if power > 0 and score > 0:
-                            rating = dot(users[query], items[item]) + bias[period[query], item]
-                            log_odds = offset[query] + steepness[query] * rating
-                            score = np.float32(score * (1 + np.exp(-log_odds)) ** -power)
-                        if score > floor:
-                            admit(scores[query], ids[query], score, item)
-                            floor = scores[query, 0]
-        for at in range(indptr[first], indptr[min(first + USERS_A_TILE, stop)]):
-            barred[places[skipped[at]]] = 0
-    for query in range(start, stop):
-        put_best_first(scores[query], ids[query])

@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 
 from mfdash.models.topn import Catalogue, Odds, Skip, top_n, top_n_of_pairs, top_n_of_sums, top_n_of_table
+from mfdash.models.topn_kernels import LONGEST_SORTED
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -29,6 +30,29 @@ def test_pruned_lists_are_those_of_brute_force(seed):
 
     np.testing.assert_allclose(scores, -np.sort(-truth)[:, :n], rtol=1e-4, atol=1e-4)
     np.testing.assert_allclose(np.take_along_axis(truth, ids.astype(int), 1), scores, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("size", [1e-15, 1, 1e15])
+@pytest.mark.parametrize("width", [1, 7, 300])
+def test_rounding_loses_no_item_among_scores_closer_than_it_can_tell(width, size):
+    rng = np.random.default_rng(width)
+    queries = (size * rng.normal(size=(70, width))).astype(np.float32)
+    vectors = (size * (rng.normal(size=width) + 1e-4 * rng.normal(size=(640, width)))).astype(np.float32)
+    truth = queries.astype(float) @ vectors.T
+    found = np.take_along_axis(truth, top_n(queries, Catalogue.of(vectors), 5).items.astype(int), 1)
+    reach = np.linalg.norm(queries.astype(float), axis=1, keepdims=True) * np.linalg.norm(vectors[0].astype(float))
+    np.testing.assert_allclose(found / reach, -np.sort(-truth)[:, :5] / reach, atol=2e-7)
+
+
+@pytest.mark.parametrize("n", [LONGEST_SORTED, LONGEST_SORTED + 1, 700])
+def test_long_lists_are_in_order_and_ties_go_to_the_longer_vector_then_the_lower_id(n):
+    rng = np.random.default_rng(0)
+    queries, vectors = (rng.integers(-2, 3, (count, 3)).astype(np.float32) for count in (40, 600))
+    queries[0] = 0
+    lengths, items = np.square(vectors).sum(axis=1), top_n(queries, Catalogue.of(vectors), n).items
+    for query, found in zip(queries, items, strict=True):
+        expected = np.append(np.lexsort((-lengths, -vectors @ query)), [-1] * n)
+        assert found.tolist() == expected[:n].tolist()
 
 
 def test_the_largest_of_some_pairs():
