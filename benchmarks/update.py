@@ -1,17 +1,18 @@
-"""A fortnight of online-retail, added with `update`, against a new fit on the same rows.
+"""Each fortnight of online-retail, added with `update`, against a new fit on the same rows.
 
     python benchmarks/update.py --data FOLDER
 
-Each model is judged by NDCG@10 of its new items, on the fortnight after. Times are those of the clock and of the CPU.
+Each model is judged by NDCG@10 of its new items, on the fortnight after.
 """
 
 import argparse
-import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from common import timed
 
 import mfdash
 
@@ -32,17 +33,11 @@ def ndcg(model, past, future):
     return (gains / np.cumsum(1 / np.log2(np.arange(2, 12)))[counts - 1]).mean()
 
 
-def timed(work, *arguments):
-    clock, cpu = time.perf_counter(), time.process_time()
-    return work(*arguments), f"{time.perf_counter() - clock:6.2f} s ({time.process_time() - cpu:.2f} s of CPU)"
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="the folder of real data sets")
-    parser.add_argument(
-        "--ends", nargs="+", default=["2011-09-30", "2011-10-28", "2011-11-25"], help="of each fortnight"
-    )
+    parser.add_argument("--last", default="2011-11-18", help="the day on which the last fortnight ends")
+    parser.add_argument("--fortnights", type=int, default=8)
     parser.add_argument("--model", help="a preset (default: mfdash's own default)")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
@@ -52,13 +47,18 @@ def main():
     def fitted(rows):
         return mfdash.fit(mfdash.read(rows), args.model)
 
-    for end in map(pd.Timestamp, args.ends):
+    first, *ends = pd.date_range(end=args.last, periods=args.fortnights + 1, freq=FORTNIGHT)
+    old, table = fitted(lines[when < first]), {}
+    for end in ends:
         past, future = lines[when < end], lines[(when >= end) & (when < end + FORTNIGHT)]
-        old, newer = fitted(past[when[past.index] < end - FORTNIGHT]), past[when[past.index] >= end - FORTNIGHT]
-        old.update(newer)  # so that neither timing includes loading the kernels
-        (updated, quick), (new, slow) = timed(old.update, newer), timed(fitted, past)
+        newer = past[when[past.index] >= end - FORTNIGHT]
+        if not table:
+            old.update(newer)  # so that no timing includes loading the kernels
+        (updated, quick), (new, slow) = timed(partial(old.update, newer), 1), timed(partial(fitted, past), 1)
         stale, folded, fresh = (ndcg(model, past, future) for model in (old, updated, new))
-        print(f"to {end:%Y-%m-%d}: stale {stale:.4f}; update {folded:.4f} in {quick}; new fit {fresh:.4f} in {slow}")
+        table[f"{end:%Y-%m-%d}"], old = (stale, folded, fresh, folded / fresh, quick, slow), new
+    table = pd.DataFrame(table, ["left", "update", "new fit", "update / new fit", "update (s)", "new fit (s)"]).T
+    print(pd.concat([table, table.mean().to_frame("mean").T]).round(4).to_string())
 
 
 if __name__ == "__main__":

@@ -91,6 +91,27 @@ def test_rows_that_it_has_already_change_nothing(preset):
     pd.testing.assert_frame_equal(again.model.recommend(), fresh(preset).recommend())
 
 
+def walks(users, stride, start):
+    """Each user goes round a ring of items, a day a step."""
+    rows = [(user, (7 * user + stride * step) % 101, start + step * DAY) for user in users for step in range(10)]
+    return pd.DataFrame(rows, columns=["user", "item", "time"])
+
+
+def test_the_next_factors_learn_a_new_habit_and_barely_move_for_one_row():
+    old = mfdash.fit(mfdash.read(walks(range(400), 1, START)), next=True, epochs=10)
+    newer = walks(range(400, 1500), 30, START + 20 * DAY)
+    new, users = old.update(newer).model, [str(user) for user in range(400, 500)]
+    people = new.histories(new.data.users.get_indexer(users))
+    coming = new.data.items.get_indexer([str((7 * int(user) + 300) % 101) for user in users])
+    before, after = (
+        (model.scorer.next.candidates(people, 10, np.ones(101, bool)).items == coming[:, None]).any(axis=1).mean()
+        for model in (old.model.for_data(new.data), new)
+    )
+    assert before < 0.3 and after > 0.6
+    nudged = old.update(newer.head(2)).model.scorer.next
+    assert np.abs(nudged.factors - old.model.scorer.next.factors).max() < 0.001
+
+
 def test_it_counts_what_was_new():
     assert updated(fitted("popular"), pd.concat([OLD.tail(7), NEW]))[1:] == (len(NEW), 7, 1, 1)
 

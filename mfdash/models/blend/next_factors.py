@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 
 from mfdash.data.dataset import Dataset
 from mfdash.memo import remembered
@@ -25,6 +26,7 @@ STEPS_IN_ALL, THIN_STEPS_IN_ALL = 3_200_000, 2_400_000  # over all epochs, on da
 NEGATIVES, THIN_NEGATIVES = 512, 256
 EPOCHS = (10, 24)
 EVENTS_AN_EPOCH = (700_000, 2_500_000)  # the bounds on a quarter of them all
+MORE_EPOCHS = 4  # over the newer baskets alone
 TAKERS_FOR_HALF = 10
 HIGH = 3.0  # a value that counts as such
 
@@ -81,13 +83,21 @@ class NextSignal(Signal):
         return self
 
     def updated(self, rows: NewRows) -> Self:
-        """A new item points the way in which its takers differ from the others who came."""
+        """A new item starts the way in which its takers differ from the others who came. Then all learn on."""
         factors, people = self.factors.copy(), rows.changed
         if len(new := rows.grown[rows.before.item_counts[rows.grown] == 0]):
             queries, takers = self._queries(people)[0], people.pairs.matrix(len(factors))[:, new].T
             counts = takers.sum(axis=1)[:, None]
             factors[new] = unit(takers @ (queries - queries.mean(axis=0))) * counts / (counts + TAKERS_FOR_HALF)
-        return replace(self, factors=factors, lean=_lean(rows.after, self.rules))
+        log = trusted(rows.after, self.rules)
+        assert log.time is not None and rows.before.last_times is not None
+        is_new = (rows.before.user_counts[log.owner] == 0) | (log.time > rows.before.last_times[log.owner])
+        start, no_terms = next_solver.WarmStart(factors, self.mixer, is_new), sparse.csr_array((len(factors), 0))
+        most, seed = EVENTS_AN_EPOCH[0], rows.settings.seed
+        *_, last = next_solver.solve(log, no_terms, MORE_EPOCHS, most, NEGATIVES, seed, start)
+        learned, mixer = last.weights()
+        factors = np.where((rows.after.item_counts > 0)[:, None], learned, factors)
+        return replace(self, factors=factors, mixer=mixer, lean=_lean(rows.after, self.rules))
 
     def _queries(self, histories: Histories) -> tuple[np.ndarray, np.ndarray]:
         """h, and what each was multiplied by to give it its length."""

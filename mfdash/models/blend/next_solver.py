@@ -7,6 +7,7 @@ is what the history adds to that. Adam moves only the rows that a batch touched,
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -26,18 +27,37 @@ STEP = 0.012  # it falls to zero over the last half
 MIXER_STEP = 0.15  # of that
 WEIGHT_DECAY = 0.2
 BATCH = 2048  # baskets to predict
-FEWEST_BATCHES = 40
+FEWEST_BATCHES, FEWEST_WARM_BATCHES = 40, 8
+STEPS_FOR_A_FULL_MOVE = 500
 SHARDS = 2  # of a batch; fixed, so that sums keep one order on any number of threads
 STRETCH = 32  # a long history is learned in stretches of this many baskets, ...
 CONTEXT = 100  # ... each of which also reads this many before it
 
 
+class WarmStart(NamedTuple):
+    """Factors that go on learning, from the baskets that they have not seen."""
+
+    factors: np.ndarray
+    mixer: np.ndarray
+    is_new: np.ndarray  # a mask of the rows: for each person, some at the end
+
+
 def solve(
-    rows: Interactions, terms: sparse.csr_array, epochs: int, most_steps: int, negatives: int, seed: int
+    rows: Interactions,
+    terms: sparse.csr_array,
+    epochs: int,
+    most_steps: int,
+    negatives: int,
+    seed: int,
+    start: WarmStart | None = None,
 ) -> Iterator[Epoch[tuple[np.ndarray, np.ndarray]]]:
     """Yields the item vectors and the stacked W. An epoch predicts `most_steps` baskets at most, drawn afresh."""
     rng, items, item = np.random.default_rng(seed), terms.shape[0], rows.item
     baskets, stretches = _stretches(rows.indptr, rows.time)
+    if start:
+        new = np.flatnonzero(np.append(start.is_new[baskets[:-1]], True))
+        stretches[:, 1] = new[np.searchsorted(new, stretches[:, 1])]
+        stretches = stretches[stretches[:, 1] < stretches[:, 2]]
     steps = stretches[:, 2] - stretches[:, 1]
     chances = np.cumsum(np.bincount(item, minlength=items) ** LEAN)
     content = tuple(SparseRows.of(terms))
@@ -49,7 +69,12 @@ def solve(
         table[:, 0] = 0.05 * rng.standard_normal((len(table), FACTORS), np.float32)
     mixer[:, 0] = np.tile(np.eye(FACTORS), (len(MEMORY_DECAYS), 1)) * 0.3
     most_steps = min(most_steps, int(steps.sum()))
-    batches = max(-(-most_steps // BATCH), min(FEWEST_BATCHES, len(stretches) // 16), 1)
+    fewest, first_step = FEWEST_BATCHES, STEP
+    if start:
+        own[:, 0], mixer[:, 0] = np.where(start.factors.any(axis=1)[:, None], start.factors, own[:, 0]), start.mixer
+        # Adam moves as far for one basket as for a thousand, so a few would only add noise.
+        fewest, first_step = FEWEST_WARM_BATCHES, STEP * min(1, most_steps / STEPS_FOR_A_FULL_MOVE)
+    batches = max(-(-most_steps // BATCH), min(fewest, len(stretches) // 16), 1)
     slots, done = np.full(items, -1, np.int32), 0
 
     def weights() -> tuple[np.ndarray, np.ndarray]:
@@ -69,7 +94,7 @@ def solve(
             arguments = shuffled, baskets, item, slots, vectors, draws, mixer[:, 0].copy(), rng.integers(2**62)
             losses, by_item, by_mixer = zip(*parallel.over(cuts, _gradients, *arguments), strict=True)
             done += 1
-            step = STEP * min(1, 2 * (1 - (done - 1) / (epochs * batches)))
+            step = first_step * min(1, 2 * (1 - (done - 1) / (epochs * batches)))
             _descend(touched, vectors, lengths, by_item, by_mixer, (own, words, mixer), content, step, done)
             slots[touched] = -1
             loss += sum(losses)
