@@ -209,27 +209,30 @@ def _add_up(
 ) -> None:
     (firsts, had, weights), (starts, others, values) = histories, rows
     sums, met, visited = (
-        np.empty(len(allowed), np.float32),
-        np.empty(len(allowed), np.int32),
+        np.zeros(len(allowed), np.float32),
+        np.empty(len(allowed) + 1, np.uint32),
         np.full(len(allowed), -1, np.int32),
     )
     for row in range(start, stop):
         for at in range(indptr[row], indptr[row + 1]):
             visited[skipped[at]] = row
-        count = 0
+        count = np.uint64(0)
         for entry in range(firsts[row], firsts[row + 1]):
-            for at in range(starts[had[entry]], starts[had[entry] + 1]):
-                item = others[at]
-                if visited[item] != row:
-                    visited[item], sums[item], met[count] = row, base[item] if len(base) else 0, item
-                    count += 1
-                sums[item] += weights[entry] * values[at]
+            weight = weights[entry]
+            for at in range(np.uint64(starts[had[entry]]), np.uint64(starts[had[entry] + 1])):
+                met[count] = item = np.uint32(others[at])
+                count += np.uint64(visited[item] != row)  # too random for a branch
+                visited[item] = row
+                sums[item] += weight * values[at]
         for item in met[:count]:
-            if sums[item] > scores[row, 0] and allowed[item]:
-                admit(scores[row], ids[row], sums[item], item)
-        for item in ranking:
-            if base[item] <= scores[row, 0]:
+            score, sums[item] = sums[item] + (base[item] if len(base) else np.float32(0)), 0
+            if score > scores[row, 0] and allowed[item]:
+                admit(scores[row], ids[row], score, np.int32(item))
+        for at in range(indptr[row], indptr[row + 1]):
+            sums[skipped[at]] = 0
+        for other in ranking:
+            if base[other] <= scores[row, 0]:
                 break
-            if visited[item] != row and allowed[item]:
-                admit(scores[row], ids[row], base[item], item)
+            if visited[other] != row and allowed[other]:
+                admit(scores[row], ids[row], base[other], other)
         put_best_first(scores[row], ids[row])

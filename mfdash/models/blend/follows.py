@@ -163,6 +163,7 @@ def _link(
 def _sums(history: tuple, links: tuple, indptr: np.ndarray, item: np.ndarray) -> np.ndarray:
     (starts, had, views), (firsts, linked, strength) = history, links
     sums, places = np.zeros((len(item), views.shape[1]), np.float32), np.full(len(firsts) - 1, -1, np.int32)
+    hits = np.empty(len(places) + 1, np.uint64)
     for person in range(len(indptr) - 1):
         first = indptr[person]
         if first == indptr[person + 1]:
@@ -170,11 +171,14 @@ def _sums(history: tuple, links: tuple, indptr: np.ndarray, item: np.ndarray) ->
         for at in range(first, indptr[person + 1]):
             places[item[at]] = at
         for row in range(starts[person], starts[person + 1]):
-            for link in range(firsts[had[row]], firsts[had[row] + 1]):
-                place = places[linked[link]]
-                if place >= first:
-                    for view in range(len(VIEWS)):
-                        sums[place, view] += strength[link] * views[row, view]
+            count = np.uint64(0)  # whether a link hits is too random for a branch
+            for link in range(np.uint64(firsts[had[row]]), np.uint64(firsts[had[row] + 1])):
+                hits[count] = link
+                count += np.uint64(places[np.uint32(linked[link])] >= first)
+            for link in hits[:count]:
+                place, weight = np.uint32(places[np.uint32(linked[link])]), strength[link]
+                for view in range(len(VIEWS)):
+                    sums[place, view] += weight * views[row, view]
         for at in range(first, indptr[person + 1]):  # an item may be asked for twice
             for view in range(len(VIEWS)):
                 sums[at, view] = sums[places[item[at]], view]
