@@ -1,5 +1,6 @@
 """The rows of a query, from any database that SQLAlchemy has a driver for. No message holds the password."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -20,7 +21,7 @@ def query_rows(address: str, query: str | None, limits: Limits) -> pd.DataFrame:
     if not query:
         raise InputError(f'{name} is a database. Say which rows to read, with query="select ...".')
     try:
-        url = sql.make_url("postgresql" + address.removeprefix("postgres") if address[:9] == "postgres:" else address)
+        url = sql.make_url(re.sub(r"^postgres(ql)?:", "postgresql+psycopg:", address))
     except (sql.exc.ArgumentError, ValueError):
         raise InputError(f"{name} is no database address. Write it as postgresql://user@host/name.") from None
     is_sqlite = url.get_backend_name() == "sqlite"

@@ -166,6 +166,8 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
         if pa.types.is_decimal(kind):
             zeros = pc.replace_substring_regex(column.cast(pa.string()), r"^-?0E.*", "0")
             return pc.replace_substring_regex(zeros, r"^(-?\d+)\.0*$|^(-?\d+\.\d*[1-9])0+$", r"\1\2")
+        if kind == pa.uuid():
+            return pa.chunked_array([[cell and str(cell) for cell in column.to_pylist()]], pa.string())
         if isinstance(kind, pa.BaseExtensionType):
             return pa.chunked_array(
                 [pa.array(column.to_pandas().map(str, na_action="ignore"), pa.string(), from_pandas=True)]
