@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 MODELS = {"ratings": "als", "events": "ials"}
-READ_OPTIONS = ("user", "item", "value", "time", "title", "event", "weight", "kind", "unrated")
+READ_OPTIONS = ("user", "item", "value", "time", "title", "event", "weight", "kind", "unrated", "event_weights")
 SETTINGS = ("factors", "epochs", "regularization", "background", "confidence", "holdout", "liked", "seed")
 LIMIT = (
     f"Histories: they stayed on the cluster. The model keeps each user's {SHORTLIST} best new items to draw lists "

@@ -7,14 +7,15 @@ from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pyspark.sql import Column, DataFrame, SparkSession, types
 from pyspark.sql import functions as F
 
 from mfdash.data.dataset import Dataset
-from mfdash.data.events import ANONYMOUS
+from mfdash.data.events import ANONYMOUS, EventWord
 from mfdash.data.ids import SPACES
 from mfdash.data.read import read_with_report
-from mfdash.data.reading.inferring import scales
+from mfdash.data.reading.inferring import event_words, scales
 from mfdash.data.reading.opening.files import open_table
 from mfdash.data.reading.opening.separators import separator_of
 from mfdash.data.reading.table import Table
@@ -24,6 +25,7 @@ from mfdash.errors import InputError
 
 HEAD_ROWS = 10_000
 MOST_LEVELS = 10_000  # of a rating scale; past this the values are taken as they are
+REJECTED = -1e30  # as a count, it outweighs all else that the user did with the item
 PLAINLY = "Spark needs UTF-8 CSV or Parquet, with a row for each rating, numbers such as 4.5, and no lines above it."
 
 
@@ -45,10 +47,13 @@ def read(spark: SparkSession, path: str, options: dict[str, Any]) -> Reading:
         raise InputError(f"{name} is a matrix, or has a list of items on each line. {PLAINLY}")
     raw = whole if whole is not None else _csv(spark, path, table, source, list(report.roles.values()))
     columns = {role: _column(raw, raw.columns[table.places[name]]) for role, name in report.roles.items()}
+    value = _number(columns["value"][0]) if "value" in columns else F.lit(1.0)
+    if head.kind == "events" and "event" in columns:
+        value = _weighed(raw, value, columns["event"][0], head.words)
     parsed = raw.select(
         _id(*columns["user"]).alias("user"),
         _id(*columns["item"]).alias("item"),
-        (_number(columns["value"][0]) if "value" in columns else F.lit(1.0)).cast("float").alias("value"),
+        value.cast("float").alias("value"),
         (_moment(*columns["time"]) if "time" in columns else F.lit(None).cast("double")).alias("time"),
         (F.trim(columns["title"][0].cast("string")) if "title" in columns else F.lit("")).alias("title"),
         F.monotonically_increasing_id().alias("line"),
@@ -135,6 +140,24 @@ def _number(column: Column) -> Column:
     return F.when(F.abs(number) < 1e30, number)
 
 
+def _weighed(raw: DataFrame, quantity: Column, event: Column, settled: tuple[EventWord, ...]) -> Column:
+    """Each quantity times its word's weight. Words that the head lacks are taken as newer rows' would be."""
+    spelling = F.trim(event.cast("string"))
+    tally = raw.groupBy(spelling).count().dropna().limit(MOST_LEVELS).collect()
+    counts = pd.Series([row[1] for row in tally], pd.Index([row[0] for row in tally], dtype="str"))
+    value = F.coalesce(quantity, F.lit(1.0))
+    weighed = value
+    for word in event_words.weigh(counts, {}, settled)[0]:
+        if word.effect == "rejection":
+            own = F.lit(REJECTED)
+        elif word.effect in ("purchase", "return"):
+            own = (value if word.weight > 0 else F.abs(value)) * word.weight
+        else:  # a view has no quantity, which logs write as a blank or as 0
+            own = F.when(value != 0, value).otherwise(1.0) * word.weight
+        weighed = F.when(F.lower(spelling) == word.name, own).otherwise(weighed)
+    return weighed
+
+
 def _moment(column: Column, kind: types.DataType) -> Column:
     """A number in the order of time, which is all that merging and holding out need."""
     if isinstance(kind, types.NumericType):
@@ -145,7 +168,9 @@ def _moment(column: Column, kind: types.DataType) -> Column:
 
 def _compare_heads(rows: DataFrame, head: Dataset, report: Report, name: str) -> None:
     """Spark knows fewer spellings than the ordinary reader. Refuse a file of which it would make something else."""
-    ours = np.count_nonzero((head.log.user != ANONYMOUS) & ((head.log.value != 0) | (head.kind == "ratings")))
+    log, rejections = head.log, [at for at, word in enumerate(head.words) if word.effect == "rejection"]
+    counts = (log.value != 0) | (head.kind == "ratings") | (log.word is not None and np.isin(log.word, rejections))
+    ours = np.count_nonzero((log.user != ANONYMOUS) & counts)
     theirs, timed = rows.agg(F.count("*"), F.count("time")).collect()[0]
     if abs(ours - theirs) > 1 + 0.01 * ours:
         raise InputError(f"Of the first rows of {name}, mfdash can use {ours:,} and Spark {theirs:,}. {PLAINLY}")

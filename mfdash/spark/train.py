@@ -180,7 +180,7 @@ def _account(reading: Reading, kept: int, usable: int) -> list[str]:
     counts = f"{kept:,} kept, {usable - kept:,} merged, {reading.lines - usable:,} skipped for want of an id or a value"
     roles, guessed = reading.report.roles, reading.report.schema.guessed
     columns = [f"{role} = {name}" + " (a guess)" * (role in guessed) for role, name in roles.items()]
-    ignored = ("weight", "event", "clock", "status", "cancelled")
+    ignored = ("weight", "clock", "status", "cancelled") + ("event",) * (reading.head.kind == "ratings")
     unused = [f"The column {roles[role]!r} plays no part on Spark." for role in ignored if role in roles]
     return [
         f"Spark read {reading.lines:,} rows of {reading.head.name}, as {reading.head.kind}: {counts}.",

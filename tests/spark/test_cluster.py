@@ -147,6 +147,29 @@ def test_a_folder_is_read_by_column_name_and_counts_and_returns_count(spark, tmp
         mfdash.train_on_spark(tmp_path, spark, kind="events")
 
 
+def test_kinds_of_event_count_as_the_ordinary_reader_counts_them(spark, tmp_path, monkeypatch):
+    from mfdash.spark import reading
+    from mfdash.spark.rows import ClusterRows
+
+    stories = [
+        [("view", 0), ("View", None)],
+        [("view", 0), ("purchase", 2)],
+        [("purchase", 3), ("refund", 1)],
+        [("purchase", 2), ("refund", 2)],
+        [("purchase", 9), ("dislike", None)],
+        [("poke", None)],
+    ]
+    lines = [(f"u{user}", f"i{item}", *line) for user in range(9) for item, own in enumerate(stories) for line in own]
+    lines += [("u0", "beyond the head", "add_to_cart", 1), ("u1", "beyond the head", "hide", None)]
+    pd.DataFrame(lines, columns=["user", "item", "event", "quantity"]).to_csv(path := tmp_path / "log.csv", index=False)
+    monkeypatch.setattr(reading, "HEAD_ROWS", 100)
+    rows = ClusterRows.of(reading.read(spark, str(path), {"event_weights": {"poke": 2}}).rows, "events")
+    found = {(rows.users[row.user], rows.items[row.item]): row.value for row in rows.evidence.table.collect()}
+    data = mfdash.read(path, event_weights={"poke": 2})
+    assert found == data.frame.set_index(["user", "item"])["value"].to_dict()
+    assert len(rows) == len(data.pairs) + len(data.rejected) == 9 * 6 + 2  # none of these is ever offered
+
+
 def test_the_latest_rows_are_held_out_and_everyone_keeps_one(spark):
     from mfdash.spark.rows import ClusterRows
 
