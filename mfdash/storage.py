@@ -27,6 +27,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from mfdash import migration
+from mfdash.checks import require
 from mfdash.errors import InputError
 from mfdash.machine import free_memory
 
@@ -238,7 +239,7 @@ class _Reader:
 
     def content(self, kind: type) -> Any:
         manifest = self.manifest()
-        _require(manifest["format"] == "mfdash" and manifest["version"] >= 1)
+        require(manifest["format"] == "mfdash" and manifest["version"] >= 1)
         if (version := int(manifest["version"])) > FORMAT_VERSION:
             raise _Refusal(f"{self._name} was saved by a newer mfdash (format {version}). Upgrade mfdash to open it.")
         if manifest["kind"] != _tag(kind):
@@ -251,7 +252,7 @@ class _Reader:
             return self.unpack(packed, next(one for one in arguments if _suits(packed, one)))
         if packed == ELSEWHERE and type(self._elsewhere) is kind:
             return self._elsewhere
-        _require(_suits(packed, kind))
+        require(_suits(packed, kind))
         if hasattr(kind, "of_tag") or dataclasses.is_dataclass(kind):
             return self._record(packed, kind)
         if kind is sparse.csr_array:
@@ -278,7 +279,7 @@ class _Reader:
             record = kind(**{name: self.unpack(packed[name], _hints(kind)[name]) for name in names})
             if "$id" in packed:
                 self._shared[packed["$id"]] = record
-        _require(isinstance(record, expected))
+        require(isinstance(record, expected))
         return record
 
     def _open(self, name: str) -> IO[bytes]:
@@ -287,20 +288,20 @@ class _Reader:
         if member.compress_type != zipfile.ZIP_STORED:
             raise _Refusal(f"{self._name} has been compressed by another program. Use the file that mfdash saved.")
         self._unread -= member.file_size
-        _require(self._unread >= 0)
+        require(self._unread >= 0)
         return self._archive.open(member)
 
     def _array(self, name: str) -> np.ndarray:
         with self._open(name) as member:
-            _require(np.lib.format.read_magic(member) == (1, 0))
+            require(np.lib.format.read_magic(member) == (1, 0))
             shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-            _require(dtype.kind in "biuf" and dtype.isnative)
-            _require(member.tell() + math.prod(shape) * dtype.itemsize == self._archive.getinfo(name).file_size)
+            require(dtype.kind in "biuf" and dtype.isnative)
+            require(member.tell() + math.prod(shape) * dtype.itemsize == self._archive.getinfo(name).file_size)
             member.seek(0)
             return np.lib.format.read_array(member, allow_pickle=False)
 
     def _text(self, ends: np.ndarray, utf8: np.ndarray) -> pd.Index:
-        _require(ends.dtype == np.int64 and ends.ndim == 1 and len(ends) > 0)
+        require(ends.dtype == np.int64 and ends.ndim == 1 and len(ends) > 0)
         text = pa.LargeStringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(utf8))
         text.validate(full=True)
         return pd.Index(pd.array(text, dtype="str"))
@@ -322,8 +323,3 @@ def _suits(packed: Any, kind: Any) -> bool:
         return isinstance(packed, dict) and packed.get("type") == _tag(kind)
     forms = {pd.Index: dict, sparse.csr_array: dict, np.ndarray: str, tuple: list, float: int | float, Any: object}
     return isinstance(packed, forms.get(origin, origin))
-
-
-def _require(condition: bool) -> None:
-    if not condition:
-        raise ValueError("The file does not follow the format.")

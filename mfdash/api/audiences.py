@@ -65,10 +65,11 @@ def audience(
         return Audience(
             audience_of_new(model, data, places[:MOST_ITEMS], n, users, reasons), count, len(places), note=note
         )
-    notes = [f"{len(places) - len(sold):,} of the items have no rows, and are passed over."] * (len(sold) < len(places))
-    notes += [f"The chances are for the {MOST_ITEMS} best sellers of its {len(sold):,} items."] * (
-        len(sold) > MOST_ITEMS
-    )
+    notes = []
+    if len(sold) < len(places):
+        notes.append(f"{len(places) - len(sold):,} of the items have no rows, and are passed over.")
+    if len(sold) > MOST_ITEMS:
+        notes.append(f"The chances are for the {MOST_ITEMS} best sellers of its {len(sold):,} items.")
     if (chances := chances_for(data)) is None:
         notes.append("There are too few rows to learn chances from, so users are ranked by the model's score.")
         table = _by_score(model, sold[np.argsort(-data.item_counts[sold])[:MOST_ITEMS]], eligible, n, seen, reasons)
@@ -161,10 +162,8 @@ def _table(
 ) -> pd.DataFrame:
     data = model.data
     named = {"item": data.items[items], "title": data.labels[items]} if several else {}
-    table, pairs = (
-        given.ranked(user=data.users[users], **figure, **named),
-        (model.histories(users), np.arange(len(users)), items),
-    )
+    table = given.ranked(user=data.users[users], **figure, **named)
+    pairs = model.histories(users), np.arange(len(users)), items
     if model.predictor is not None:
         table["prediction"] = model.predictor.interval(*pairs)[0]
     if reasons:

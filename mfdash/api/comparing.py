@@ -194,9 +194,8 @@ class Experiment:
                 for number, (name, settings) in enumerate(ours.items()):
                     subject = f"{name}, {label}" if label else name
                     with monitor.part(share * number / len(ours), share * (number + 1) / len(ours), subject=subject):
-                        entry = assess(test, settings if seed is None else replace(settings, seed=seed), monitor, name)[
-                            0
-                        ]
+                        seeded = settings if seed is None else replace(settings, seed=seed)
+                        entry, _ = assess(test, seeded, monitor, name)
                     if monitor.stopped:
                         return EntryList(arrived, [])
                     arrived.append(replace(entry, repetition=label))

@@ -104,10 +104,12 @@ def usual_models(data: Dataset) -> tuple[str, ...]:
 def holdouts(data: Dataset) -> list[Option]:
     default, found = default_holdout(data), []
     for name, (label, meaning) in HOLDOUTS.items():
-        lack = (
-            "times" if data.log.time is None and name != "random" else "dates" * (name == "date" and not data.has_dates)
-        )
-        found.append(Option(name, label, meaning, name == default, f"The data has no {lack}." if lack else None))
+        why = None
+        if data.log.time is None and name != "random":
+            why = "The data has no times."
+        elif name == "date" and not data.has_dates:
+            why = "The data has no dates."
+        found.append(Option(name, label, meaning, name == default, why))
     return found
 
 

@@ -132,9 +132,8 @@ class Recommender(Displayed):
         person, unknown = given.newcomer(self.model, history, attributes)
         table = self.list_for(NEWCOMER, person, n, **options)
         if len(unknown):
-            table["note"] = (
-                f"unknown items left out: {len(unknown)} ({listed(unknown)}); " + table["note"]
-            ).str.rstrip("; ")
+            left_out = f"unknown items left out: {len(unknown)} ({listed(unknown)}); "
+            table["note"] = (left_out + table["note"]).str.rstrip("; ")
         return table
 
     def what_if(
@@ -152,11 +151,9 @@ class Recommender(Displayed):
         if by not in ("history", "signal", "factor"):
             raise InputError(f"by must be history, signal or factor, not {by!r}.")
         asked = self.model, self.person(user), given.item_position(self.model.data, item)
-        return (
-            explain_by_factor(*asked, seen=bool(seen))
-            if by == "factor"
-            else explain(*asked, bool(seen), by == "signal")
-        )
+        if by == "factor":
+            return explain_by_factor(*asked, seen=bool(seen))
+        return explain(*asked, bool(seen), by_signal=by == "signal")
 
     def explain_many(self, pairs: pd.DataFrame, n: int = 10) -> pd.DataFrame:
         """user, item, rank, cited, title, value, contribution: for each pair, the n items of the history that add most.

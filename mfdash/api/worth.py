@@ -32,15 +32,8 @@ ANYWAY = (
     "Customers bought these anyway, with no mail. This is not what a mail would add: to measure that, send one with "
     "a control group."
 )
-OF_TODAY = (
-    "allow",
-    "in_stock",
-    "since",
-    "sent",
-    "pin",
-    "boost",
-    "new_items",
-)  # rules that no earlier day could have had
+# The rules that no earlier day could have had.
+OF_TODAY = ("allow", "in_stock", "since", "sent", "pin", "boost", "new_items")
 FEWEST_IN_A_GROUP = 30
 
 

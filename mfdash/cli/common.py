@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from mfdash.api.reading import Dataset
-    from mfdash.api.training import Monitor
 
 OUTPUTS = ("out", "save", "report")  # the arguments that name a file to write
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -93,7 +92,7 @@ def given_settings(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in SETTING_FLAGS if (value := getattr(args, name, None)) is not None}
 
 
-def progress(args: argparse.Namespace) -> AbstractContextManager[Monitor]:
+def progress() -> AbstractContextManager[Monitor]:
     """A monitor that draws a bar on stderr, if that is a terminal."""
     return progress_bar(plain)
 

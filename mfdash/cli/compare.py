@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     models = [*(args.models or usual_models(data)), *map(Path, args.rivals)] if args.rivals else args.models
     how = {name: getattr(args, name) for name in ("ladder", "cut", "k", "folds", "seeds")}
     test = common.read_test(args, data)
-    with common.progress(args) as monitor:
+    with common.progress() as monitor:
         result = compare(data, models, test=test, monitor=monitor, **how, **common.given_settings(args))
     if args.out:
         result.export(args.out)

@@ -91,7 +91,7 @@ def run(args: argparse.Namespace) -> None:
 def _distrust(recommender: "Recommender", args: argparse.Namespace) -> "pd.DataFrame":
     """The items that moved."""
     users = lists.ids(args.distrust, recommender.model.data.users) if args.distrust else None
-    with common.progress(args) as monitor:
+    with common.progress() as monitor:
         result, items, lists_kept = recommender.distrust(users, monitor=monitor)
     result.model.save(args.save)
     if not args.json:

@@ -35,7 +35,7 @@ FILTERS: dict[str, dict[str, Any]] = {
     "variety": {"type": float, "metavar": "X", "help": "from 0, the plain order, to 1"},
 }
 PERSONAL = ("seen", "repeats", "sent", "pin")
-USUAL_LENGTH, USUAL_BOOST = 10, "3"
+USUAL_LENGTH, USUAL_BOOST = 10, 3
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

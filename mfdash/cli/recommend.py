@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
         table = recommender.what_if(users[0], lists.values(args.what_if, data), **options)
     else:
         chosen = lists.ids(users, data.users) if users else lists.segment(args, recommender)
-        with common.progress(args) as monitor:
+        with common.progress() as monitor:
             mailing = recommender.mailing(chosen, control=args.control, seed=args.seed, monitor=monitor, **options)
         table = mailing.lists
         lists.tell(*_on_short_lists(mailing))

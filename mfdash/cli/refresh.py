@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
 
     path = common.destination(args.model, ".mfdash", args.file)
     try:
-        with common.progress(args) as monitor:
+        with common.progress() as monitor:
             done = refresh(path, args.file, args.store, args.force, monitor, **common.read_arguments(args))
     except FeedError as error:
         print(common.plain(f"mfdash: {error} {path.name} was not replaced."), file=sys.stderr)

@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
     from mfdash.api import search
 
     search.checked_recall(args.recall)
-    with common.progress(args) as monitor:
+    with common.progress() as monitor:
         if args.textbook:
             comparison = search.textbook(monitor)
         else:
@@ -101,7 +101,7 @@ def _advise(args: argparse.Namespace, comparison: "IndexComparison", advice: "Ad
         save_advised(comparison, advice, args.save)
         say(f"Saved {choice.index} ({choice.setting}) to {common.plain(args.save)}.")
     if advice.exact_wins and args.scale:
-        with common.progress(args) as monitor:
+        with common.progress() as monitor:
             scaling = scale_up(comparison, advice, monitor=monitor)
         forms = {"vectors": "{:,}".format, "recall": "{:.3f}".format, "queries_per_second": "{:,.0f}".format}
         say(scaling.table.to_string(index=False, formatters=forms))

@@ -60,7 +60,7 @@ def _here(args: argparse.Namespace) -> "Result":
     needs = plan(data, args.cut, test, **common.given_settings(args)).cost
     if needs.seconds > 60:
         print(f"This will take roughly {needs.seconds / 60:.0f} min, and {needs.bytes / 1e9:.1f} GB.", file=sys.stderr)
-    with common.progress(args) as monitor:
+    with common.progress() as monitor:
         return train(data, cut=args.cut, test=test, monitor=monitor, **common.given_settings(args))
 
 
@@ -72,7 +72,7 @@ def _on_spark(args: argparse.Namespace) -> "Result":
     reads, settings = common.read_arguments(args), common.given_settings(args)
     for name in settings.keys() & {"time", "implicit"}:  # terms, whose names are also arguments of `read`
         raise InputError(f"Spark takes no --{name}.")
-    with common.asking(), common.progress(args) as monitor:
+    with common.asking(), common.progress() as monitor:
         result = train_on_spark(args.file, args.spark, cut=args.cut, monitor=monitor, **reads, **settings)
     print(*map(common.plain, result.notes), sep="\n", file=sys.stderr)
     return result

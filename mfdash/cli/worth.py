@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
         with common.asking():
             found = recommender.effect(args.mailing, args.orders, args.sent_on)
     else:
-        with common.progress(args) as monitor:
+        with common.progress() as monitor:
             options = lists.filters(args, recommender.model.data)
             found = recommender.worth(args.n, args.windows, monitor=monitor, **options)
     lists.deliver(args, found.table)

@@ -35,9 +35,7 @@ class Schema:
     columns: list[str] = field(default_factory=list)  # none for a matrix, whose columns are ids
     roles: dict[str, str] = field(default_factory=dict)  # such as {"user": "CustomerID"}
     guessed: list[str] = field(default_factory=list)  # the roles that no name gave away
-    facts: dict[str, str] = field(
-        default_factory=dict
-    )  # columns on the "item", the "user", or how many were "returned"
+    facts: dict[str, str] = field(default_factory=dict)  # by column, what it tells of: "item", "user" or "returned"
     item_separator: str | None = None  # between the items of one cell
     decimal: str | None = None
     day_first: bool | None = None

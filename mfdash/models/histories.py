@@ -136,14 +136,7 @@ class Histories:
         after = self.trained.now or 0
         if events.time is not None and len(events):
             after = max(events.time[-1] + 1, after * (self.trained.has_dates and not is_ratings))
-        columns = {
-            "user": 0,
-            "item": list(added),
-            "value": list(added.values()),
-            "time": after,
-            "weight": 1,
-            "word": -1,
-        }
+        columns = {"user": 0, "item": [*added], "value": [*added.values()], "time": after, "weight": 1, "word": -1}
         edited = Events(
             **{
                 name: np.append(column, np.full(len(added), columns[name], column.dtype))

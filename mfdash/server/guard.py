@@ -41,9 +41,8 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers["Referrer-Policy"] = "same-origin"  # a shared link's address is its secret
-                if not is_local() and "text/html" in request.headers.get("accept", "") + headers.get(
-                    "content-type", ""
-                ):
+                is_page = "text/html" in request.headers.get("accept", "") + headers.get("content-type", "")
+                if is_page and not is_local():
                     headers.append("Set-Cookie", _cookie(request))
                     headers["Cache-Control"] = "private, no-cache"
             await send(message)

@@ -21,13 +21,13 @@ def until_stopped(monitor):
     return monitor.stop.wait(30)
 
 
-def desk_of(host, key, lasting=True):
+def opened_for(host, key, lasting=True):
     return host.open(host.name_for(key, lasting), session=key)
 
 
 def test_visitors_take_turns_and_see_their_place(tmp_path):
     host = Host(Hosting(tmp_path, limits=VisitorLimits(max_running=1)))
-    ann, bob = desk_of(host, "ann"), desk_of(host, "bob")
+    ann, bob = opened_for(host, "ann"), opened_for(host, "bob")
     first, second, third = (host.start(ann, kind, kind, until_stopped) for kind in "abc")
     late = host.start(bob, "a", "a", until_stopped)
     assert [host.queue.place(job) for job in (first, late, second, third)] == [0, 1, 2, 3]
@@ -43,7 +43,7 @@ def test_visitors_take_turns_and_see_their_place(tmp_path):
 
 def test_a_second_click_starts_no_second_job_and_too_many_are_refused(tmp_path):
     host = Host(Hosting(tmp_path, limits=VisitorLimits(max_jobs=1)))
-    opened = desk_of(host, "ann")
+    opened = opened_for(host, "ann")
     job = host.start(opened, "train", "Training", until_stopped, about="one")
     assert host.start(opened, "train", "Training", until_stopped, about="one") is job
     with pytest.raises(InputError, match="still under way"):
@@ -64,7 +64,7 @@ def test_a_failure_becomes_a_message_and_the_queue_goes_on(tmp_path, error, mess
         raise error
 
     host = Host(Hosting(tmp_path, limits=VisitorLimits(max_running=1)))
-    opened = desk_of(host, "ann")
+    opened = opened_for(host, "ann")
     failed, after = host.start(opened, "a", "a", fail), host.start(opened, "b", "b", lambda _: 7)
     wait_for(after, "done")
     assert (failed.status, after.result) == ("failed", 7)
@@ -91,7 +91,9 @@ def test_limits_bind_visitors_only(monkeypatch):
 @pytest.mark.parametrize("hours", [None, 2])
 def test_only_idle_workspaces_expire_and_only_where_that_is_set(tmp_path, small_run, hours):
     host = Host(Hosting(tmp_path, expire_hours=hours))
-    visitors = {key: desk_of(host, key, key != "no cookie") for key in ("away", "recent", "here", "busy", "no cookie")}
+    visitors = {
+        key: opened_for(host, key, key != "no cookie") for key in ("away", "recent", "here", "busy", "no cookie")
+    }
     runs = {key: opened.workspace.add_run(small_run) for key, opened in visitors.items()}
     link = host.shares.make(visitors["away"].name, runs["away"].id, shows_users=False)
     finish = threading.Event()
@@ -107,7 +109,7 @@ def test_only_idle_workspaces_expire_and_only_where_that_is_set(tmp_path, small_
 
 def test_a_link_ends_when_it_is_revoked_or_its_data_deleted(tmp_path, small_run):
     host = Host(Hosting(tmp_path))
-    ann, bob = desk_of(host, "ann"), desk_of(host, "bob")
+    ann, bob = opened_for(host, "ann"), opened_for(host, "bob")
     run = ann.workspace.add_run(small_run)
     assert bob.workspace.cards() == []
     link = host.shares.make(ann.name, run.id, shows_users=False)
@@ -125,7 +127,7 @@ def test_a_link_ends_when_it_is_revoked_or_its_data_deleted(tmp_path, small_run)
 def test_the_demo_greets_everyone_and_nobody_can_change_it(tmp_path, small_run):
     storage.save(small_run.model, tmp_path / "films.mfdash")
     host = Host(Hosting(tmp_path, demo=str(tmp_path / "films.mfdash")))
-    ann, bob = desk_of(host, "ann"), desk_of(host, "bob")
+    ann, bob = opened_for(host, "ann"), opened_for(host, "bob")
     data, run = ann.workspace.chosen()
     assert ann.workspace.run(run.id) is bob.workspace.run(run.id)
     own = ann.workspace.add_run(small_run)
