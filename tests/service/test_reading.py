@@ -21,7 +21,8 @@ def test_a_query_is_read_changes_nothing_and_leaves_no_password(postgres):
     assert (len(data.users), len(data.items), data.events["value"].sum()) == (9, 7, 199)
     assert str(data.dates[0]) == "2024-01-31 14:30:00"
     assert PASSWORD.encode() not in storage.as_bytes(data) + storage.as_bytes(report)
-    with sqlalchemy.create_engine(address, poolclass=sqlalchemy.NullPool).begin() as connection:
+    url = sqlalchemy.make_url(address).set(drivername="postgresql+psycopg")
+    with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).begin() as connection:
         connection.exec_driver_sql("create sequence counter")
     for source, query, cause in [
         (address, "select nextval('counter') as user, 1 as item", "read-only"),
