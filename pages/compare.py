@@ -3,11 +3,12 @@
 import streamlit as st
 
 from mfdash.api.comparing import EntryList
-from mfdash.ui import state, text, typed
+from mfdash.ui import frame, state, text, typed
 from mfdash.ui.compare import experiments, head_to_head, rivals, standings
 from mfdash.ui.compare.leaderboard import Leaderboard
 from mfdash.ui.train.result import say
 
+frame.surround()
 heading = st.container(horizontal=True, vertical_alignment="bottom")
 heading.title("Compare")
 state.require_data().require_rows()

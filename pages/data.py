@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from mfdash.ui import state
+from mfdash.ui import frame, state
 from mfdash.ui.data import charts, columns, filters, outcome, reading, sources, summary
 
+frame.surround()
 st.title("Data")
 outcome.show(reading.TOP)
 state.refresh()  # after that look, so that a reading which has just ended is on this page

@@ -3,6 +3,7 @@ import streamlit as st
 from mfdash.ui import ahead, empty, frame, home, state
 from mfdash.workspace.host import host
 
+frame.surround()
 words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")
 with words:
     st.title("A recommender from your data")

@@ -1,9 +1,10 @@
 import streamlit as st
 
 from mfdash.api.recommender import Recommender
-from mfdash.ui import state, text
+from mfdash.ui import frame, state, text
 from mfdash.ui.inspect import attributes, biases, export, factors, habits, item_map, timeline, trends, trust
 
+frame.surround()
 st.title("Inspect")
 run = state.require_run()
 

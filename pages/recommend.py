@@ -1,7 +1,7 @@
 import streamlit as st
 
 from mfdash.api import baskets, launch, worth
-from mfdash.ui import live, state
+from mfdash.ui import frame, live, state
 from mfdash.ui.recommend import (
     address,
     for_audience,
@@ -16,6 +16,7 @@ from mfdash.ui.recommend import (
 )
 from mfdash.ui.recommend import worth as worth_view
 
+frame.surround()
 st.title("Recommend")
 recommender = state.recommender()
 model, has_users, asked = recommender.model, state.shows_users(), address.asked("tab")

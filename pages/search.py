@@ -1,8 +1,9 @@
 import streamlit as st
 
-from mfdash.ui import typed
+from mfdash.ui import frame, typed
 from mfdash.ui.search import compare, lesson, textbook
 
+frame.surround()
 st.title("Search")
 st.write("Which index should serve your vectors? Measure seven of them on your own, usually within a minute.")
 

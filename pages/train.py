@@ -3,9 +3,10 @@
 import streamlit as st
 
 from mfdash.api.training import Result
-from mfdash.ui import charts, handover, jobs, live, state, text
+from mfdash.ui import charts, frame, handover, jobs, live, state, text
 from mfdash.ui.train import curves, form, result, signals
 
+frame.surround()
 st.title("Train")
 data = state.require_data()
 run, card = state.run(), state.visit().run

@@ -3,6 +3,7 @@ import streamlit as st
 from mfdash.ui import empty, frame, handover, state
 from mfdash.ui.workspace import contents, opening, sharing
 
+frame.surround()
 st.title("Workspace")
 contents.summary()
 frame.lifetime()

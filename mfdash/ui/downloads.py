@@ -45,7 +45,8 @@ def button(
         _component()(key=key, data=looks | {"url": url}, width=width)
     else:
         key = key or f"download-{hashlib.sha256(repr((label, name)).encode()).hexdigest()}"
-        fragment(_without_a_route)(download, key, looks, width)
+        with st.container(width=width):  # a fragment by itself takes a whole line
+            fragment(_without_a_route)(download, key, looks, width)
 
 
 def _without_a_route(download: Download, key: str, looks: dict[str, Any], width: Width) -> None:

@@ -62,6 +62,16 @@ def draw() -> None:
         server.first_page.set()
 
 
+def surround() -> None:
+    """The first call of every page.
+
+    Where app.py runs as a plain script, Streamlit runs a file in pages/ by itself until some visitor has met `draw`.
+    """
+    if state.PAGE not in st.session_state:
+        draw()
+        st.stop()
+
+
 def _sidebar(visit: state.Visit, page: st.Page, under_way: list[Job]) -> None:
     if visit.share:
         st.info("You are looking at a shared run. It is read-only.", icon=":material/link:")

@@ -28,6 +28,13 @@ def test_the_app_and_its_pages_use_the_api_alone():
         assert from_the_engine(script) == [], script.name
 
 
+def test_every_page_begins_by_asking_for_its_frame():
+    for page in (ROOT / "pages").glob("*.py"):
+        body = ast.parse(page.read_text(encoding="utf-8")).body
+        first = next(node for node in body if any(isinstance(part, ast.Call) for part in ast.walk(node)))
+        assert ast.unparse(first) == "frame.surround()", page.name
+
+
 def test_no_class_name_is_used_twice():
     classes = (node for path in (ROOT / "mfdash").rglob("*.py") for node in nodes(path, ast.ClassDef))
     assert [name for name, count in Counter(node.name for node in classes).items() if count > 1] == []

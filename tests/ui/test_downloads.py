@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 import mfdash
 from mfdash.data.sample import generate
+from mfdash.ui.state import SHARED_PAGES
 from mfdash.workspace.shares import Shares
 from mfdash.workspace.store import Workspace
 from tests.serving import PLAIN_SCRIPT, Server, download, go, settle, visit
@@ -72,10 +73,10 @@ def test_the_report_is_refused_once_its_link_is_revoked(server, browser, link):
 def test_as_a_plain_script_downloads_still_work_and_still_check(server, browser, link):
     token, endings = link
     with Server(server.home, command=PLAIN_SCRIPT) as plain:
-        page, files = visit(browser, f"{plain.url}/?share={token}"), []
+        page, files = visit(browser, f"{plain.url}/recommend?share={token}"), []  # the server's first visit
         page.on("download", lambda file: files.append(file))
-        expect(page.get_by_text("Shared with you")).to_be_visible()
-        go(page, "Recommend")
+        expect(page.get_by_text("You are looking at a shared run")).to_be_visible()
+        expect(page.get_by_test_id("stSidebarNav").get_by_role("link")).to_have_count(len(SHARED_PAGES))
         assert len(pd.read_csv(download(page, "This list"))) == 10
         endings["revoke"]()
         page.get_by_role("button", name="This list").click()
