@@ -13,12 +13,12 @@ NEAR = 0.02
 ROWS_A_BLOCK = 2048
 
 
-class Rows(NamedTuple):
+class SideRows(NamedTuple):
     entries: Entries
     blocks: list[int]  # the bounds of like shares of the work
 
 
-def both_ways(data: Dataset, target: np.ndarray | None, confidence: np.ndarray | None) -> tuple[Rows, Rows]:
+def both_ways(data: Dataset, target: np.ndarray | None, confidence: np.ndarray | None) -> tuple[SideRows, SideRows]:
     """The rows by user, and by item. A target or confidence that is not given is 1."""
     ones = np.ones(len(data), np.float32)
     columns = [ones if column is None else column for column in (target, confidence)]
@@ -27,7 +27,7 @@ def both_ways(data: Dataset, target: np.ndarray | None, confidence: np.ndarray |
     turned = (ones if column is ones else by_item[at].data for at, column in zip((0, -1), columns, strict=True))
     users = Entries(data.indptr, np.require(data.item, requirements=["C", "W"]), *columns)
     items = Entries(by_item[0].indptr.astype(np.int64), by_item[0].indices.astype(np.int32, copy=False), *turned)
-    return Rows(users, parallel.balanced(users.indptr)), Rows(items, parallel.balanced(items.indptr))
+    return SideRows(users, parallel.balanced(users.indptr)), SideRows(items, parallel.balanced(items.indptr))
 
 
 def principal_axes(vectors: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -54,7 +54,7 @@ def turn(axes: np.ndarray, *tables: np.ndarray) -> None:
 
 
 def solve_side(
-    rows: Rows,
+    rows: SideRows,
     own: np.ndarray,
     others: np.ndarray,
     columns: np.ndarray,
