@@ -24,6 +24,18 @@ def ridge_solve(vectors: np.ndarray, confidence: np.ndarray, penalty: np.ndarray
     return reach * (right - scaled.T @ np.linalg.solve(_plus_identity(scaled @ scaled.T), scaled @ right))
 
 
+def non_negative_solve(
+    vectors: np.ndarray, confidence: np.ndarray, penalty: np.ndarray, right: np.ndarray
+) -> np.ndarray:
+    """The best answer to that problem, for one vector `right`, in which only the first entry may be negative."""
+    from scipy.optimize import nnls  # slow to import
+
+    lower = np.linalg.cholesky((vectors.T * confidence) @ vectors + np.diag(penalty))
+    upper, target = lower.T, np.linalg.solve(lower, right)
+    rest = nnls(upper[1:, 1:], target[1:], maxiter=30 * len(penalty))[0]
+    return np.append((target[0] - upper[0, 1:] @ rest) / upper[0, 0], rest)
+
+
 def _plus_identity(square: np.ndarray) -> np.ndarray:
     square.flat[:: len(square) + 1] += 1
     return square

@@ -28,6 +28,9 @@ class NonNegativeDescent(Descent):
         super().__init__(data, settings)
         self.floors = self.tables.by_column(-1, 0) * np.finfo(np.float32).max
 
+    def weights(self, validation: Dataset | None) -> RatingWeights:
+        return replace(super().weights(validation), non_negative=True)
+
     def starting_tables(self, data: Dataset, settings: Settings) -> Tables:
         """Without biases the factors add up from zero or, on a scale that goes below it, from the lowest rating."""
         tables = super().starting_tables(data, settings)

@@ -52,6 +52,19 @@ def test_a_newcomer_gets_the_vector_with_the_least_loss(model):
     np.testing.assert_allclose(found["score"], np.sort(best[others])[::-1][:10], atol=5e-3)
 
 
+def test_each_touchs_share_is_that_of_a_newton_step_on_its_own_pairs(model):
+    had, scorer = DATA.pairs.row(5).item, model.model.scorer
+    vector, items = scorer.user_factors[5].astype(float), scorer.item_factors.astype(float)
+    others = np.setdiff1d(np.flatnonzero(DATA.item_counts), had)
+    gaps = items[had, None] - items[others]
+    wrong = expit(-gaps @ vector)
+    slopes = np.einsum("jk,jkf->jf", wrong, gaps) / len(others)
+    bends = np.einsum("jk,jkf,jkg->jfg", wrong * (1 - wrong), gaps, gaps) / len(others)
+    shares = (slopes + bends @ vector) @ np.linalg.solve(bends.sum(axis=0) + 0.02 * len(had) * np.eye(12), items[0])
+    rows = model.explain(DATA.users[5], DATA.items[0]).set_index("item")["contribution"]
+    np.testing.assert_allclose(rows[DATA.items[had]], shares, atol=1e-5)
+
+
 def test_the_history_accounts_for_nearly_all_of_a_score(model):
     top = model.recommend(DATA.users[:40], n=1)
     rows = pd.concat([model.explain(user, item) for user, item in zip(top["user"], top["item"], strict=True)])

@@ -79,6 +79,34 @@ def test_edited_and_new_people_are_explained_exactly_too(small, preset):
             assert total.get("rating") == pytest.approx(entry.get("prediction"), abs=1e-4)
 
 
+@pytest.mark.parametrize("preset", ["ials", "bpr", "nmf", "als", "svd++", "timesvd++", "bayes"])
+@pytest.mark.parametrize("who", ["a newcomer", "a known user without rows"])
+def test_the_parts_of_someone_without_trained_rows_add_up_with_no_remainder(small, preset, who):
+    model, ratings = small(preset).model, {0: 5.0, 1: 1.0, 2: 4.0, 3: 2.0}
+    person = model.histories([5 if "known" in who else -1]).edited(ratings)
+    scorer, pairs = model.predictor or model.scorer, (np.zeros(90, int), np.arange(90))
+    parts = {part.term: part for part in scorer.parts(person, *pairs)}
+    assert not parts.pop(UNACCOUNTED).amounts.any() and parts["taste"].shares.any()
+    np.testing.assert_allclose(sum(part.amounts for part in parts.values()), scorer.scores(person, *pairs), atol=1e-4)
+
+
+@pytest.mark.parametrize("preset", ["ials", "bpr"])
+def test_a_vector_counts_for_nothing_once_its_users_rows_are_gone(small, preset):
+    model = small(preset).model
+    emptied, ratings = model.for_data(model.data.take(model.data.user != 3)), {0: 5.0, 1: 4.0}
+    known, newcomer = (emptied.scorer.queries(emptied.histories([user]).edited(ratings)) for user in (3, -1))
+    assert emptied.scorer.user_factors[3].any()
+    np.testing.assert_array_equal(known, newcomer)
+
+
+@pytest.mark.parametrize(("preset", "epochs", "share"), [("ials", 10, 0.02), ("als", 10, 0.1), ("nmf", 30, 0.1)])
+def test_training_leaves_little_unaccounted_for(small, preset, epochs, share):
+    model = small(preset, epochs=epochs).model
+    people, pairs = model.histories(np.arange(6, 46)), (np.arange(40).repeat(90), np.tile(np.arange(90), 40))
+    parts = {part.term: part.amounts for part in (model.predictor or model.scorer).parts(people, *pairs)}
+    assert 0 < np.abs(parts[UNACCOUNTED]).mean() < share * np.abs(parts["taste"]).mean()
+
+
 @pytest.mark.parametrize("preset", ["bayes", "svd", "ridge-svd"])
 def test_an_unknown_item_is_explained_as_it_is_predicted(small, preset):
     model = small(preset)

@@ -4,6 +4,8 @@
 
 L is the solver's own penalty plus a fitted diagonal, which stands for what else held the vectors back: a Bayesian
 prior, truncation or early stopping. The mean m is the user's side terms plus a fitted typical taste.
+
+Where factors may not be negative, the same holds among those that the best solution leaves above zero.
 """
 
 from dataclasses import dataclass, replace
@@ -16,7 +18,7 @@ from mfdash.data.dataset import Dataset
 from mfdash.data.ids import UNKNOWN
 from mfdash.data.interactions import Interactions
 from mfdash.models.histories import Histories
-from mfdash.models.linear import ridge_solve
+from mfdash.models.linear import non_negative_solve, ridge_solve
 from mfdash.models.ratings.weights import RatingWeights
 
 ROUNDS = 6
@@ -61,6 +63,7 @@ class TasteParts(NamedTuple):
     shares: np.ndarray  # a row for each rating: (q_i' W q_j) c_j (e_j - b_u)
     credit: np.ndarray  # the same, but no more than leaving that rating out would take off
     sides: dict[str, np.ndarray]  # what the prior mean adds, by term
+    unsolved: np.ndarray  # what p_u adds by lying away from the solution: W times the gradient there
 
 
 class _Sample(NamedTuple):
@@ -92,7 +95,8 @@ class FoldIn:
         """What this history changes in the model's row for the user. A trained row moves as far as the solve does."""
         before, row = self._trained.pairs.row(user), self._user_row(user)
         if len(history):
-            return self._solved(user, history, tags) - (self._solved(user, before, tags) if len(before) else row)
+            start = self._solved(user, before, tags) if len(before) else row
+            return _within_bounds(self._weights, row, self._solved(user, history, tags) - start)
         if user != UNKNOWN and not len(before):
             return np.zeros_like(row)
         # The row for unknown users is what the model learned of people without ratings.
@@ -104,21 +108,26 @@ class FoldIn:
         """`row` is the person's [b_u, p_u]. The bias takes its part of each rating first."""
         vectors, confidence, surprise = self._regression(user, history)
         penalty, targets = self._prior.penalty(len(surprise)), self._item_rows(items).T
-        probes = ridge_solve(vectors[:, 1:], confidence, penalty[1:], targets[1:])
+        stiffness = penalty.copy()
+        if self._weights.non_negative:
+            stiffness[1:][row[1:] == 0] = np.inf  # a factor that is held at zero passes nothing on
+        probes = ridge_solve(vectors[:, 1:], confidence, stiffness[1:], targets[1:])
         shares = (confidence * (surprise - row[0]))[:, None] * (vectors[:, 1:] @ probes)
         left_over = confidence * (surprise - vectors @ row)
-        credit = np.minimum(shares, left_over[:, None] * (vectors @ ridge_solve(vectors, confidence, penalty, targets)))
+        influence = vectors @ ridge_solve(vectors, confidence, stiffness, targets)
         means = self._side_terms(history, tags)
         if len(history):
             means["typical"] = self._prior.typical_taste(len(history))
-        return TasteParts(shares, credit, {term: (mean * penalty)[1:] @ probes for term, mean in means.items()})
+        sides = {term: (mean * penalty)[1:] @ probes for term, mean in means.items()}
+        gradient = penalty * (row - sum(means.values())) - left_over @ vectors
+        return TasteParts(shares, np.minimum(shares, left_over[:, None] * influence), sides, gradient[1:] @ probes)
 
     def _solved(self, user: int, history: Interactions, tags: np.ndarray) -> np.ndarray:
         regression = self._regression(user, history)
         penalty = self._prior.penalty(len(regression.surprise))
         mean = sum(self._side_terms(history, tags).values(), self._prior.typical_taste(len(history)))
         right = regression.pull + penalty * mean
-        return ridge_solve(regression.vectors, regression.confidence, penalty, right[:, None])[:, 0]
+        return _best_row(self._weights, regression.vectors, regression.confidence, penalty, right)
 
     def _regression(self, user: int, history: Interactions) -> Regression:
         weights, rated = self._weights, history.where(~np.isnan(history.value))
@@ -198,11 +207,26 @@ def item_shifts(weights: RatingWeights, before: Dataset, after: Dataset, items: 
         for place, (start, stop) in enumerate(np.searchsorted(item, items[:, None] + [0, 1])):
             if stop > start:
                 vectors = np.column_stack([np.ones(stop - start), weights.users.factors[user[start:stop]]])
-                pull = (errors[start:stop] + vectors @ (found[place] - mean)) @ vectors
-                found[place] = mean + ridge_solve(vectors, np.ones(stop - start), penalty, pull[:, None])[:, 0]
+                right = (errors[start:stop] + vectors @ found[place]) @ vectors + penalty * mean
+                found[place] = _best_row(weights, vectors, np.ones(stop - start), penalty, right)
         return found
 
-    return solved(after) - solved(before)
+    return _within_bounds(weights, table[items], solved(after) - solved(before))
+
+
+def _best_row(
+    weights: RatingWeights, vectors: np.ndarray, confidence: np.ndarray, penalty: np.ndarray, right: np.ndarray
+) -> np.ndarray:
+    if weights.non_negative:
+        return non_negative_solve(vectors, confidence, penalty, right)
+    return ridge_solve(vectors, confidence, penalty, right[:, None])[:, 0]
+
+
+def _within_bounds(weights: RatingWeights, rows: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """Shifts of [bias, factors], cut short where they would take a factor below zero that may not go there."""
+    if weights.non_negative:
+        shifts[..., 1:] = np.maximum(shifts[..., 1:], -rows[..., 1:])
+    return shifts
 
 
 def _step(prior: Prior, sample: _Sample, metric: np.ndarray) -> tuple[float, Prior]:

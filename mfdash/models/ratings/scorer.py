@@ -81,8 +81,9 @@ class RatingScorer(VectorScorer):
         return self.weights.around(self.scores(histories, owner, item), histories.users[owner], item, times)
 
     def parts(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:
+        """A newcomer's vector is the solve, so nothing of it is unaccounted for. Without a history, all is typical."""
         indptr, solver = histories.pairs.entries_of(owner)[1], self.fold_in(histories.trained)
-        shares, credit = np.zeros((2, indptr[-1]))
+        (shares, credit), unsolved = np.zeros((2, indptr[-1])), np.zeros(len(owner))
         sides, rows = {term: np.zeros(len(owner)) for term in SIDE_TERMS}, self.user_rows(histories)
         for person, pairs, places in histories.each(owner):
             history = histories.pairs.row(person)
@@ -91,17 +92,17 @@ class RatingScorer(VectorScorer):
             )
             rated = places[:, ~np.isnan(history.value)]
             shares[rated], credit[rated] = found.shares.T, found.credit.T
+            unsolved[pairs] = found.unsolved
             for term, amounts in found.sides.items():
                 sides[term][pairs] = amounts
         parts = [
             *self.baseline(histories, owner, item),
             Part.of_shares("taste", shares, indptr)._replace(credit=credit),
         ]
-        rest = self.scores(histories, owner, item) - sum(part.amounts for part in parts) - sum(sides.values())
         without_history = histories.counts[owner] == 0
-        sides["typical"] += rest * without_history
+        sides["typical"] += unsolved * without_history
         named = (Part(SIDE_TERMS[term], amounts) for term, amounts in sides.items())
-        return [*parts, *named, Part(UNACCOUNTED, rest * ~without_history)]
+        return [*parts, *named, Part(UNACCOUNTED, unsolved * (histories.have_trained_rows[owner] & ~without_history))]
 
     def baseline(self, histories: Histories, owner: np.ndarray, item: np.ndarray) -> list[Part]:
         """All of a prediction but q_i . p_u."""

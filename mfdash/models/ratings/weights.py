@@ -68,6 +68,7 @@ class RatingWeights:
     drift: Drift | None = None
     penalty: np.ndarray | None = None  # (1 + k,): the solver's penalty on a user's [bias, factors], for each rating
     reach: float = NORMAL_90  # half a 90% interval, in standard deviations
+    non_negative: bool = field(default=False, kw_only=True)  # whether every factor must stay at zero or above
 
     def cells(self, user: np.ndarray, item: np.ndarray, time: np.ndarray | None) -> list[np.ndarray]:
         """Each pair's place in each bias group. They hold for every epoch of a fit, and are slow to find."""
