@@ -15,9 +15,10 @@ from mfdash.data.ids import encode
 from mfdash.models.model import Model
 from mfdash.models.topn import Lists
 from mfdash.recommend.lists import PEOPLE_A_BATCH
-from mfdash.recommend.similar import directions
+from mfdash.recommend.similar import directions, heaviest
 
 SHIPPED = Path(__file__).with_name("shipped")
+SIMILAR = 100  # items kept for each item, or n if that is more, where no vectors tell what is alike
 
 
 def write_zip(model: Model, file: IO[bytes], n: int = 10) -> None:
@@ -43,6 +44,13 @@ def write_zip(model: Model, file: IO[bytes], n: int = 10) -> None:
                 keep(encode(users, table["user"]), table)
         keep(-1, recommender.recommend_new(n=n))
         arrays = {"list_items": lists.items, "list_scores": lists.scores, "item_listed": data.item_counts > 0}
-        for name, array in (arrays | {"item_directions": directions(model)}).items():
+        for name, array in (arrays | _likeness(model, max(n, SIMILAR))).items():
             with archive.open(zipfile.ZipInfo(f"arrays/{name}.npy"), "w", force_zip64=True) as member:
                 np.save(member, array)
+
+
+def _likeness(model: Model, n: int) -> dict[str, np.ndarray]:
+    lists = heaviest(model, min(n, len(model.data.items)), model.data.item_counts > 0)
+    if lists is None:
+        return {"item_directions": directions(model)}
+    return {"similar_items": lists.items, "similar_scores": lists.scores}

@@ -64,8 +64,8 @@ class Ease(Scorer):
             shares[places] = (self.left[had] @ self.right[:, self.column[item[pairs]]]).T * (item[pairs, None] != had)
         return [Part.of_shares("taste", shares * self.weighting.weights(histories.pairs)[entries], indptr)]
 
-    def similarities(self, item: int) -> np.ndarray:
-        return (self.left[[item]] @ self.right)[0, self.column]
+    def similarities(self, items: np.ndarray) -> sparse.csr_array:
+        return sparse.csr_array((self.left[items] @ self.right)[:, self.column])
 
     def updated(self, rows: NewRows) -> "Ease":
         """One new item changes the whole inverse, so it is solved again."""

@@ -49,8 +49,8 @@ class Neighbours(Scorer):
             Part("popularity", self.popularity[item], reason=WIDELY_CHOSEN),
         ]
 
-    def similarities(self, item: int) -> np.ndarray:
-        return self.cosines[[item]].toarray()[0]
+    def similarities(self, items: np.ndarray) -> sparse.csr_array:
+        return self.cosines[items]
 
     def updated(self, rows: NewRows) -> "Neighbours":
         return rows.recounted(self.tag)

@@ -155,8 +155,8 @@ class Scorer(ABC):
         """The vectors behind it, for similar items, factors and indexes."""
         return None
 
-    def similarities(self, item: int) -> np.ndarray | None:
-        """How much having this item adds to the score of each, where the weights are from item to item."""
+    def similarities(self, items: np.ndarray) -> sparse.csr_array | None:
+        """A row for each: what having it adds to every item's score, where the weights are from item to item."""
         return None
 
     def indexed(self, wrap: Callable[["Scorer"], "Scorer"]) -> "Scorer":

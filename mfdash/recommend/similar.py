@@ -8,7 +8,9 @@ from mfdash.memo import public, remembered
 from mfdash.models.linear import unit
 from mfdash.models.model import Model
 from mfdash.models.ridge_svd import LEADING, RidgeSvd
+from mfdash.models.scorer import CELLS_A_BLOCK
 from mfdash.models.spectrum import decompose
+from mfdash.models.topn import Lists, top_n_of_pairs
 from mfdash.models.vectors import VectorScorer
 from mfdash.models.weighting import Weighting
 from mfdash.recommend.lists import PEOPLE_A_BATCH
@@ -79,10 +81,24 @@ def neighbours(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The n allowed items or users most like this one, and their cosines, or the model's own weights."""
     others = allowed & (np.arange(len(allowed)) != position)
-    if of == "items" and (weights := model.scorer.similarities(position)) is not None:
+    if of == "items" and (rows := model.scorer.similarities(np.array([position]))) is not None:
+        weights = rows.toarray()[0]
         return best(weights, others & (weights > 0), n)
     vectors = directions(model, of)
     return best(np.clip(vectors @ vectors[position], -1, 1), others, n)
+
+
+def heaviest(model: Model, n: int, allowed: np.ndarray) -> Lists | None:
+    """Every item's `neighbours`, where those go by the model's own weights."""
+    lists, everything = Lists.empty(len(allowed), n), np.arange(len(allowed))
+    for items in np.split(everything, parallel.blocks(len(allowed), 1 + CELLS_A_BLOCK // len(allowed))[1:-1]):
+        if (rows := model.scorer.similarities(items)) is None:
+            return None
+        links = rows.sorted_indices().tocoo()
+        kept = (links.data > 0) & allowed[links.col] & (links.col != items[links.row])
+        found = top_n_of_pairs(links.row[kept], links.col[kept], links.data[kept], len(items), n)
+        lists.items[items], lists.scores[items] = found
+    return lists
 
 
 def is_related(model: Model, item: int) -> bool:

@@ -124,7 +124,7 @@ def neighbours(
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `similar.neighbours`, through an index. Weights from item to item are looked up, and need none."""
     built = _resolve(model, index, SIMILAR_USERS if of == "users" else SIMILAR_ITEMS)
-    width, is_searched = n + 1, of == "users" or model.scorer.similarities(position) is None
+    width, is_searched = n + 1, of == "users" or model.scorer.similarities(np.array([position])) is None
     while is_searched and width < allowed.sum():
         (ids,), (cosines,) = built.search(similar.directions(model, of)[position], width)
         usable = (ids >= 0) & (ids != position) & allowed[ids]

@@ -86,9 +86,25 @@ def test_a_refused_bundle_leaves_the_old_file(result, tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_the_script_gives_the_models_similar_items(little, tmp_path):
-    model = mfdash.fit(little("ratings"), factors=6, epochs=5)
+@pytest.mark.parametrize("preset", ["blend", "ease", "neighbours"])
+def test_the_script_gives_the_models_similar_items(little, preset, tmp_path, monkeypatch):
+    monkeypatch.setattr("mfdash.recommend.similar.CELLS_A_BLOCK", 500)
+    settings = {"factors": 6, "epochs": 5} if preset == "blend" else {"regularization": 10}
+    model = mfdash.fit(little("ratings"), preset, **settings)
     mfdash.write_bundle(model, tmp_path / "bundle.zip")
     zipfile.ZipFile(tmp_path / "bundle.zip").extractall(tmp_path)
-    found = runpy.run_path(str(tmp_path / "recommend.py"))["similar"](7)
-    assert [entry["item"] for entry in found] == model.similar(7)["item"].to_list()
+    similar = runpy.run_path(str(tmp_path / "recommend.py"))["similar"]
+    for item in model.model.data.items[::7]:
+        found, expected = similar(item), model.similar(item)
+        assert found and [entry["item"] for entry in found] == expected["item"].to_list()
+        np.testing.assert_allclose([entry["score"] for entry in found], expected["similarity"], atol=1e-5)
+
+
+def test_more_similar_items_than_the_bundle_holds_are_refused_with_the_remedy(little, tmp_path, monkeypatch):
+    monkeypatch.setattr(bundle, "SIMILAR", 4)
+    mfdash.write_bundle(mfdash.fit(little("ratings"), "ease", regularization=10), tmp_path / "bundle.zip", n=3)
+    zipfile.ZipFile(tmp_path / "bundle.zip").extractall(tmp_path)
+    similar = runpy.run_path(str(tmp_path / "recommend.py"))["similar"]
+    assert len(similar(7, 4)) == 4
+    with pytest.raises(ValueError, match="Write it again with n=5"):
+        similar(7, 5)

@@ -22,8 +22,12 @@ def recommend(user: object, n: int = MODEL["n"]) -> list[dict]:
 
 
 def similar(item: object, n: int = 10) -> list[dict]:
-    """The n items most like this one, by cosine. An unknown item raises a KeyError."""
+    """The n items most like this one, by cosine or by the model's own weights. An unknown item raises a KeyError."""
     row = ITEM_ROWS[str(item)]
+    if "similar_items" in ARRAYS:
+        if min(n, len(MODEL["items"])) > (kept := ARRAYS["similar_items"].shape[1]):
+            raise ValueError(f"This bundle holds {kept} similar items for each item. Write it again with n={n}.")
+        return entries(ARRAYS["similar_items"][row, :n], ARRAYS["similar_scores"][row, :n])
     cosines, others = ARRAYS["item_directions"] @ ARRAYS["item_directions"][row], np.flatnonzero(ARRAYS["item_listed"])
     others = others[others != row]
     best = others[np.argsort(-cosines[others], kind="stable")[:n]]

@@ -120,8 +120,8 @@ class NeighbourRatings(RatingScorer):
     def vectors(self) -> None:  # type: ignore[override]
         return None
 
-    def similarities(self, item: int) -> np.ndarray:
-        return self.weights.cosines[[item]].toarray()[0]
+    def similarities(self, items: np.ndarray) -> sparse.csr_array:
+        return self.weights.cosines[items]
 
     def updated(self, rows: NewRows) -> "NeighbourRatings":
         fresh = next(NeighbourhoodLearner(rows.after).solve(rows.settings, Monitor())).weights()
