@@ -1,10 +1,10 @@
-"""Sixteen float32 values as one, for kernels: `load`, `store`, `splat`, `total`, comparisons, and + - * /.
+"""Sixteen float32 values as one, for kernels: `load`, `store`, `splat`, `total`, `larger`, and + - * /.
 
 LLVM maps them to whatever vector instructions the machine has. Its own vectoriser does badly on rows as short as a
 factor vector: it checks for aliasing, unrolls past the row's end, and leaves the remainder to scalar code.
 
 `load_row` takes a table's whole row as one such value, which then stays in registers. A kernel that does so is compiled
-once for each width.
+once for each width. `no_sums`, `add_products` and `above` work likewise on 64 whole numbers.
 """
 
 import operator
@@ -91,7 +91,7 @@ def load_row(_: Any, rows: Any, row: Any, width: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first, vector = context.get_constant(types.intp, 0), context.get_value_type(signature.return_type)
-        return builder.load(_address(context, builder, *arguments[:2], first, vector), align=4)
+        return builder.load(_address(context, builder, arguments[0], arguments[1], first, vector), align=4)
 
     return _Lanes(LANES * len(width))(_TABLE, types.intp, width), emit
 
@@ -101,7 +101,8 @@ def store(_: Any, rows: Any, row: Any, column: Any, values: Any) -> Any:
     """Put the values in a row, from this column on, unchecked."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        builder.store(arguments[-1], _address(context, builder, *arguments[:-1], arguments[-1].type), align=4)
+        rows, row, column, vector = arguments
+        builder.store(vector, _address(context, builder, rows, row, column, vector.type), align=4)
 
     return types.void(_TABLE, types.intp, types.intp, values), emit
 
