@@ -10,7 +10,7 @@ from mfdash.data import times
 from mfdash.data.charges import on_charges
 from mfdash.data.dataset import Dataset
 from mfdash.data.ids import as_text, spelled_like
-from mfdash.data.reading.catalogue import sold_out
+from mfdash.data.reading.catalogue import is_shopify_catalogue, sold_out, variants
 from mfdash.data.reading.inferring.like import same_column
 from mfdash.data.reading.inferring.roles import Roles
 from mfdash.data.reading.opening.files import open_main, open_table
@@ -108,6 +108,8 @@ def read_ids(source: Source, known: pd.Index, limits: Limits = LIMITS, in_stock:
         except InputError as error:
             problem = problem or error
             continue
+        if in_stock and is_shopify_catalogue(table):
+            return variants(table, known, in_stock=True).frame()["SKU"].to_list()
         if in_stock and (out := sold_out(table)).any():
             table = replace(table, cells=table.cells.filter(~out), lines=table.lines[~out], short={})
         cells = _with_names(table)

@@ -26,12 +26,18 @@ def kept(key: str, parse: Callable[[Any], Any] | None = None) -> dict[str, Any]:
     data_id = _data_id()
     if key not in st.session_state and key in (values := _values(data_id)):
         st.session_state[key] = parse(values[key]) if parse and values[key] else values[key]
-    return {"key": key, "on_change": lambda: _keep(data_id, key)}
+    return {"key": key, "on_change": lambda: _keep(data_id, key, st.session_state[key])}
 
 
 def value(key: str) -> Any:
     """For a page that needs it before it draws the widget."""
     return st.session_state.get(key, _values(_data_id()).get(key))
+
+
+def keep(key: str, said: Any) -> None:
+    """For what is no single widget's value. `value` gives it back."""
+    if said != value(key):
+        _keep(_data_id(), key, said)
 
 
 def _data_id() -> str | None:
@@ -44,10 +50,10 @@ def _values(data_id: str | None) -> dict[str, Any]:
     return json.loads((record or Typed()).values)
 
 
-def _keep(data_id: str | None, key: str) -> None:
+def _keep(data_id: str | None, key: str, said: Any) -> None:
     """The longest untouched make room."""
     others = [pair for pair in _values(data_id).items() if pair[0] != key][-MOST_KEPT:]
-    record = Typed(json.dumps(dict([*others, (key, st.session_state[key])]), default=date.isoformat))
+    record = Typed(json.dumps(dict([*others, (key, said)]), default=date.isoformat))
     if data_id is None:
         st.session_state[f"_{LABEL}"] = record
         return

@@ -507,3 +507,4 @@ def test_what_is_sold_out_is_not_in_stock(upload):
     header = "Variant SKU,Variant Inventory Tracker,Variant Inventory Qty,Variant Inventory Policy\n"
     tracked = upload(header + "a,shopify,2,deny\nb,shopify,0,deny\nc,shopify,0,continue\nd,,0,deny\n")
     assert read_ids(tracked, known, in_stock=True) == ["a", "c", "d"]
+    assert read_ids(upload(PRODUCTS), known, in_stock=True) == ["SK-1", "SK-2", "Mug, no. 3", "NEW"]

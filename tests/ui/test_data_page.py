@@ -129,10 +129,11 @@ def test_one_changed_cell_under_the_same_name_is_a_new_data_set(app, workspace, 
     assert len(workspace.cards()) == 2
 
 
-def test_a_saved_data_set_can_be_filtered_and_keeps_its_titles_and_tags(app, workspace, current):
+def test_a_saved_data_set_can_be_filtered_and_keeps_its_titles_and_tags(app, dashboard, workspace, current):
     click(app, "Generated sample")
     whole = current()
-    labelled(app.number_input, "Minimum items").set_value(40)
+    labelled(app.number_input, "Minimum items").set_value(40).run()
+    app = dashboard("data")  # after a reload, what was typed and not yet applied is still there
     click(app, "Apply filters")
     data = current()
     assert len(data) == whole.user_counts[whole.user_counts >= 40].sum()

@@ -251,6 +251,8 @@ def test_the_pages_counts_are_the_files_after_a_change_of_tab_and_a_reload(serve
     page.get_by_role("button", name="Rules").click()  # a menu that was closed until now shows the rules as they stand
     expect(page.get_by_role("spinbutton", name="Length of the list")).to_have_value("10")
     expect(page.get_by_role("spinbutton", name="Taken in the last days")).not_to_have_value("0")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("spinbutton", name="Length of the list")).to_be_focused()
     page.keyboard.press("Escape")
     page.get_by_role("tab", name="For everyone").click()
     check()

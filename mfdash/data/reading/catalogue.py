@@ -33,8 +33,8 @@ def is_shopify_catalogue(table: Table) -> bool:
     return all(columns_called(table, name) for name in (_HANDLE, "title", "option1 value"))
 
 
-def variants(table: Table, known: pd.Index) -> Table:
-    """A row for each variant that is on sale, or is among the `known` items of the orders."""
+def variants(table: Table, known: pd.Index, in_stock: bool = False) -> Table:
+    """A row for each variant that is on sale or among the `known` items; with `in_stock`, that can be bought now."""
 
     def cells(listed: str) -> pd.Series:
         names = columns_called(table, listed)
@@ -57,7 +57,8 @@ def variants(table: Table, known: pd.Index) -> Table:
     columns = {"SKU": sku.where(~by_title, title), "Title": title}
     columns |= {name: column for name, column in facts.items() if column.nunique() > 1}
     is_on_sale = ~of_product("status").str.lower().isin(["draft", "archived"])
-    rows = np.flatnonzero((first != "") & (is_on_sale | among(pd.Index(columns["SKU"]), known)))
+    wanted = is_on_sale & ~sold_out(table) if in_stock else is_on_sale | among(pd.Index(columns["SKU"]), known)
+    rows = np.flatnonzero((first != "") & wanted)
     found = table.regrown({name: pa.array(column.iloc[rows]) for name, column in columns.items()}, rows)
     note = f"{table.name} is a Shopify product export. Each variant is an item; drafts that never sold are left out."
     return replace(found, notes=[*table.notes, note])

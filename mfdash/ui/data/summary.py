@@ -20,7 +20,10 @@ def headline(data: Dataset, report: Report | None) -> None:
     st.write(text.literal(known) + " " + state.data_memo("sentence", lambda: _sentence(data)))
     for note in (note for note in (report.notes if report else ()) if " newer rows" in note):
         st.caption(f":material/update: {text.literal(note)}")
-    figures = {"Rows read": report.rows_read, "Skipped": report.rows_skipped} if report and report.columns else {}
+    figures = {}
+    if report and report.columns:
+        filtered_later = 0 if data.merged else max(report.rows_kept - len(data.log), 0)  # once newer rows had joined
+        figures = {"Rows read": report.rows_read, "Skipped": report.rows_skipped + filtered_later}
     figures |= {"Users": users, "Items": items}
     figures |= {"Orders": len(data.orders)} if data.orders is not None else {}
     with st.container(horizontal=True):

@@ -97,7 +97,7 @@ class Toolbar:
 
     def _menu(self, ignored: tuple[str, ...]) -> None:
         data, rules = self.data, self.rules
-        kept = "for this visit" if state.read_only() else "with this model"
+        kept = "for this visit" if state.read_only() else "for this model and those that you train next"
         st.caption(f"They are kept {kept}, and apply in every tab and download.")
         left, right = st.columns(2)
         length = {"min_value": 1, "max_value": max(LONGEST, self.n)}
