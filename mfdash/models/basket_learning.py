@@ -1,11 +1,12 @@
 """Learns what goes with a basket from every order, and the mix by hiding one item of each of the latest orders."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, sparse
+from scipy import sparse
 
 from mfdash import parallel
 from mfdash.data.dataset import Dataset
@@ -14,6 +15,7 @@ from mfdash.data.ids import UNKNOWN
 from mfdash.memo import public
 from mfdash.models.baskets import AGAIN, ALIKE, FLOOR, SELLING, SIGNALS, SIMILAR, TOGETHER, BasketScorer
 from mfdash.models.histories import Histories
+from mfdash.models.inverse import invert
 from mfdash.models.mixing import Mix
 from mfdash.models.tfidf import item_terms
 
@@ -86,8 +88,10 @@ def basket_scorer(data: Dataset) -> BasketScorer:
     baskets = baskets_of(data)
     count = len(baskets.user)
     cut = count - min(int(HIDDEN_SHARE * count), HIDDEN_BASKETS)
-    penalty, mix = _validated(data, baskets.take(slice(cut)), baskets.take(slice(cut, None)))
-    scorer, gram = _counted(data, baskets)
+    item_terms(data)  # once, before the threads ask for it
+    earlier, later = baskets.take(slice(cut)), baskets.take(slice(cut, None))
+    (scorer, gram), counted_earlier = parallel.each(partial(_counted, data), (baskets, earlier))
+    penalty, mix = _validated(data, *counted_earlier, earlier, later)
     return replace(scorer, links=_links(gram, penalty), mix=mix)
 
 
@@ -120,16 +124,18 @@ def _links(gram: np.ndarray, penalty: float) -> np.ndarray:
     if not len(gram):
         return np.zeros((1, 1), np.float32)
     own = gram.diagonal()
-    ridged = gram + np.float32(penalty * np.average(own, weights=own)) * np.eye(len(gram), dtype=np.float32)
-    inverse = linalg.inv(ridged, overwrite_a=True, check_finite=False)
+    ridged = np.array(gram, np.float32, order="C")
+    ridged[np.diag_indices(len(gram))] += penalty * np.average(own, weights=own)
+    inverse = invert(ridged)
     inverse /= -inverse.diagonal()
     np.fill_diagonal(inverse, 0)
     return np.ascontiguousarray(np.pad(inverse, (1, 0)))
 
 
-def _validated(data: Dataset, earlier: Baskets, later: Baskets) -> tuple[float, Mix]:
+def _validated(
+    data: Dataset, scorer: BasketScorer, gram: np.ndarray, earlier: Baskets, later: Baskets
+) -> tuple[float, Mix]:
     """The penalty and the mix that best find a hidden item of the later baskets. Their users' own terms come last."""
-    scorer, gram = _counted(data, earlier)
     later = later.take((later.sizes > 1) & (later.sizes <= LARGEST_HIDDEN))
     is_tested = len(later.user) > 0
     if not is_tested:  # too few baskets to learn a mix from, but the signals still need their scales

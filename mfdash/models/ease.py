@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from mfdash import checks, parallel
 from mfdash.compiled import kernel
 from mfdash.data.dataset import Dataset
 from mfdash.errors import InputError
 from mfdash.models.histories import Histories
+from mfdash.models.inverse import invert
 from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage
 from mfdash.models.scorer import CELLS_A_BLOCK, NewRows, Part, Scorer, in_blocks, total
 from mfdash.models.settings import Settings
@@ -23,7 +22,6 @@ from mfdash.models.weighting import Weighting
 from mfdash.monitor import Monitor
 
 MOST_SIDE = 12_000  # users or items, whichever are fewer: the matrix to invert is this square
-BLOCK = 256
 LEAST_PENALTY = 1e-4  # of the longest row or column of touches: a smaller one is lost in rounding
 NOISE = 0.003
 MOST_CELLS = 150_000_000
@@ -131,32 +129,13 @@ def fits(data: Dataset) -> bool:
 
 
 def _inverse(rows: sparse.csr_array, penalty: float) -> np.ndarray:
-    """Of rows rows' + penalty I, for rows of ones. It sweeps the lower triangle by blocks, each on every core."""
+    """Of rows rows' + penalty I, for rows of ones."""
     size, columns = rows.shape[0], rows.T.tocsr()
-    square, bounds = np.zeros((size, size), np.float32), parallel.blocks(size, BLOCK)
+    square = np.zeros((size, size), np.float32)
     links = [part.astype(np.uint32) for side in (rows, columns) for part in (side.indptr, side.indices)]
     parallel.over(parallel.blocks(size, 32), _count_shared, *links, square)
     square[np.diag_indices(size)] += penalty
-
-    def eliminate(strip: tuple[int, int], panel: np.ndarray) -> None:
-        square[strip[0] : strip[1], : strip[1]] -= panel[strip[0] : strip[1]] @ panel[: strip[1]].T
-
-    def mirror(start: int, stop: int) -> None:
-        square[start:stop, :stop] *= -1
-        square[:start, start:stop] = square[start:stop, :start].T
-
-    for low, high in pairwise(bounds):
-        with parallel.serial_blas():
-            root = linalg.cholesky(square[low:high, low:high], lower=True, check_finite=False)
-            whitener = linalg.lapack.strtri(root, lower=True)[0].T
-        panel = parallel.product(np.vstack([square[low:high, :high].T, square[high:, low:high]]), whitener, BLOCK)
-        strips = [strip for strip in pairwise(bounds) if strip[0] != low]
-        parallel.each(partial(eliminate, panel=panel), strips[::-1])
-        swept = parallel.product(panel, whitener.T, BLOCK)
-        square[low:high, :low], square[high:, low:high] = swept[:low].T, swept[high:]
-        square[low:high, low:high] = -parallel.product(whitener, whitener.T)
-    parallel.over(bounds, mirror)
-    return square
+    return invert(square)
 
 
 @kernel

@@ -150,19 +150,24 @@ def chances_for(data: Dataset) -> Chances | None:
     data.require_rows()
     holdout, days = holdout_for(data, Settings())
     plan = Settings(holdout="next" if holdout == "latest" else holdout, horizon=days)
-    periods = []
-    for back in range(WINDOWS if days else 1):
+
+    def period_before(back: int) -> tuple[Evidence, Interactions] | None:
         past, future, _, _ = validation_split(data, plan, back)
         if not len(past):
             return None
         taken = future.pairs.where((past.user_counts[future.user] > 0) & (past.item_counts[future.item] > 0))
-        periods.append((Evidence.of(past, days), taken.where(~(taken.value < liking_cut(data, None)))))
-    samples = [_samples(*period) for period in periods]
+        return Evidence.of(past, days), taken.where(~(taken.value < liking_cut(data, None)))
+
+    found = parallel.each(period_before, range(WINDOWS if days else 1))
+    periods = [period for period in found if period]
+    if len(periods) < len(found):
+        return None
+    samples = parallel.each(lambda period: _samples(*period), periods)
     if sum(new.hit.sum() + repeat.hit.sum() for new, repeat, _ in samples) < FEWEST_HITS:
         return None
-    new, repeat, anything = (Logistic.fitted(list(kind)) for kind in zip(*samples, strict=True))
-    checks = (_errors(Chances(past, new, repeat, anything, "", days), taken) for past, taken in periods)
-    low, high = np.quantile(np.concatenate(list(checks)), RANGE)
+    new, repeat, anything = parallel.each(Logistic.fitted, map(list, zip(*samples, strict=True)))
+    checks = parallel.each(lambda one: _errors(Chances(one[0], new, repeat, anything, "", days), one[1]), periods)
+    low, high = np.quantile(np.concatenate(checks), RANGE)
     return Chances(Evidence.of(data, days), new, repeat, anything, str(plan.holdout), days, (min(low, 1), max(high, 1)))
 
 

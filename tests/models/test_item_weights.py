@@ -7,7 +7,7 @@ from scipy import sparse
 
 import mfdash
 from mfdash.data.sample import generate
-from mfdash.models import ease
+from mfdash.models import ease, inverse
 from mfdash.models.nearest import nearest_items
 
 RATINGS = generate(users=120, items=60, ratings=2500).data
@@ -78,6 +78,6 @@ def test_the_baseline_makes_its_lists_from_touches_and_not_from_predicted_rating
 
 
 def test_the_inverse_by_blocks_is_the_inverse():
-    rows = (np.random.default_rng(0).random((2 * ease.BLOCK + 37, 400)) < 0.05).astype(np.float32)
+    rows = (np.random.default_rng(0).random((2 * inverse.BLOCK + 37, 400)) < 0.05).astype(np.float32)
     truth = np.linalg.inv(rows.astype(float) @ rows.T + 10 * np.eye(len(rows)))
     np.testing.assert_allclose(ease._inverse(sparse.csr_array(rows), 10), truth, atol=1e-6)
