@@ -17,7 +17,7 @@ from mfdash.monitor import Monitor
 Weights = TypeVar("Weights")
 TUNING_ROWS = (300_000, 1_500_000)  # the bounds on a sample
 TUNING_ROWS_AN_ITEM = 500
-FEW_ROWS = 12  # of one user or item
+FEW_ROWS, VERY_FEW_ROWS = 12, 4  # of one user or item
 
 
 @dataclass(frozen=True)
@@ -115,9 +115,9 @@ def tuning_rows(rows: int, items: int) -> int:
 
 
 @remembered
-def is_thin(data: Dataset) -> bool:
+def is_thin(data: Dataset, few: int = FEW_ROWS) -> bool:
     """Whether most rows have a user or an item with few rows. Then there is too little for many factors to learn."""
-    is_few = (data.user_counts < FEW_ROWS)[data.user] | (data.item_counts < FEW_ROWS)[data.item]
+    is_few = (data.user_counts < few)[data.user] | (data.item_counts < few)[data.item]
     return 2 * int(np.count_nonzero(is_few)) > len(data)
 
 

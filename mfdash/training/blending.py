@@ -143,7 +143,8 @@ def _counted(fold: Fold, chosen: Settings, names: list[str], rating: RatingWeigh
 
 
 def _bar_for_next(fold: Fold, plan: Settings) -> float:
-    train = fold.split.train
+    if not next_factors.are_worth_trying(train := fold.split.train):
+        return math.inf
     return ORDER_MATTERS * min(1, next_factors.steps(train, EvidenceRules.of(train, plan)) / COSTLY_STEPS)
 
 

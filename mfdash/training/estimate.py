@@ -14,9 +14,10 @@ from mfdash.models.blend.follows import LINKS_IN_ALL, MOST_LINKS
 from mfdash.models.blend.learner import BlendLearner, usable_signals
 from mfdash.models.blend.profiles import EvidenceRules
 from mfdash.models.ease import TUNING_ITEMS
-from mfdash.models.learner import affordable_rank, tuning_rows
+from mfdash.models.learner import affordable_rank, is_thin, tuning_rows
 from mfdash.models.ratings.gibbs import COLLAPSED_CHAINS, window_of, worth_collapsing
 from mfdash.models.ratings.gibbs_mean import RANK_MULTIPLE
+from mfdash.models.ratings.learners import THIN_CHAIN
 from mfdash.models.ratings.neighbourhood import LINKS
 from mfdash.models.ridge_svd import USUAL_RANK
 from mfdash.models.settings import Settings
@@ -53,6 +54,7 @@ LIST_TUNING_SECONDS = 25  # of one core, on the most users and items that a tria
 DENSE_SECONDS, CELL_SECONDS, MEETING_SECONDS = 1.5e-11, 1e-8, 7e-10  # of `ease` and `neighbours`
 # A blend's.
 CANDIDATES = 160  # for each user
+EVENTS_TO_FILL = 12  # of an item: with fewer it has fewer links, and costs less
 EVENT_SECONDS, ITEM_SECONDS, CANDIDATE_SECONDS = 1.5e-6, 1e-4, 7e-6
 STEP_SECONDS, NEXT_EVENT_SECONDS = 3e-6, 7e-7  # in each epoch
 EVENT_BYTES, ITEM_BYTES, LINK_BYTES, CANDIDATE_BYTES = 100, 5000, 60, 600
@@ -81,8 +83,10 @@ def cost(data: Dataset, settings: Settings, fits: int = 1) -> Cost:
     seconds, peak = 0.0, 0.0
     for name, (factors, epochs) in work.items():
         rates = RATES[name]
-        visits = fits * rows * epochs + tuned_rows * rates.tuning_epochs
-        visits *= COLLAPSED_WORK if name == "gibbs" and worth_collapsing(data) else 1
+        tuning_epochs = 2 * THIN_CHAIN if name == "gibbs" and is_thin(data) else rates.tuning_epochs
+        visits = fits * rows * epochs + tuned_rows * tuning_epochs
+        if name == "gibbs" and worth_collapsing(data):  # which spends as much on an id as on a rating
+            visits *= COLLAPSED_WORK * (1 + (data.active_users + data.active_items) / rows)
         seconds += visits * (rates.row_nanoseconds + factors * rates.factor_nanoseconds) / 1e9
         seconds += _decompositions(data, name, factors, epochs, fits, bool(tuned_rows))
         vectors = items if name == "ridge-svd" else users + items
@@ -124,7 +128,7 @@ def _meetings(data: Dataset) -> float:
 
 
 def _signals(data: Dataset, plan: Settings, tuned_rows: int, fits: int) -> Cost:
-    """What a blend adds to its base, on one core. Next factors count as if they will be kept."""
+    """What a blend adds to its base, on one core. Next factors that may be tried count as if they will be kept."""
     events, items, usable = len(data.evidence), data.active_items, usable_signals(data, plan)
     share = tuned_rows / len(data)
     judged = share * data.active_users
@@ -133,8 +137,9 @@ def _signals(data: Dataset, plan: Settings, tuned_rows: int, fits: int) -> Cost:
     folds = 0 if not share else int(np.clip(np.ceil(USERS[1] / max(judged, 1)), 1, MOST_FOLDS[str(plan.holdout)]))
     folds = min(folds, max(1, CHEAP_ROWS // max(tuned_rows, 1)))
     candidates = min(folds * judged, MOST_WINNERS) * min(items, CANDIDATES)
-    seconds = (fits + folds * share) * (events * EVENT_SECONDS + items * ITEM_SECONDS) + candidates * CANDIDATE_SECONDS
-    if "next" in usable:
+    counting = events * EVENT_SECONDS + min(items, events / EVENTS_TO_FILL) * ITEM_SECONDS
+    seconds = (fits + folds * share) * counting + candidates * CANDIDATE_SECONDS
+    if "next" in usable and (plan.next or next_factors.are_worth_trying(data)):
         steps = next_factors.steps(data, EvidenceRules.of(data, plan))
         visited = next_factors.share_an_epoch(events) * BlendLearner(data).next_epochs(plan)
         seconds += (

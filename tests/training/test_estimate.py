@@ -2,6 +2,7 @@ import re
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import mfdash
@@ -9,7 +10,9 @@ from mfdash.api.search import compare_indexes
 from mfdash.data.sample import generate, generate_shop
 from mfdash.data.source import Upload
 from mfdash.models.presets import PRESETS
+from mfdash.models.ratings import learners
 from mfdash.models.settings import Settings
+from mfdash.monitor import Monitor
 from mfdash.training import estimate
 from mfdash.training.plan import planned
 
@@ -57,3 +60,15 @@ def test_a_file_or_a_comparison_of_indexes_that_cannot_fit_is_refused(monkeypatc
         mfdash.read(Upload("large.csv", b"user,item\n" + b"1,2\n" * 10**6))
     with pytest.raises(mfdash.InputError, match="about 1,000 would fit"):
         compare_indexes(np.ones((5000, 100)))
+
+
+def test_items_with_two_rows_each_start_from_few_factors_and_have_no_next_factors(monkeypatch):
+    rng, item = np.random.default_rng(0), np.arange(3000).repeat(2)
+    rows = {"user": item // 20 + rng.integers(5, size=len(item)), "item": item, "time": 1_600_000_000 + 3600 * item}
+    data = mfdash.read(pd.DataFrame(rows | {"rating": rng.integers(1, 6, len(item))}))
+    monkeypatch.setattr(learners, "MANY_IDS", 1000)
+    monitor = Monitor()
+    mfdash.fit(data, holdout="latest", monitor=monitor)
+    assert [trial.settings["factors"] for trial in monitor.log.trials if trial.metric == "rmse"] == [4, 16]
+    assert not monitor.log.next_points
+    assert [one.status for one in monitor.log.worth if one.signal == "next"] == ["no gain"]

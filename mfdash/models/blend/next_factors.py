@@ -14,7 +14,7 @@ from mfdash.models.blend import next_solver
 from mfdash.models.blend.profiles import EvidenceRules, profiles, trusted
 from mfdash.models.blend.signal import Pairs, Signal, products
 from mfdash.models.histories import Histories
-from mfdash.models.learner import Epoch, is_thin
+from mfdash.models.learner import VERY_FEW_ROWS, Epoch, is_thin
 from mfdash.models.linear import unit
 from mfdash.models.scorer import NewRows
 from mfdash.models.tfidf import item_terms
@@ -120,6 +120,11 @@ def steps(data: Dataset, rules: EvidenceRules) -> int:
     rows = trusted(data, rules)
     assert rows.time is not None
     return int(np.count_nonzero((rows.time[1:] != rows.time[:-1]) & (rows.owner[1:] == rows.owner[:-1])))
+
+
+def are_worth_trying(data: Dataset) -> bool:
+    """Not where most rows are of items with very few rows, whose factors would cost the most and learn the least."""
+    return 2 * int(data.item_counts[data.item_counts < VERY_FEW_ROWS].sum()) <= len(data)
 
 
 def share_an_epoch(events: int) -> float:

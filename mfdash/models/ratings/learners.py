@@ -7,7 +7,7 @@ from typing import Any
 
 from mfdash import parallel
 from mfdash.data.dataset import Dataset
-from mfdash.models.learner import Dimension, Epoch, Learner, Space, Stage, is_thin, price_of_doubling
+from mfdash.models.learner import VERY_FEW_ROWS, Dimension, Epoch, Learner, Space, Stage, is_thin, price_of_doubling
 from mfdash.models.ratings import als, biases, filled_svd, gibbs, sgd
 from mfdash.models.ratings.weights import RatingWeights
 from mfdash.models.settings import Settings
@@ -19,7 +19,8 @@ WORK = 8_000_000  # trials times rows, between those
 COSTLY_ROWS = 500_000  # from which a trial with N(u) takes about a second
 SLIGHT_GAIN = 0.0012  # of the RMSE
 SHORT_CHAIN = 50
-LONE_CHAIN = 30  # where there is no other to compare it with
+THIN_CHAIN = 30
+MANY_IDS = 100_000
 MOST_AT_ONCE = 4  # a guess at the fifth trial from now is seldom right
 
 
@@ -105,18 +106,24 @@ class FilledSvdLearner(RatingLearner):
 
 
 class BayesLearner(RatingLearner):
-    """All that it leaves to choose is the number of factors. Short chains settle it, unless the data is thin."""
+    """All that it leaves to choose is the number of factors. Short chains settle it."""
 
     def defaults(self, settings: Settings) -> dict[str, Any]:
-        return {"epochs": gibbs.usual_sweeps(self.data)}
+        return {"epochs": gibbs.usual_sweeps(self.data), "factors": self.factors()[0]}
+
+    def factors(self) -> tuple[int, ...]:
+        """Those to try, in turn. Where a great many ids have a rating or two, even the usual number has to pay."""
+        if self.data.active_users + self.data.active_items >= MANY_IDS and is_thin(self.data, VERY_FEW_ROWS):
+            return (4, 16)
+        return (16,) if is_thin(self.data) else (16, 32, 64)
 
     def epochs(self, settings: Settings) -> int:
         if self.validation is None:
             return settings["epochs"]
-        return min(settings["epochs"], LONE_CHAIN if is_thin(self.data) else SHORT_CHAIN)
+        return min(settings["epochs"], THIN_CHAIN if is_thin(self.data) else SHORT_CHAIN)
 
     def space(self, settings: Settings) -> Space:
-        factors = Dimension("factors", (16,) if is_thin(self.data) else (16, 32, 64), go_on=0.003)
+        factors = Dimension("factors", self.factors(), go_on=0.003)
         return Space((Stage((factors,), trials=3, repeats=False),), price_of_doubling(0.001, "factors"))
 
     def solve(self, settings: Settings, monitor: Monitor) -> Iterator[Epoch[RatingWeights]]:
