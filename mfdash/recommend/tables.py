@@ -39,10 +39,12 @@ def list_table(
     if (reasons or filters.seen == "only" or filters.rules.repeats) and histories.are_trained:
         model.data.require_rows()
     data, picks = model.data, finished_lists(model, scorer, histories, n, filters)
-    row, place = np.nonzero(picks.items >= 0)
-    item, slot = picks.items[row, place], picks.slots[row, place]
-    columns = {"user": names.array.take(row), "rank": place + 1, "item": data.items.array.take(item)}
-    columns |= {"title": data.labels.array.take(item), "score": picks.scores[row, place]}
+    row, place = np.nonzero(listed := picks.items >= 0)
+    item, slot = picks.items[listed], picks.slots[listed]
+    ids = data.items.array.take(item)
+    titles = ids.copy() if data.titles is None else data.titles.array.take(item)
+    columns = {"user": names.array.take(row), "rank": place + 1, "item": ids, "title": titles}
+    columns["score"] = picks.scores[listed]
     if filters.rules.repeats or len(filters.pin) or filters.new.any():
         columns["slot"] = pd.array(SLOTS, "str").take(slot)
     if predictions and model.predictor is not None:
