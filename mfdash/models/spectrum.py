@@ -13,8 +13,7 @@ from mfdash.lanes import LANES, load, splat, store
 from mfdash.models.weighting import Weighting
 
 COLUMNS_A_BLOCK = 2 * LANES
-POWER_STEPS, WIDE_POWER_STEPS = 4, 2
-WIDE = 500  # directions: so many hold most of the heavy columns, which makes those a better start than chance
+POWER_STEPS = 4
 DISLIKED_TOUCH = 0.6  # in X: lists are for finding what people like, so a disliked item says less
 EXACT_SIDE = 2000  # up to this many users or items, the whole Gram matrix is decomposed
 
@@ -80,14 +79,10 @@ def _leading(
     if side <= max(EXACT_SIDE, 2 * width):
         small = _gram_times(matrix, np.eye(side, dtype=np.float32))
     else:
-        space, steps = rng.standard_normal((side, width), np.float32), POWER_STEPS
-        if width >= WIDE:
-            heaviest = np.argsort(-np.bincount(matrix.indices, matrix.data**2, side), kind="stable")[:width]
-            space[heaviest, np.arange(width)] += 3 * side**0.5
-            steps = WIDE_POWER_STEPS
-        for step in range(steps):
+        space = rng.standard_normal((side, width), np.float32)
+        for step in range(POWER_STEPS):
             space = _orthonormal(_gram_times(matrix, space))
-            if not go_on((step + 1) / (steps + 1)):
+            if not go_on((step + 1) / (POWER_STEPS + 1)):
                 break
         small = _inner(space, _gram_times(matrix, space))
     with parallel.serial_blas():

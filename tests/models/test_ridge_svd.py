@@ -36,16 +36,6 @@ def test_the_randomised_decomposition_agrees_with_the_exact_one(monkeypatch):
     assert 0 < np.abs(rough - exact).max() < 0.02 * np.abs(exact).max()
 
 
-def test_a_wide_decomposition_finds_the_leading_strengths_in_its_few_steps(monkeypatch):
-    data = generate(users=700, items=500, ratings=25_000, kind="events").data
-    exact = np.linalg.svd(spectrum.scaled_touches(data, 0.25, Weighting()).toarray(), compute_uv=False) ** 2
-    monkeypatch.setattr(spectrum, "EXACT_SIDE", 0)
-    monkeypatch.setattr(spectrum, "WIDE", 0)
-    found = spectrum.decompose(data, 200, 0.25, Weighting(), 0).strengths
-    np.testing.assert_allclose(found[:50], exact[:50], rtol=0.03)
-    assert found.sum() > 0.97 * exact[:200].sum()
-
-
 def test_a_row_without_weight_teaches_nobody():
     data = generate(users=60, items=40, ratings=800, kind="events").data
     others = data.user > 0

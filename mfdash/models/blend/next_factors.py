@@ -21,9 +21,7 @@ from mfdash.models.tfidf import item_terms
 from mfdash.models.topn import top_n
 from mfdash.models.vectors import Catalogues, fold, pair_products
 
-# Thin data has less to teach, and gains under 1% from the larger of each.
 STEPS_IN_ALL, THIN_STEPS_IN_ALL = 3_200_000, 2_400_000  # over all epochs, on data of middling size
-NEGATIVES, THIN_NEGATIVES = 512, 256
 EPOCHS = (10, 24)
 EVENTS_AN_EPOCH = (700_000, 2_500_000)  # the bounds on a quarter of them all
 MORE_EPOCHS = 4  # over the newer baskets alone
@@ -46,8 +44,7 @@ class NextSignal(Signal):
         rows = trusted(data, rules)
         lean = _lean(data, rules)
         most = round(share_an_epoch(len(rows)) * steps(data, rules))
-        negatives = THIN_NEGATIVES if is_thin(data) else NEGATIVES
-        for epoch in next_solver.solve(rows, item_terms(data).matrix, epochs, most, negatives, seed):
+        for epoch in next_solver.solve(rows, item_terms(data).matrix, epochs, most, seed):
             yield Epoch(lambda: cls(*epoch.weights(), lean, rules=rules), epoch.error)  # noqa: B023
 
     @property
@@ -94,7 +91,7 @@ class NextSignal(Signal):
         is_new = (rows.before.user_counts[log.owner] == 0) | (log.time > rows.before.last_times[log.owner])
         start, no_terms = next_solver.WarmStart(factors, self.mixer, is_new), sparse.csr_array((len(factors), 0))
         most, seed = EVENTS_AN_EPOCH[0], rows.settings.seed
-        *_, last = next_solver.solve(log, no_terms, MORE_EPOCHS, most, NEGATIVES, seed, start)
+        *_, last = next_solver.solve(log, no_terms, MORE_EPOCHS, most, seed, start)
         learned, mixer = last.weights()
         factors = np.where((rows.after.item_counts > 0)[:, None], learned, factors)
         return replace(self, factors=factors, mixer=mixer, lean=_lean(rows.after, self.rules))

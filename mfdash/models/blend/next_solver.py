@@ -22,6 +22,7 @@ from mfdash.models.topn import SparseRows
 FACTORS = 64
 LENGTH = 12.0
 LEAN = 0.5
+NEGATIVES = 512
 DROPOUT = 0.3
 STEP = 0.012  # it falls to zero over the last half
 MIXER_STEP = 0.15  # of that
@@ -47,7 +48,6 @@ def solve(
     terms: sparse.csr_array,
     epochs: int,
     most_steps: int,
-    negatives: int,
     seed: int,
     start: WarmStart | None = None,
 ) -> Iterator[Epoch[tuple[np.ndarray, np.ndarray]]]:
@@ -87,7 +87,7 @@ def solve(
         loss = 0.0
         for batch in range(batches):
             cuts = bounds[batch * SHARDS : (batch + 1) * SHARDS + 1]
-            drawn = np.searchsorted(chances, rng.random(negatives) * chances[-1], "right")
+            drawn = np.searchsorted(chances, rng.random(NEGATIVES) * chances[-1], "right")
             drawn, draws = np.unique(drawn, return_counts=True)
             touched = _touch(drawn, shuffled[cuts[0] : cuts[-1]], baskets, item, slots)
             vectors, lengths = _embed(touched, own, words, content)
