@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mfdash.api import given
+from mfdash.data.consent import recipients
 from mfdash.data.dataset import Dataset
 from mfdash.data.ids import as_text, encode, listed
 from mfdash.errors import InputError
@@ -133,7 +134,8 @@ def _eligible(data: Dataset, items: np.ndarray, seen: bool, users: Any) -> np.nd
     """Without `seen`, whoever has any of the items is left out. So is whoever rejected all of them."""
     if seen not in (False, True):
         raise InputError(f"seen must be False or True, not {seen!r}.")
-    eligible, asked = data.user_counts > 0, np.bincount(items, minlength=len(data.items)) > 0
+    eligible = recipients(data) if users is None else data.user_counts > 0
+    asked = np.bincount(items, minlength=len(data.items)) > 0
     if not seen:
         eligible[data.user[asked[data.item]]] = False
     rejections = np.bincount(data.rejected.owner[asked[data.rejected.item]], minlength=len(eligible))

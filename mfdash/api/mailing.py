@@ -10,6 +10,7 @@ import pandas as pd
 from mfdash.api import given
 from mfdash.api.audiences import period_of
 from mfdash.api.rules import described, filters_for
+from mfdash.data.consent import recipients
 from mfdash.data.ids import as_text, encode
 from mfdash.errors import InputError
 from mfdash.models.model import Model
@@ -82,7 +83,7 @@ def mailing(
 ) -> Mailing:
     """`details` are `predictions` and `reasons`."""
     data, monitor = model.data, monitor or Monitor()
-    names = data.users[data.user_counts > 0] if users is None else as_text(users).unique()
+    names = data.users[recipients(data)] if users is None else as_text(users).unique()
     given.require_memory(len(names), n)
     in_control, found, short = control_group(names, control, seed), [], []
     with monitor.part(0, 1, "Making lists"):
@@ -122,7 +123,7 @@ def control_group(users: pd.Index, share: float, seed: int = 0) -> np.ndarray:
 def cost(model: Model, users: Any = None, n: int | None = None, rules: Rules | None = None) -> RulesCost | None:
     """On a sample of the users. None where the data is too thin to give chances. A new item counts for no hit."""
     data, rules = model.data, model.rules if rules is None else rules
-    people = np.flatnonzero(data.user_counts) if users is None else encode(data.users, as_text(users).unique())
+    people = np.flatnonzero(recipients(data)) if users is None else encode(data.users, as_text(users).unique())
     people = np.random.default_rng(0).permutation(people[data.counts_of(people) > 0])[:COSTED_USERS]
     if not len(people) or (chances := chances_for(data)) is None:
         return None

@@ -61,13 +61,21 @@ def add_list_options(parser: argparse.ArgumentParser, leave_out: tuple[str, ...]
 def add_segment(parser: argparse.ArgumentParser) -> None:
     hint = "only the users of a segment, by its name or number, or with attributes given as NAME=VALUE"
     parser.add_argument("--segment", nargs="+", metavar="SEGMENT", help=hint)
+    parser.add_argument("--ignore-consent", action="store_true", help="also the users who do not accept marketing")
 
 
 def segment(args: argparse.Namespace, recommender: "Recommender") -> "pd.Index | None":
-    if not args.segment:
+    from mfdash.api.reading import willing_users
+
+    willing = willing_users(recommender.model.data)
+    if not args.segment and willing is None:
         return None
-    if (users := recommender.segment(attributes(args.segment))).empty:
+    if (users := recommender.segment(attributes(args.segment) or [])).empty:
         raise InputError("No user has all of those attributes.")
+    if willing is None or args.ignore_consent:
+        return users
+    if left_out := len(users) - len(users := users.intersection(willing, sort=False)):
+        tell(f"Left out {left_out:,} users who do not accept marketing. --ignore-consent includes them.")
     return users
 
 

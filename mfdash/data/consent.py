@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mfdash.data.dataset import Dataset
+from mfdash.data.ids import among
 from mfdash.data.reading.vocabulary.marks import FLAGS
 from mfdash.data.reading.vocabulary.names import fits
 from mfdash.data.tags import Tags
@@ -26,3 +27,9 @@ def willing_users(data: Dataset) -> pd.Index | None:
     is_yes = np.array([FLAGS.get(name.partition(": ")[2].lower(), False) for name in tags.names])
     agreed, refused = (tags.owner[(is_answer & said)[tags.tag]] for said in (is_yes, ~is_yes))
     return data.users[np.setdiff1d(agreed, refused)]
+
+
+def recipients(data: Dataset) -> np.ndarray:
+    """A mask of those whom a mail goes to, where nobody is named."""
+    willing = willing_users(data)
+    return (data.user_counts > 0) & (True if willing is None else among(data.users, willing))

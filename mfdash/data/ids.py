@@ -53,6 +53,14 @@ def plainly_spelled(ids: pd.Index) -> pd.Index | None:
     return plain.where(~plain.str.fullmatch(r"\S+@\S+\.\w+"), plain.str.lower())
 
 
+def plain_spelling(one: str) -> str:
+    """Of one id. Most are plain already, and go round pandas' slow string methods."""
+    if one.isascii() and one.isprintable() and "  " not in one and ("@" not in one or one == one.lower()):
+        return one
+    plain = plainly_spelled(pd.Index([one], dtype="str"))
+    return one if plain is None else plain[0]
+
+
 def spelled_like(known: pd.Index, ids: pd.Index) -> pd.Index:
     """Each id as `known` spells it, where a reader could not tell the two apart."""
     if (is_known := among(ids, known)).all():

@@ -15,6 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from mfdash.data.ids import plain_spelling
 from mfdash.errors import InputError
 from mfdash.service import lists, messages
 from mfdash.service.keeper import Keeper
@@ -68,7 +69,7 @@ class Calls:
 
     async def recommend(self, request: Request) -> Response:
         """A user's list: ids, or with the header X-API-Version: 2, ids and scores."""
-        user, said = _id(request, "user"), _said(request)
+        user, said = plain_spelling(_id(request, "user")), _said(request)
         live = await self._keeper.current()
         shown = live.shown(user)
         picks = await self._lists.of(live, user, said.ask._replace(n=said.ask.n + len(shown)) if shown else said.ask)
@@ -88,7 +89,7 @@ class Calls:
     async def session(self, request: Request) -> Response:
         """What goes with these items: a visit so far, or a basket. Nothing is stored."""
         said, basket = _said(request), parsed(messages.SESSION, await _body(request))
-        if len(users := {one.user_id for one in basket if one.user_id}) > 1:
+        if len(users := {plain_spelling(one.user_id) for one in basket if one.user_id}) > 1:
             raise InputError("A session is one user's, and these entries name several.")
         live = await self._keeper.current()
         picks = await lists.for_session(live, basket, users.pop() if users else None, said.ask)
@@ -107,7 +108,7 @@ class Calls:
         events, meaning = [], self._keeper.live.meaning
         for one in parsed(messages.FEEDBACKS, await _body(request)):
             meaning.check(one.feedback_type, value := one.value or 0.0)
-            ids = one.feedback_type, one.user_id, one.item_id
+            ids = one.feedback_type, plain_spelling(one.user_id), one.item_id
             slack = RETRIED_WITHIN * MICROSECONDS * (one.timestamp is None)
             events.append(StoredEvent(*ids, one.microseconds(), value, comment=one.comment or None, slack=slack))
         await self._keeper.write(Write(events, overwrites=request.method == "PUT"))
@@ -145,7 +146,7 @@ class Calls:
 
     async def delete_user(self, request: Request) -> Response:
         """Delete a user's events. They are a stranger from now on, and are left out of every later model."""
-        await self._keeper.write(Write(deleted_user=_id(request, "user")))
+        await self._keeper.write(Write(deleted_user=plain_spelling(_id(request, "user"))))
         return _success(1)
 
     async def health(self, request: Request) -> Response:

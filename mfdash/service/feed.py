@@ -9,10 +9,11 @@ import pandas as pd
 from mfdash.api.launch import described
 from mfdash.data.dataset import Dataset, Feed
 from mfdash.data.events import DAY, Events, first_time
+from mfdash.data.ids import spelled_like
 from mfdash.data.joining import joined
 from mfdash.errors import InputError
 from mfdash.service.catalogue import item_table
-from mfdash.service.meaning import Meaning
+from mfdash.service.meaning import Meaning, plain_users
 from mfdash.service.store import Store, StoredItem, digest
 
 SHRUNK = 0.9  # a window that rolls forward may lose a little
@@ -81,6 +82,7 @@ def with_store(data: Dataset, store: Store) -> Stored:
     size, data = len(data.log), without_users(data, deleted)
     notes = [f"Left out {size - len(data.log):,} rows of users who were deleted."] * (size > len(data.log))
     events = pd.concat(rows).astype({"user": "str", "item": "str"})
+    events["user"] = spelled_like(data.users, pd.Index(events["user"]))
     data = _described(data, list(items.values()), events)
     stored = Events(
         data.users.get_indexer(events["user"]).astype(np.int32),
@@ -100,7 +102,7 @@ def without_users(data: Dataset, deleted: dict[bytes, int]) -> Dataset:
     """What they did after their deletion counts, where the source has the dates to tell."""
     if not deleted:
         return data
-    when = np.array([*(deleted.get(digest(user), -1) for user in data.users), -1])
+    when = np.array([*(deleted.get(digest(user), -1) for user in plain_users(data)), -1])
     gone, log = when[data.log.user] >= 0, data.log
     if data.has_dates:
         gone &= log.time <= when[log.user] + ZONE_SLACK

@@ -187,9 +187,9 @@ def warm_up(live: Live) -> None:
             _ranked(model, person, live.items.filters(ask.selection), ask)
     similar.directions(model)
     basket = [SessionFeedback.model_construct(item_id=live.items.ids[item])]
-    _completed(live, model, live.items.filters(Selection()), basket, data.users[user], Ask(10))
+    _completed(live, model, live.items.filters(Selection()), basket, live.users[user], Ask(10))
     activity = data.user_counts if data.last_times is None else data.last_times[:-1]
     users, until = np.argsort(-activity, kind="stable")[: USERS_REMEMBERED // 2], time.monotonic() + WARMING
     for start in range(0, len(users), USERS_WARMED_AT_ONCE):
         if time.monotonic() < until:
-            _for_users(live, data.users[users[start : start + USERS_WARMED_AT_ONCE]].to_list(), Ask(10))
+            _for_users(live, live.users[users[start : start + USERS_WARMED_AT_ONCE]].to_list(), Ask(10))

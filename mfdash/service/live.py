@@ -20,7 +20,7 @@ from mfdash.models.histories import Histories
 from mfdash.models.model import Model
 from mfdash.models.new_items import new_item_scorer
 from mfdash.service.catalogue import LiveItems, item_table
-from mfdash.service.meaning import Meaning
+from mfdash.service.meaning import Meaning, plain_users
 from mfdash.service.messages import MICROSECONDS
 from mfdash.service.store import Changes, Store, StoredEvent, StoredItem, digest
 
@@ -40,7 +40,7 @@ class Live:
     """Users go by their digests, which is all that the store keeps of a deleted one."""
 
     def __init__(self, model: Model, store: Store) -> None:
-        self.model, self.last = model, 0
+        self.model, self.last, self.users = model, 0, plain_users(model.data)
         self.items, self.meaning = LiveItems(model), Meaning(model.data)
         self.lists: dict[bytes, dict[Any, Any]] = {}  # each user's, until something changes them
         self._events: dict[bytes, bytes] = {}
@@ -76,8 +76,7 @@ class Live:
 
     def trained_place(self, user: str) -> int:
         """Who they are to the model. It knows nothing of someone who has been deleted since."""
-        users = self.model.data.users
-        return users.get_loc(user) if user in users and digest(user) not in self._deleted else UNKNOWN
+        return self.users.get_loc(user) if user in self.users and digest(user) not in self._deleted else UNKNOWN
 
     def has_events(self, user: str) -> bool:
         return digest(user) in self._events

@@ -6,9 +6,11 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 
 from mfdash.data.dataset import Dataset
 from mfdash.data.events import Events, EventWord
+from mfdash.data.ids import plainly_spelled
 from mfdash.data.reading.vocabulary.events import PURCHASE_WEIGHT, event_word
 from mfdash.errors import InputError
 from mfdash.service.overlap import unlogged
@@ -92,3 +94,9 @@ class Meaning:
             return replace(stored, time=log.time.max(initial=0) + 1 + np.unique(stored.time, return_inverse=True)[1])
         events = replace(stored, time=stored.time // 1_000_000)
         return events if self._data.kind == "ratings" else unlogged(log, events)
+
+
+def plain_users(data: Dataset) -> pd.Index:
+    """Its users as the service spells them, so that Ann@Example.com is ann@example.com. No two become one."""
+    plain = plainly_spelled(data.users)
+    return data.users if plain is None else plain.where(~plain.duplicated(keep=False), data.users)

@@ -16,6 +16,7 @@ from mfdash.inspect.trust.verdict import distrusting
 from mfdash.models.model import load
 from mfdash.service.live import Live
 from mfdash.service.store import Store, StoredEvent, StoredItem, Write
+from tests.live import RunningService
 
 LATER = pd.Timestamp("2024-11-30 22:00").value // 1000
 
@@ -188,3 +189,18 @@ def test_other_kinds_of_data_are_refreshed_too(shape, saved, refresh):
     assert len(fresh.log) == 3001 and fresh.distrusted.to_list() == [data.users[0]]
     assert fresh.events.query("user == 'visitor'")["value"].to_list() == [20 if shape == "words" else 4]
     assert refresh(rows)[0] == 3
+
+
+def test_an_email_is_one_user_whatever_its_capitals(shop, saved, refresh):
+    lines = shop.lines.assign(user="User" + shop.lines["user"] + "@Example.com")
+    (model := mfdash.fit(mfdash.read(lines.loc[shop.old.index]), "neighbours")).save(saved)
+    with RunningService(saved) as service:
+        assert service.ids("USER1@example.com") == model.recommend("User1@Example.com")["item"].to_list()
+        first = service.ids("user2@example.com")[0]
+        service.client.insert_feedback("purchase", "USER2@EXAMPLE.COM", first, "2024-11-30T22:00:00Z")
+        assert first not in service.ids("User2@Example.com")
+        service.client.delete_user("uSer3@example.COM")
+        assert service.ids("User3@Example.com") == service.ids("a stranger")
+    assert refresh(lines)[0] == 0
+    assert set(load(saved).data.users) == set(lines["user"].dropna()) - {"User3@Example.com"}
+    assert len(load(saved).data.log) == (shop.lines["user"] != "3").sum() + 1

@@ -71,7 +71,8 @@ def solve(
     most_steps = min(most_steps, int(steps.sum()))
     fewest, first_step = FEWEST_BATCHES, STEP
     if start:
-        own[:, 0], mixer[:, 0] = np.where(start.factors.any(axis=1)[:, None], start.factors, own[:, 0]), start.mixer
+        known = np.flatnonzero(start.factors.any(axis=1))
+        own[known, 0], mixer[:, 0] = start.factors[known], start.mixer
         # Adam moves as far for one basket as for a thousand, so a few would only add noise.
         fewest, first_step = FEWEST_WARM_BATCHES, STEP * min(1, most_steps / STEPS_FOR_A_FULL_MOVE)
     batches = max(-(-most_steps // BATCH), min(fewest, len(stretches) // 16), 1)
