@@ -70,7 +70,7 @@ def segment(args: argparse.Namespace, recommender: "Recommender") -> "pd.Index |
     willing = willing_users(recommender.model.data)
     if not args.segment and willing is None:
         return None
-    if (users := recommender.segment(attributes(args.segment) or [])).empty:
+    if (users := recommender.segment(attributes(args.segment))).empty:
         raise InputError("No user has all of those attributes.")
     if willing is None or args.ignore_consent:
         return users

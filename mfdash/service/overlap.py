@@ -27,7 +27,8 @@ def unlogged(log: Events, events: Events) -> Events:
     logged, asked = np.split((kind << 34) + seconds, [len(log)])
     logged.sort()
     zones = _zones(logged, asked, events.user)
-    return replace(events, time=events.time + zones[0]).take(~_is_near(logged, asked + zones[:, None]).any(axis=0))
+    is_logged = np.logical_or.reduce([_is_near(logged, asked + zone) for zone in zones])
+    return replace(events, time=events.time + zones[0]).take(~is_logged)
 
 
 def _zones(logged: np.ndarray, asked: np.ndarray, user: np.ndarray) -> np.ndarray:
