@@ -89,4 +89,4 @@ def test_a_comparison_names_what_made_the_lists_and_gives_each_models_own():
     own = mfdash.compare(DATA["ratings"], "svd", ranking="rating").table.set_index("model")
     assert table.loc["svd", "lists"] == "ridge-svd" and "lists" not in own
     assert table.loc["svd", "own_ndcg"] == own.loc["svd", "ndcg"] < table.loc["svd", "ndcg"]
-    assert "ridge-svd with" in comparison.verdict[0]
+    assert "The lists of als and svd are ridge-svd's" in comparison.verdict[0]
