@@ -56,7 +56,7 @@ class Click(NamedTuple):
     sent: float
     drawn: float
     server_cpu: float
-    browser_cpu: float
+    browser_cpu: float  # of the page's own thread
 
     def __str__(self) -> str:
         cpu = f"CPU: server {self.server_cpu:.2f} s, browser {self.browser_cpu:.2f} s"
@@ -74,21 +74,30 @@ class Visitor:
     def __init__(self, page: Page, server: serving.Server) -> None:
         self.page, self._server = page, psutil.Process(server.process.pid)
         page.goto(server.url)
-        page.get_by_role("heading", level=1).wait_for()
+        page.get_by_role("heading", level=1).wait_for(timeout=serving.PATIENCE)
         page.evaluate(STOPWATCH)
 
+        self._devtools = page.context.new_cdp_session(page)
+        self._devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
     def _cpu(self) -> tuple[float, float]:
-        browser = [one for one in psutil.Process().children(recursive=True) if "chrom" in one.name()]
-        return sum(self._server.cpu_times()[:2]), sum(sum(one.cpu_times()[:2]) for one in browser)
+        metrics = {one["name"]: one["value"] for one in self._devtools.send("Performance.getMetrics")["metrics"]}
+        return sum(self._server.cpu_times()[:2]), metrics["TaskDuration"]
+
+    def wait_for_server(self) -> None:
+        """Until it has loaded its kernels, and prepared the run's views."""
+        while self._server.cpu_percent(2) > 2 or self._server.children():
+            pass
 
     def press(self, target: Locator, key: str | None = None, words: str | None = None) -> Click:
         """The wait for the page to come to rest is also a person's look before the next click."""
-        target.scroll_into_view_if_needed()
+        keyboard, mouse = self.page.keyboard, self.page.mouse
+        target.select_text() if words else target.focus() if key else target.hover()
         before = self._cpu()
         if words:
-            target.fill(words)
-        target.press(key) if key else target.click()
-        self.page.wait_for_function(AT_REST, timeout=serving.PATIENCE, polling=100)
+            keyboard.insert_text(words)
+        keyboard.press(key) if key else (mouse.down(), mouse.up())
+        self.page.wait_for_function(AT_REST, timeout=120_000, polling=100)
         server, browser = (now - then for now, then in zip(self._cpu(), before, strict=True))
         began, sent, changed = self.page.evaluate("[window.began, window.sent, window.changed]")
         assert not self.page.get_by_test_id("stException").or_(self.page.get_by_test_id("stAlertContentError")).count()
@@ -241,7 +250,8 @@ def through_dashboard(folder: Path, with_jobs: bool = False) -> Timings:
         with serving.Server(home) as server:
             visitor = Visitor(page, server)
             yield "start-up", time.perf_counter() - started
-            page.wait_for_timeout(5000)
+            visitor.wait_for_server()
+            yield "start-up, until the server is idle", time.perf_counter() - started
             yield "open Data", visitor.open("Data")
             yield "open Train", visitor.open("Train")
             yield "choose a preset", visitor.click("radio", "ials")
