@@ -4,7 +4,7 @@
 
 The data is uploaded, and the default model trained, through the dashboard. Then a new server and browser are started.
 A click is timed until the server has sent the whole page, and until the browser has painted its last change, with every
-chart and table in place. That browser draws in software, on the server's own cores. A job or a file is timed until it
+table, and every chart that is in view. That browser draws in software, on the server's own cores. A job or a file is timed until it
 is there. features.py takes the same tour on other sizes and shapes.
 """
 
@@ -44,7 +44,7 @@ STOPWATCH = """() => {
   new PerformanceObserver((frames) => frames.getEntries().forEach((one) => note(one.startTime + one.duration)))
     .observe({type: 'long-animation-frame'});
 }"""
-UNDRAWN = """[data-testid=stSkeleton], [data-testid=stSpinner], .live-chart[role=img]:not(:has(.main-svg)),
+UNDRAWN = """[data-testid=stSkeleton], [data-testid=stSpinner], .live-chart.in-view:not(:has(.main-svg)),
   [data-testid=stEChartsChart]:not(:has(canvas))"""
 AT_REST = f"""window.sent && !document.querySelector(`{UNDRAWN}`)
   && performance.now() > Math.min(Math.max(sent, changed), sent + 10000) + 600"""

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mfdash.api.comparing import EntryList
-from mfdash.ui import frame, state, text, typed
+from mfdash.ui import fragments, state, text, typed
 from mfdash.ui.compare import experiments, head_to_head, rivals, standings
 from mfdash.ui.compare.leaderboard import Leaderboard
 from mfdash.ui.train.result import say
@@ -42,7 +42,14 @@ views = {
     "Tuning": lambda: experiments.tuning(board),
     "Does a random split flatter?": lambda: experiments.flattery(board),
 }
-for tab, draw in zip(st.tabs(list(views), **typed.kept("compare-view")), views.values(), strict=True):
-    if tab.open:
-        with tab:
-            draw()
+
+
+@fragments.fragment  # so that a tab does not wait for the standings above it
+def tabs() -> None:
+    for tab, draw in zip(st.tabs(list(views), **typed.kept("compare-view")), views.values(), strict=True):
+        if tab.open:
+            with tab, text.errors():
+                draw()
+
+
+tabs()

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mfdash.ui import frame, state
+from mfdash.ui import fragments, state
 from mfdash.ui.data import charts, columns, filters, outcome, reading, sources, summary
 
 frame.surround()
@@ -55,5 +55,4 @@ if report:
     summary.what_was_done(report)
 st.subheader("Filters", anchor=False)
 filters.form(data, draft)
-with st.expander("The first rows, as the model will see them"):
-    summary.first_rows(data)
+fragments.expander("The first rows, as the model will see them", lambda: summary.first_rows(data))

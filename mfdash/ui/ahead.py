@@ -27,16 +27,30 @@ def libraries() -> None:
 
 def start() -> None:
     """Once for each run. A host's cores belong to its queue, so this is for a local dashboard only."""
-    if state.local() and (card := state.visit().run):
+    if state.local() and server.running.is_set() and (card := state.visit().run):
         state.memo("ahead", threading.Thread(target=_work, args=[state.workspace(), card.id], daemon=True).start)
 
 
 def _work(workspace: Workspace, id: str) -> None:
+    from mfdash.api import baskets, mailing
     from mfdash.api.training import Result
+    from mfdash.ui.data.charts import views
 
     for view in VIEWS:
         import_module(f"mfdash.ui.{view}")
     with suppress(InputError):  # a damaged run, or one without histories: its pages say so
         result = Result(workspace.run(id))
         workspace.derived(id, "verdict", lambda: result.verdict)
-        result.model.inspect.prepare()
+        model, data = result.model, workspace.data(data_id := id.partition("-")[0])
+        if data.has_rows:
+            workspace.derived(id, "periods", result.periods)
+            for title, make in (view for row in views(data) for view in row.items()):
+                workspace.derived(data_id, title, make)
+        model.inspect.prepare()
+        model.recommend(data.users[0], reasons=data.has_rows, variety=0.5)
+        if baskets.has_baskets(model.model):
+            model.complete(data.items[:1])
+        model.segments()
+        mailing.cost(
+            model.model, data.users[data.user_counts.argmax()]
+        )  # learns the chances, as Audience needs

@@ -22,6 +22,17 @@ def dialog(title: str, **options: Any) -> Callable[[Callable[Arguments, Any]], C
     return lambda draw: st.dialog(title, **options)(_checked(draw))  # noqa: TID251
 
 
+def expander(label: str, draw: Callable[[], Any], icon: str | None = None, key: str | None = None) -> None:
+    """For formulas, code and tables. The browser builds all that `st.expander` holds, though it is closed."""
+
+    def show() -> None:
+        if (box := st.expander(label, icon=icon, key=key or label, on_change="rerun")).open:
+            with box:
+                draw()
+
+    fragment(show)()
+
+
 def _checked(draw: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
     @wraps(draw)
     def checked(*arguments: Arguments.args, **named: Arguments.kwargs) -> Any:

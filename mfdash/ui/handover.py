@@ -6,7 +6,7 @@ from typing import IO
 import streamlit as st
 
 from mfdash.handover.code import SAVED, code_for
-from mfdash.ui import downloads, state
+from mfdash.ui import downloads, fragments, state
 from mfdash.ui.inspect import names
 from mfdash.ui.recommend import saved
 from mfdash.workspace.cards import Card
@@ -15,11 +15,14 @@ from mfdash.workspace.cards import Card
 def offer() -> None:
     """For the Train page."""
     if card := state.visit().run:
-        with st.expander("Hand over: report, serving bundle and code", icon=":material/ios_share:"):
-            files(card)
-            if not state.read_only():
-                st.markdown("**Do this in code**")
-                code(card)
+        fragments.expander("Hand over: report, serving bundle and code", lambda: _all(card), ":material/ios_share:")
+
+
+def _all(card: Card) -> None:
+    files(card)
+    if not state.read_only():
+        st.markdown("**Do this in code**")
+        code(card)
 
 
 def files(card: Card) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from mfdash.api.recommender import Recommender
 from mfdash.api.rules import described
 from mfdash.service.examples import examples
-from mfdash.ui import downloads, state, text
+from mfdash.ui import downloads, fragments, state, text
 from mfdash.ui.recommend import saved
 
 FILE = "live.mfdash"
@@ -17,8 +17,8 @@ LANGUAGES = {"curl": "bash", "Python": "python", "JavaScript": "javascript"}
 def offer() -> None:
     """Not on a shared link, whose visitor gets no model file."""
     if state.visit().run and not state.read_only():
-        with st.expander("Go live: serve this model to your site", icon=":material/rocket_launch:"):
-            _steps(saved.with_rules())
+        label = "Go live: serve this model to your site"
+        fragments.expander(label, lambda: _steps(saved.with_rules()), ":material/rocket_launch:")
 
 
 def show(_: Recommender) -> None:

@@ -1,7 +1,9 @@
 import os
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
+import streamlit as st
 from playwright.sync_api import sync_playwright
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
@@ -30,6 +32,7 @@ def dashboard(workspace, monkeypatch):
     """Opens a page by name, without a browser. Give `share=token` to come by a shared link."""
     # As under st.App. Otherwise AppTest would run the files in pages/ by themselves, without the frame.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
+    monkeypatch.setattr(st, "expander", partial(st.expander, expanded=True))  # some are filled only once they are open
 
     def open_page(name="home", **query):
         app = AppTest.from_file(str(serving.ROOT / "app.py"), default_timeout=300)

@@ -69,6 +69,7 @@ def test_from_upload_to_list(serve, browser, tmp_path):
     go(page, "Train")
     click(page, "Train")
     trained(page)
+    page.get_by_role("img", name="Error, by epoch").scroll_into_view_if_needed()
     expect(page.locator(".live-chart .scatterlayer .trace").first).to_be_attached()
     click(page, "See recommendations")
     page.get_by_placeholder("Type an id").fill("17")
@@ -208,7 +209,7 @@ def test_titles_ids_and_tags_are_plain_text_in_every_view(serve, browser, tmp_pa
     data = replace(data, name=marked("file"), users=marked(data.users), titles=marked(data.titles), **tags)
     Workspace(tmp_path / "served" / "local").add_run(train(data, Settings(factors=4, epochs=10)), marked("run"))
     server, requests, literal_views = serve(), [], 0
-    page = visit(browser, server.url)
+    page = visit(browser, server.url, viewport={"width": 1360, "height": 2400})  # charts are drawn once in view
     page.on("request", lambda request: requests.append(request.url))
     main = page.get_by_test_id("stMain")
     for name in ("Home", "Data", "Train", "Compare", "Recommend", "Inspect", "Search", "Workspace"):

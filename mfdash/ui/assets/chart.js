@@ -28,29 +28,46 @@ function template(holder) {
   };
 }
 
+function draw(Plotly, holder) {
+  const { data, figure, setTriggerValue } = holder.wanted;
+  const layout = { uirevision: "keep", ...figure.layout, template: template(holder) };
+  const looks = JSON.stringify([data.figure, layout.template, holder.clientWidth]);
+  if (holder.looks === looks) return;
+  const resized = holder.looks && holder.drawnWidth !== holder.clientWidth;
+  Object.assign(holder, { looks, drawnWidth: holder.clientWidth });
+  Plotly.react(holder, figure.data, layout, data.config);
+  if (resized) Plotly.Plots.resize(holder);
+  holder.removeAllListeners("plotly_click");
+  if (data.clickable) holder.on("plotly_click", ({ points: [{ x, y }] }) => setTriggerValue("point", [x, y]));
+}
+
+// A chart takes about a tenth of a second, so each waits until it is scrolled into view, or printed.
 export default function ({ data, parentElement, setTriggerValue }) {
   const loading = plotly(data.library);
   if (!data.figure) return;
   const holder = parentElement.querySelector(".live-chart");
   const figure = JSON.parse(data.figure);
+  holder.wanted = { data, figure, setTriggerValue };
   holder.style.height = `${figure.layout.height ?? 340}px`;
   holder.setAttribute("role", "img");
   holder.setAttribute("aria-label", data.alt);
-  loading.then((Plotly) => {
-    const layout = { uirevision: "keep", ...figure.layout, template: template(holder) };
-    Plotly.react(holder, figure.data, layout, data.config);
-    holder.removeAllListeners("plotly_click");
-    if (data.clickable) holder.on("plotly_click", ({ points: [{ x, y }] }) => setTriggerValue("point", [x, y]));
-    holder.drawnWidth = holder.clientWidth;
-    holder.resizer ??= new ResizeObserver(() => {
-      if (!holder.offsetParent || holder.drawnWidth === holder.clientWidth) return; // it also reports when it starts
-      holder.drawnWidth = holder.clientWidth;
-      Plotly.Plots.resize(holder);
-    });
-    holder.resizer.observe(holder);
+  const redraw = () => loading.then((Plotly) => holder.offsetParent && draw(Plotly, holder));
+  const resizer = new ResizeObserver(redraw); // it also reports when it starts to observe
+  const watcher = new IntersectionObserver((seen) => {
+    holder.classList.toggle("in-view", seen.at(-1).isIntersecting);
+    seen.at(-1).isIntersecting ? resizer.observe(holder) : resizer.disconnect();
   });
+  holder.stop?.();
+  holder.stop = () => {
+    watcher.disconnect();
+    resizer.disconnect();
+    removeEventListener("beforeprint", redraw);
+  };
+  watcher.observe(holder);
+  addEventListener("beforeprint", redraw);
   return () => {
-    holder.resizer?.disconnect();
+    holder.stop();
+    holder.looks = undefined;
     loading.then((Plotly) => Plotly.purge(holder));
   };
 }

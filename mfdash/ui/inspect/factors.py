@@ -7,7 +7,7 @@ import streamlit as st
 
 from mfdash.api.recommender import Recommender
 from mfdash.figures import plots
-from mfdash.ui import charts, state, text, typed
+from mfdash.ui import charts, fragments, state, text, typed
 from mfdash.ui.inspect import lacking, names, tables
 
 MEANINGS = {"rating": "What people like", "interest": "What people choose"}
@@ -55,8 +55,7 @@ def show(model: Recommender) -> None:
             if not state.read_only():
                 with card.header_extras.popover("Rename", icon=":material/edit:", type="tertiary"):
                     _rename_box(space, place, label)
-    with st.expander("The maths"):
-        st.markdown(MATHS)
+    fragments.expander("The maths", lambda: st.markdown(MATHS))
 
 
 def _rename_box(space: str, place: int, label: str) -> None:

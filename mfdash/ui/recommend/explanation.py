@@ -5,7 +5,7 @@ import streamlit as st
 
 from mfdash.api.explaining import Explanation, Histories, Steps
 from mfdash.api.recommender import Model
-from mfdash.ui import charts, downloads
+from mfdash.ui import charts, downloads, fragments
 from mfdash.ui.inspect import names
 from mfdash.ui.recommend import waterfall
 
@@ -55,10 +55,13 @@ def show(model: Model, person: Histories, item: int, key: str, seen: bool = Fals
             labels = ("Prediction", "Rating") if of == "rating" else ("Score", "Interest")
             chart = waterfall.waterfall(Steps.of(model, rows), *labels)
             charts.show(chart, f"{key}-{of}", f"The parts that add up to the {of}")
-    with st.expander("Every part, and the maths"):
+
+    def every_part() -> None:
         every = pd.concat(figures.values())
         shown = every.drop(columns="item").dropna(axis=1, how="all")
         formats = {"contribution": st.column_config.NumberColumn(format="%+.4f")}
         st.dataframe(shown, hide_index=True, column_config=formats, placeholder="", alt="Every part of the explanation")
         downloads.table("Download these rows", "explanation.csv", every.copy, key=f"{key}-download")
         st.markdown(MATHS)
+
+    fragments.expander("Every part, and the maths", every_part, key=f"{key}-parts")

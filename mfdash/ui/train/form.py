@@ -7,7 +7,7 @@ import streamlit as st
 from mfdash.api import planning
 from mfdash.api.planning import Cost, Dataset, ModelOptions, Plan
 from mfdash.errors import InputError
-from mfdash.ui import arrival, jobs, state, text, typed
+from mfdash.ui import arrival, fragments, jobs, state, text, typed
 from mfdash.ui.train import fields, formula, testing
 from mfdash.ui.train.signals import blend_formula
 
@@ -15,6 +15,7 @@ BASELINE = "a baseline…"
 RANKINGS = {"interest": "Interest × chance of liking", "rating": "Predicted rating alone"}
 
 
+@fragments.fragment  # so that a choice does not wait for the results above it
 def show(data: Dataset, first: bool, training: bool) -> None:
     """Keys carry the data set's id, so that new data starts from the defaults."""
     key = f"train-{data.digest}"
@@ -55,7 +56,10 @@ def show(data: Dataset, first: bool, training: bool) -> None:
     for line in (lines := formula.lines(plan.settled, options)):
         shown.markdown(f"${line}$", text_alignment="center")
     if lines:
-        symbols.expander("What the symbols mean", icon=":material/function:").markdown(formula.key(options))
+        with symbols:
+            fragments.expander(
+                "What the symbols mean", lambda: st.markdown(formula.key(options)), ":material/function:"
+            )
     for place in (action, outcome):
         place.caption(text.literal(f"It will be tested on {plan.test_rows}. {forecast(plan.cost)}"))
     if clicked:

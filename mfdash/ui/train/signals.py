@@ -7,7 +7,7 @@ import streamlit as st
 from mfdash.api import signals
 from mfdash.api.recommender import Recommender, Run
 from mfdash.figures.signals import worth_chart
-from mfdash.ui import charts, text
+from mfdash.ui import charts, fragments, text
 from mfdash.ui.train.formula import DIM
 
 TERM = (
@@ -42,7 +42,8 @@ def show(run: Run) -> None:
         if len(worth.measured) > 1:
             charts.show(worth_chart(worth.measured), "signal-worth", "What the lists lose without each signal")
             st.caption(signals.METHOD)
-        with st.expander("The signals, and the formula"):
+
+        def formula() -> None:
             st.markdown(rf"$\displaystyle {blend_formula(set(worth.table['signal']) - set(worth.left_out['signal']))}$")
             lines = (
                 f"- **{row.signal}**: {row.meaning}."
@@ -52,3 +53,5 @@ def show(run: Run) -> None:
             st.markdown("\n".join(lines))
             st.markdown(rf"$\displaystyle {TERM}$")
             st.markdown(SYMBOLS)
+
+        fragments.expander("The signals, and the formula", formula)
