@@ -4,8 +4,8 @@
 
 The data is uploaded, and the default model trained, through the dashboard. Then a new server and browser are started.
 A click is timed until the server has sent the whole page, and until the browser has painted its last change, with every
-table, and every chart that is in view. That browser draws in software, on the server's own cores. A job or a file is timed until it
-is there. features.py takes the same tour on other sizes and shapes.
+table, and every chart that is in view. That browser draws in software, on the server's own cores. A job or a file
+is timed until it is there. features.py takes the same tour on other sizes and shapes.
 """
 
 import argparse
