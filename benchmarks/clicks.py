@@ -33,7 +33,7 @@ LONGEST_JOB = 3_600_000  # milliseconds
 STOPWATCH = """() => {
   const app = document.querySelector('[data-testid=stApp]');
   const start = ({key}) => { // a search box may answer before Enter is pressed
-    if (key != 'Enter') Object.assign(window, {began: performance.now(), sent: 0, changed: 0});
+    if (key != 'Enter') Object.assign(window, {began: performance.now(), sent: 0, heard: 0, changed: 0});
   };
   const note = (moment) => { window.changed = Math.max(window.changed, moment) };
   for (const event of ['click', 'keydown', 'input']) document.addEventListener(event, start, true);
@@ -46,7 +46,13 @@ STOPWATCH = """() => {
 }"""
 UNDRAWN = """[data-testid=stSkeleton], [data-testid=stSpinner], .live-chart.in-view:not(:has(.main-svg)),
   [data-testid=stEChartsChart]:not(:has(canvas))"""
-AT_REST = f"""window.sent && !document.querySelector(`{UNDRAWN}`)
+LISTENER = """window.WebSocket = class extends WebSocket {
+  constructor(...given) { super(...given); this.addEventListener('message', () => window.heard = performance.now()) }
+}"""
+# A run can be over before the page shows that it began. It was then sent with the server's last message.
+AT_REST = f"""(window.sent ||= document.querySelector('[data-test-script-state=notRunning]')
+    && performance.now() > heard + 600 && heard)
+  && !document.querySelector(`{UNDRAWN}`)
   && performance.now() > Math.min(Math.max(sent, changed), sent + 10000) + 600"""
 
 
@@ -73,6 +79,7 @@ def shown(timing: float | Click) -> str:
 class Visitor:
     def __init__(self, page: Page, server: serving.Server) -> None:
         self.page, self._server = page, psutil.Process(server.process.pid)
+        page.add_init_script(LISTENER)
         page.goto(server.url)
         page.get_by_role("heading", level=1).wait_for(timeout=serving.PATIENCE)
         page.evaluate(STOPWATCH)
@@ -97,7 +104,7 @@ class Visitor:
         if words:
             keyboard.insert_text(words)
         keyboard.press(key) if key else (mouse.down(), mouse.up())
-        self.page.wait_for_function(AT_REST, timeout=120_000, polling=100)
+        self.page.wait_for_function(AT_REST, timeout=60_000, polling=100)
         server, browser = (now - then for now, then in zip(self._cpu(), before, strict=True))
         began, sent, changed = self.page.evaluate("[window.began, window.sent, window.changed]")
         assert not self.page.get_by_test_id("stException").or_(self.page.get_by_test_id("stAlertContentError")).count()
@@ -125,7 +132,9 @@ class Visitor:
     def tabs(self, page: str) -> Iterator[tuple[str, Click]]:
         """Each but the one that is open."""
         for name in self.page.get_by_role("tab", selected=False).all_inner_texts():
-            yield f"{page}: {name}", self.press(self.page.get_by_role("tab", name=name, exact=True))
+            tab = self.page.get_by_role("tab", name=name, exact=True)
+            tab.evaluate("tab => tab.scrollIntoView({block: 'center'})")  # so that its charts are in view
+            yield f"{page}: {name}", self.press(tab)
 
     def download(self, name: str) -> float:
         started = time.perf_counter()
@@ -238,7 +247,7 @@ def jobs(visitor: Visitor, folder: Path) -> Timings:
                 visitor.press(preset)
             yield f"job: train {name}", visitor.job(visitor.find("button", "play_arrowTrain"))
     visitor.open("Data")
-    yield "job: upload and read", visitor.upload(folder / "ratings.csv")
+    yield "job: upload and read", visitor.upload(folder / "rows.csv")
 
 
 def through_dashboard(folder: Path, with_jobs: bool = False) -> Timings:
