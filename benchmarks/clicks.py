@@ -52,7 +52,7 @@ LISTENER = """window.WebSocket = class extends WebSocket {
 # A run can be over before the page shows that it began. It was then sent with the server's last message.
 AT_REST = f"""(window.sent ||= document.querySelector('[data-test-script-state=notRunning]')
     && performance.now() > heard + 600 && heard)
-  && !document.querySelector(`{UNDRAWN}`)
+  && ![...document.querySelectorAll(`{UNDRAWN}`)].some(one => one.checkVisibility())
   && performance.now() > Math.min(Math.max(sent, changed), sent + 10000) + 600"""
 
 

@@ -32,7 +32,7 @@ def start() -> None:
 
 
 def _work(workspace: Workspace, id: str) -> None:
-    from mfdash.api import baskets, mailing
+    from mfdash.api import baskets, launch, mailing
     from mfdash.api.training import Result
     from mfdash.ui.data.charts import views
 
@@ -54,3 +54,5 @@ def _work(workspace: Workspace, id: str) -> None:
         mailing.cost(
             model.model, data.users[data.user_counts.argmax()]
         )  # learns the chances, as Audience needs
+        if launch.can_launch(model.model):
+            model.launch(data.labels[0], [], 1)
