@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mfdash.api.comparing import EntryList
-from mfdash.ui import fragments, state, text, typed
+from mfdash.ui import fragments, frame, state, text, typed
 from mfdash.ui.compare import experiments, head_to_head, rivals, standings
 from mfdash.ui.compare.leaderboard import Leaderboard
 from mfdash.ui.train.result import say

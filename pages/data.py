@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mfdash.ui import fragments, state
+from mfdash.ui import fragments, frame, state
 from mfdash.ui.data import charts, columns, filters, outcome, reading, sources, summary
 
 frame.surround()
