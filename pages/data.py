@@ -1,5 +1,7 @@
 """Bring data in, and see what was made of it."""
 
+from functools import partial
+
 import streamlit as st
 
 from mfdash.ui import fragments, frame, state
@@ -55,4 +57,4 @@ if report:
     summary.what_was_done(report)
 st.subheader("Filters", anchor=False)
 filters.form(data, draft)
-fragments.expander("The first rows, as the model will see them", lambda: summary.first_rows(data))
+fragments.expander("The first rows, as the model will see them", partial(summary.first_rows, data))

@@ -51,8 +51,6 @@ def _work(workspace: Workspace, id: str) -> None:
         if baskets.has_baskets(model.model):
             model.complete(data.items[:1])
         model.segments()
-        mailing.cost(
-            model.model, data.users[data.user_counts.argmax()]
-        )  # learns the chances, as Audience needs
+        mailing.cost(model.model, data.users[data.user_counts.argmax()])  # Audience needs its chances too
         if launch.can_launch(model.model):
             model.launch(data.labels[0], [], 1)
