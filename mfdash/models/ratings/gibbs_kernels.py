@@ -130,7 +130,7 @@ def _tiled(indptr: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
     """Ratings in whole lanes, since most rows are too short to fill one. Short rows lie side by side, a lane each, and
     each other row has a tile of its own. Returns how many are short, the tiles' bounds, and each rating's place."""
     counts = np.diff(indptr.astype(np.int64))
-    short = np.count_nonzero(counts <= SHORT_ROW) // LANES * LANES  # counts rise
+    short = int(np.count_nonzero(counts <= SHORT_ROW)) // LANES * LANES  # counts rise
     tiles, places = np.zeros(short // LANES + len(counts) - short + 1, np.int64), np.empty(indptr[-1], np.uint32)
     row = 0
     for tile in range(len(tiles) - 1):
