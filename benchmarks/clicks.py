@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
 import psutil
 from playwright.sync_api import Locator, Page, sync_playwright
 
@@ -158,7 +159,7 @@ class Visitor:
         return time.perf_counter() - started
 
 
-def recommend(visitor: Visitor, user: str) -> Timings:
+def recommend(visitor: Visitor, user: str, title: str) -> Timings:
     yield "open Recommend", visitor.open("Recommend")
     yield "find the busiest user", visitor.type("Search", user)
     yield "explain", visitor.click("button", "Why?")
@@ -186,7 +187,7 @@ def recommend(visitor: Visitor, user: str) -> Timings:
         elif name.endswith("What happened next"):
             yield "another user's test", visitor.click("button", "Another at random")
         elif name.endswith("Launch"):
-            yield "launch: a title", visitor.type("Title or description", "Silver winter garden")
+            yield "launch: a title", visitor.type("Title or description", title)
         elif name.endswith(("Basket", "Audience")):
             box = visitor.page.get_by_role("tabpanel").get_by_role("searchbox").first.get_attribute("aria-label")
             yield f"{name}, with an item", visitor.pick(str(box), "er")
@@ -265,7 +266,7 @@ def through_dashboard(folder: Path, with_jobs: bool = False) -> Timings:
             yield "open Train", visitor.open("Train")
             yield "choose a preset", visitor.click("radio", "ials")
             yield from compare(visitor)
-            yield from recommend(visitor, user)
+            yield from recommend(visitor, user, pd.read_csv(folder / "items.csv", nrows=1)["title"][0])
             yield from inspect(visitor)
             yield from the_rest(visitor)
             if with_jobs:
