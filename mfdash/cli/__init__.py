@@ -1,6 +1,8 @@
 """The command line. Each command is a module with `add_arguments` and `run`, and imports the engine only in `run`."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -57,6 +59,7 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):  # Windows would write a file or a pipe in its own narrow code page
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    atexit.register(gc.freeze)  # or Python's last search for garbage takes a quarter of a short command's time
     args = parse(sys.argv[1:] if arguments is None else arguments)
     status = None
     try:
